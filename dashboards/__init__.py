@@ -1,0 +1,1 @@
+"""Read-only pages, their figures, and alerts."""

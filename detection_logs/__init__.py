@@ -1,0 +1,1 @@
+"""What comes in: agents, prompts, calls, turns, verdicts and labels."""

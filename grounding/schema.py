@@ -1,0 +1,168 @@
+"""The call format: what the API takes, a `.jsonl` file holds and `misspoke dump` writes.
+
+A time with no zone stays naive here. The service reads it in the project's zone.
+"""
+
+from enum import StrEnum
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
+
+from grounding.fields import (
+    Count,
+    Json,
+    JsonObject,
+    Milliseconds,
+    Moment,
+    Name,
+    OptionalName,
+    OptionalText,
+    Share,
+    Text,
+)
+from grounding.limits import MAX_TURNS
+
+
+class Role(StrEnum):
+    CALLER = "caller"
+    AGENT = "agent"
+    TOOL = "tool"
+
+
+class Type(StrEnum):
+    INSTRUCTION_CONTRADICTION = "instruction_contradiction"
+    CONTEXT_CONTRADICTION = "context_contradiction"
+    FABRICATION = "fabrication"
+
+
+class Claim(StrEnum):
+    NUMERICAL = "numerical"
+    TEMPORAL = "temporal"
+    ATTRIBUTE = "attribute"
+    CITATION = "citation"
+    OTHER = "other"
+
+
+class Outcome(StrEnum):
+    BLOCKED = "blocked"
+    CORRECTED = "corrected"
+    PASSED = "passed"
+
+
+class Harm(StrEnum):
+    MINOR = "minor"
+    SERIOUS = "serious"
+
+
+class Item(BaseModel):
+    # A misspelt field would otherwise be dropped in silence, and the rates would be wrong.
+    model_config = ConfigDict(extra="forbid")
+
+
+class Accusation(Item):
+    """What a verdict or a label may say about the false words."""
+
+    span: OptionalText = Field("", description="The false words, quoted.")
+    span_start: Count | None = Field(None, description="Where the span starts, in code points.")
+    type: Type | None = None
+    claim: Claim | None = None
+    correction: OptionalText = ""
+
+
+class Verdict(Accusation):
+    """One detector's judgement of one chunk; with neither `chunk` nor `text`, of the turn."""
+
+    detector: Name
+    hallucination: bool
+    chunk: Count | None = None
+    text: OptionalText = ""
+    severity: Share | None = None
+    threshold: Share = 0.0
+    shadow: bool = False
+    reason: OptionalText = ""
+    outcome: Outcome | None = None
+    latency_ms: Milliseconds | None = None
+
+    @property
+    def flagged(self) -> bool:
+        return self.hallucination and (self.severity is None or self.severity >= self.threshold)
+
+
+class Label(Accusation):
+    """One reviewer's judgement of one agent turn."""
+
+    reviewer: Name
+    hallucination: bool | None = Field(description='null means "cannot judge".')
+    harm: Harm | None = None
+    note: OptionalText = ""
+    labelled_at: Moment | None = None
+
+
+class Turn(Item):
+    index: Count | None = Field(None, description="The position in the list by default.")
+    role: Role
+    text: Text
+    name: OptionalName = Field("", description="The tool's name.")
+    arguments: Json = None
+    offset_ms: Milliseconds | None = None
+    verdicts: list[Verdict] = Field(default_factory=list)
+    labels: list[Label] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _only_the_agent_is_judged(self) -> Self:
+        if self.role != Role.AGENT and (self.verdicts or self.labels):
+            raise PydanticCustomError(
+                "not_agent", f"Verdicts and labels belong on agent turns, not on a {self.role} turn"
+            )
+        return self
+
+
+class Call(Item):
+    id: Name
+    agent: Name
+    started_at: Moment
+    prompt: OptionalText = ""
+    prompt_version: OptionalName = ""
+    checked_by: OptionalName = Field("", description="This detector saw every agent turn.")
+    recording_url: OptionalText = ""
+    metadata: JsonObject = Field(default_factory=dict)
+    variables: JsonObject = Field(default_factory=dict)
+    turns: list[Turn] = Field(default_factory=list, max_length=MAX_TURNS)
+
+    @model_validator(mode="after")
+    def _number_the_turns(self) -> Self:
+        for position, turn in enumerate(self.turns):
+            if turn.index is None:
+                turn.index = position
+        return self
+
+
+class LoneVerdict(Verdict):
+    """A verdict sent apart from its call. Without `turn`, its `text` and `said_at` place it."""
+
+    call: Name
+    turn: Count | None = None
+    said_at: Moment | None = None
+
+    @model_validator(mode="after")
+    def _can_be_placed(self) -> Self:
+        if self.turn is None and not self.text.strip():
+            raise PydanticCustomError(
+                "unplaced", "Give `turn`, or the sentence as `text` with `said_at`"
+            )
+        return self
+
+
+class LoneLabel(Label):
+    """A label sent apart from its call. Without `turn`, its `quote` places it."""
+
+    call: Name
+    turn: Count | None = None
+    quote: OptionalText = ""
+
+    @model_validator(mode="after")
+    def _can_be_placed(self) -> Self:
+        if self.turn is None and not self.quote.strip():
+            raise PydanticCustomError("unplaced", "Give `turn`, or the agent's words as `quote`")
+        return self

@@ -1,0 +1,1 @@
+"""Corrects hallucinations inside a live agent. Nothing here imports Django."""

@@ -1,0 +1,1 @@
+"""Patterns of hallucinations, and the prompt rewrites that answer them."""

@@ -1,0 +1,1 @@
+"""Background work as database rows, and the audit log."""

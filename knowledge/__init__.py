@@ -1,0 +1,1 @@
+"""The knowledge-base audit and its findings."""

@@ -1,0 +1,1 @@
+"""Puts the packages together: settings, URLs, the Celery app and the command."""

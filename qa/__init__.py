@@ -1,0 +1,1 @@
+"""Queues, review, each turn's final judgement, and true rates."""

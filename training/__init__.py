@@ -1,0 +1,1 @@
+"""Datasets from reviews, training, and promotion on evidence."""
