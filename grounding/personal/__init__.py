@@ -1,0 +1,8 @@
+"""Personal data: masking what must never be stored, and stand-ins for what must not leave."""
+
+from grounding.personal.finding import find
+from grounding.personal.masking import MASK, mask, mask_json
+from grounding.personal.pieces import Kind, Piece
+from grounding.personal.stand_ins import StandIns
+
+__all__ = ["MASK", "Kind", "Piece", "StandIns", "find", "mask", "mask_json"]
