@@ -1,0 +1,58 @@
+"""The knowledge bases that the audit's benchmarks read, and the faults planted in them."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from detection_logs.documents.article import Article
+from detection_logs.documents.readers import read_path
+from knowledge.audit.findings import Finding
+
+CASES = Path(__file__).parent / "audit_cases"
+Row = dict[str, Any]
+
+
+def read_rows(path: Path) -> list[Row]:
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def read_bank(data: Path, version: str = "before_fixes") -> list[Article]:
+    return list(read_path(data / f"tau2_bench/documents_{version}.jsonl").articles.values())
+
+
+def plant(articles: Sequence[Article], plants: Sequence[Row]) -> list[Article]:
+    """Each plant is a last paragraph of an existing document, or a new document."""
+    by_id = {article.id: article for article in articles}
+    for number, row in enumerate(plants):
+        if old := by_id.get(row.get("into", "")):
+            content = f"{old.content}\n\n{row['text']}"
+            by_id[old.id] = Article(id=old.id, title=old.title, content=content)
+        else:
+            name = f"new/{number}/page"
+            by_id[name] = Article(id=name, title=row["title"], content=row["text"])
+    return list(by_id.values())
+
+
+def is_found(row: Row, findings: Sequence[Finding]) -> bool:
+    """One finding must quote the plant and, on another side, the value that it contradicts."""
+    product = row["against"].rsplit("_", 1)[0]
+    return any(
+        planted.text in row["text"]
+        and original.side != planted.side
+        and original.document.startswith(product)
+        and (row["value"] in original.text or planted.value.endswith("allowed"))
+        for finding in findings
+        for planted in finding.quotes
+        for original in finding.quotes
+    )
+
+
+def read_trade(name: str) -> tuple[list[Article], list[list[str]]]:
+    """A small knowledge base, and for each of its conflicts a piece of both statements."""
+    case = json.loads((CASES / f"{name}.json").read_text())
+    return [Article(**document) for document in case["documents"]], case["conflicts"]
+
+
+def quotes_both(finding: Finding, conflict: Sequence[str]) -> bool:
+    return all(any(piece in quote.text for quote in finding.quotes) for piece in conflict)

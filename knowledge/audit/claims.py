@@ -1,0 +1,182 @@
+"""Statements into claims: one value, and the words that say what it is the value of."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from grounding.facts import Kind
+from grounding.words import FUNCTION_WORDS, stem, words
+from knowledge.audit.malformed import MONEY_AS_TIME
+from knowledge.audit.stance import read_stance, without_stance
+from knowledge.audit.statements import Statement
+from knowledge.audit.subjects import Name, Subjects
+from knowledge.audit.values import Value, read_values
+from knowledge.audit.vocabulary import BOUNDS, CONCEPTS, LIGHT_STEMS, OPPOSITES, PERIODS
+
+WORDING = "wording"
+"""The family of a statement with no value, which only NLI or the LLM can judge."""
+MAX_VALUES = 8
+NEVER_DISPUTED = frozenset({Kind.WEEKDAY, "code", "link"})
+CALENDAR = (Kind.DATE, Kind.WEEKDAY, "code")
+EXAMPLE = re.compile(r"\b(?:examples?|for instance|e\.g\.|suppose|scenarios?)|[=×≈÷]", re.I)
+CLAUSE_BREAK = re.compile(r"; |,? (?:and|but|while|whereas|plus|or|then) |, (?:with )?| \(| [—–] ")
+CONDITION = re.compile(
+    r"\b(?:if|when|unless|once|until|after|provided|as long as|except|only|without|otherwise)\b"
+)
+THRESHOLD = re.compile(
+    r"\b(?:over|above|under|below|beyond|first|exceeds?|exceeding|than|step|tier|level|zone|day"
+    r"|option|aged?|within|after|last|past|every|per)(?: the)? $"
+)
+FILLER = re.compile(
+    "|".join(side.pattern for sides in (PERIODS, BOUNDS) for side in sides.values())
+)
+NEGATED = re.compile(r"\b(?:non[ -]?|without (?:an? |the )?)([a-z]{3,})")
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    statement: Statement
+    value: Value
+    scope: frozenset[Name]
+    topic: str
+    """Its clause without names or values, to be embedded."""
+    terms: dict[str, str]
+    """The topic's stems, each with a word that it stood for."""
+    context: dict[str, str]
+    """The same for the rest of the sentence, the headings and the title."""
+    modifiers: frozenset[tuple[str, str]]
+    """Pairs of stems that stand side by side, such as (generic, prescription)."""
+    sides: tuple[frozenset[str], ...]
+    """Where it stands on the period, the bound and each of the opposites."""
+    beside: tuple[Value, ...]
+    """The other values in its clause and its context: tiers, years and such conditions."""
+    in_sentence: tuple[Value, ...]
+    is_conditional: bool
+
+
+def read_claims(statement: Statement, subjects: Subjects, wording: bool) -> Iterator[Claim]:
+    around = (statement.text, statement.lead_in, *statement.headings[-1:])
+    if statement.text.endswith("?") or any(EXAMPLE.search(text) for text in around):
+        return
+    text = MONEY_AS_TIME.sub(lambda fault: " " + fault[0][1:], subjects.blank(statement.text))
+    values = read_values(text)
+    if len(values) > MAX_VALUES:
+        return
+    disputable = [value for value in values if _is_disputable(value, values, text)]
+    for value in disputable:
+        yield _claim(statement, subjects, text, value, values, _clause(text, value, disputable))
+    if disputable or statement.is_heading:
+        return
+    if stance := read_stance(text):
+        yield _claim(statement, subjects, without_stance(text), stance, values, (0, len(text)))
+    if wording and statement.text.endswith("."):
+        whole = Value(WORDING, word=statement.text, text=statement.text)
+        yield _claim(statement, subjects, text, whole, values, (0, len(text)))
+
+
+def _is_disputable(value: Value, values: list[Value], text: str) -> bool:
+    if value.family in NEVER_DISPUTED:
+        return False
+    if value.family == Kind.DATE:  # Beside a price, a date says when the price held.
+        return all(other.family in (Kind.DATE, Kind.WEEKDAY) for other in values)
+    label = THRESHOLD.search(text[max(0, value.start - 16) : value.start].lower())
+    is_label = value.family == Kind.NUMBER and label and not value.unit
+    return not is_label and not (": " in text[value.end :] and values[-1] is not value)
+
+
+def _clause(text: str, value: Value, values: list[Value]) -> tuple[int, int]:
+    """The sentence is cut between each two values, at the likeliest joint."""
+    cuts = [0, len(text)]
+    for before, after in pairwise(values):
+        if joints := list(CLAUSE_BREAK.finditer(text, before.end, after.start)):
+            cuts.append(max(joints, key=lambda j: (j[0][0] == ";", len(j[0]), j.start())).start())
+    return max(c for c in cuts if c <= value.start), min(c for c in cuts if c >= value.end)
+
+
+def _claim(
+    statement: Statement,
+    subjects: Subjects,
+    text: str,
+    value: Value,
+    values: list[Value],
+    span: tuple[int, int],
+) -> Claim:
+    bare = _without(text, values).lower()
+    clause = bare[slice(*span)]
+    above = [subjects.blank(part) for part in reversed(statement.context)]
+    lines = [part.lower() for part in above]
+    terms, topic = _terms(clause), _tidy(clause)
+    # "Limit: $500" says too little: the start of the sentence or the heading is part of its topic.
+    for more in (bare[: min(span[0], values[0].start)] if values else "", *lines):
+        if len(terms.keys() - LIGHT_STEMS) < 2 and _terms(more).keys() - LIGHT_STEMS - {*terms}:
+            terms, topic = _terms(more) | terms, f"{_tidy(more)}: {topic}"
+    others = [other for other in values if other is not value]
+    near = [o for o in others if span[0] <= o.start < span[1] or o.family in CALENDAR]
+    return Claim(
+        statement,
+        value,
+        subjects.scope(statement),
+        topic,
+        terms,
+        _terms(" ".join([bare, *lines])),
+        _modifiers(clause),
+        _sides(clause, tuple(lines)),
+        (*near, *(found for part in above for found in _conditions(part))),
+        tuple(others),
+        bool(CONDITION.search(clause)),
+    )
+
+
+@lru_cache(maxsize=4096)
+def _conditions(heading: str) -> list[Value]:
+    return read_values(heading)
+
+
+def _without(text: str, values: list[Value]) -> str:
+    """Each value gives way to a mark of the same length, and "free" to the word "fee"."""
+    for value in values:
+        if value.family != Kind.WEEKDAY:
+            size = value.end - value.start
+            mark = "fee" if value.family == Kind.MONEY and not value.unit and size > 3 else "#"
+            text = text[: value.start] + mark.ljust(size) + text[value.end :]
+    return text
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.replace("#", " ").split()).strip(" ,;:.")
+
+
+def _term(word: str) -> str:
+    return CONCEPTS.get(stem(word), stem(word))
+
+
+@lru_cache(maxsize=4096)
+def _terms(text: str) -> dict[str, str]:
+    kept = [w for w in words(FILLER.sub(" ", text)) if w not in FUNCTION_WORDS and w[0].isalpha()]
+    return {_term(word): word for word in kept}
+
+
+def _modifiers(clause: str) -> frozenset[tuple[str, str]]:
+    pairs = {("non", _term(word)) for word in NEGATED.findall(clause)}
+    for phrase in re.split(r"[^\w -]", FILLER.sub(",", clause)):
+        for first, second in pairwise(words(phrase)):
+            if not {first, second} & FUNCTION_WORDS and _term(first) not in LIGHT_STEMS:
+                pairs.add((_term(first), _term(second)))
+    return frozenset(pairs)
+
+
+def _sides(clause: str, lines: tuple[str, ...]) -> tuple[frozenset[str], ...]:
+    """The clause decides; where it is silent on an opposite, the closest heading does."""
+    own, *inherited = map(_taken, (clause, *lines))
+    opposites = list(zip(own, *inherited, strict=True))[2:]
+    return (*own[:2], *(next(filter(None, taken), frozenset()) for taken in opposites))
+
+
+@lru_cache(maxsize=4096)
+def _taken(text: str) -> tuple[frozenset[str], ...]:
+    return tuple(
+        frozenset(side for side, pattern in sides.items() if pattern.search(text))
+        for sides in (PERIODS, BOUNDS, *OPPOSITES)
+    )

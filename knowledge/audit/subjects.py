@@ -1,0 +1,163 @@
+"""The named things that a knowledge base is about (plans, products, branches), learnt from it."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from knowledge.audit.statements import Statement
+from knowledge.audit.vocabulary import GENRE_WORDS, TIER_WORDS
+
+Name = tuple[str, ...]
+"""A name's words in lower case."""
+
+WORD = re.compile(r"[^\W_]+\+?")
+PROPER = r"[A-Z][^\W_]*(?:-[^\W_]+)*\+?"
+RUN = rf"{PROPER}(?: {PROPER}| \d{{1,4}}(?![\w%:/-]|[.,]\d)(?! [a-z]+s\b)){{0,5}}"
+INNER_RUN = re.compile(rf"(?<=[a-z,] ){RUN}(?: \([a-z]+\))?")
+TITLE_PARTS = re.compile(r": | [—–|-] ")
+MAX_NAME_WORDS = 7
+
+
+def words_of(text: str) -> Name:
+    return tuple(WORD.findall(text.lower()))
+
+
+class Subjects:
+    """Finds names in text, and gives each one spelling: "Gold Plus" is "Gold Plus Account"."""
+
+    def __init__(self, statements: Sequence[Statement]) -> None:
+        titles = {statement.document: statement.title for statement in statements}
+        prose = [s.text for s in statements if not _in_title_case(s.text)]
+        self._common = _common_words(prose)
+        self._index(_capitalised_in_prose(prose) | _heads_of_titles(titles.values()))
+        in_titles = Counter(name for title in titles.values() for name, _ in self._scan(title))
+        self._by_core = self._choose_spellings(in_titles)
+        self._index({name for name in self._names if self._core(name) in self._by_core})
+        self._of_document = self._document_subjects(titles)
+
+    def scope(self, statement: Statement) -> frozenset[Name]:
+        """What a statement is about: its document's subject and all that is named around it."""
+        own = self._of_document[statement.document]
+        texts = [*statement.headings, statement.lead_in, statement.text]
+        if len(own) > 1:  # A comparison: the closest mention says which side this is.
+            return next(filter(None, (self.named(text, own) for text in reversed(texts))), own)
+        return own.union(*(self.named(text, own) for text in texts if text != statement.title))
+
+    def named(self, text: str, near: frozenset[Name] = frozenset()) -> frozenset[Name]:
+        return frozenset(self._spelling(name, near) for name, _ in self._scan(text))
+
+    def blank(self, text: str) -> str:
+        """The text with spaces in the place of each name, so that offsets hold."""
+        for _, (start, end) in self._scan(text):
+            text = text[:start] + " " * (end - start) + text[end:]
+        return text
+
+    def _index(self, names: set[Name]) -> None:
+        self._names = names
+        self._first_words = {name[0] for name in names}
+
+    def _scan(self, text: str) -> Iterator[tuple[Name, tuple[int, int]]]:
+        matches = list(WORD.finditer(text))
+        words = tuple(match[0].lower() for match in matches)
+        taken = 0
+        for start, word in enumerate(words):
+            if start < taken or word not in self._first_words:
+                continue
+            for end in range(min(start + MAX_NAME_WORDS, len(words)), start, -1):
+                if words[start:end] in self._names:
+                    yield words[start:end], (matches[start].start(), matches[end - 1].end())
+                    taken = end
+                    break
+
+    def _core(self, name: Name) -> Name:
+        """A name without the everyday words at its end, which say what kind of thing it is."""
+        while len(name) > 1 and name[-1] in self._common:
+            name = name[:-1]
+        return name
+
+    def _choose_spellings(self, in_titles: Counter[Name]) -> dict[Name, list[Name]]:
+        """For each core, the distinct things that have it, those with most documents first."""
+        by_core: dict[Name, list[Name]] = defaultdict(list)
+        for name in sorted(in_titles, key=lambda name: (-in_titles[name], -len(name), name)):
+            others = by_core[self._core(name)]
+            is_stray = bool(others) and in_titles[name] == 1 and in_titles[others[0]] > 2
+            if not is_stray and not any(_nested(name, other) for other in others):
+                others.append(name)
+        return dict(by_core)
+
+    def _spelling(self, name: Name, near: frozenset[Name]) -> Name:
+        return max(
+            self._by_core[self._core(name)],
+            key=lambda other: (_nested(name, other), other in near, len({*name} & {*other})),
+        )
+
+    def _document_subjects(self, titles: dict[str, str]) -> dict[str, frozenset[Name]]:
+        """The names in a title, or else the name that the document's folder is called after."""
+        subjects = {document: self.named(title) for document, title in titles.items()}
+        folders: dict[str, list[str]] = defaultdict(list)
+        for document in titles:
+            folders[re.sub(r"(?:^|/)[^/]*$", "", document) or _unnumbered(document)].append(document)
+        for folder, documents in folders.items():
+            counts = Counter(name for document in documents for name in sorted(subjects[document]))
+            path = set(words_of(folder))
+            owner = next((n for n, _ in counts.most_common(1) if path >= {*self._core(n)}), None)
+            if owner is None:
+                continue
+            for document in documents:
+                named = self.named(titles[document], frozenset({owner}))
+                is_comparison = re.search(r"\b(?:vs|versus|differen\w+)\b", titles[document], re.I)
+                subjects[document] = frozenset({owner, *(named if is_comparison else ())})
+        return subjects
+
+
+def _unnumbered(document: str) -> str:
+    """Ids such as `gold_plan_007` stand for a folder and a place in it."""
+    return re.sub(r"[\W_]*\d+(?:\.\w+)?$", "", document)
+
+
+def _nested(name: Name, other: Name) -> bool:
+    return {*name} <= {*other} or {*other} <= {*name}
+
+
+def _in_title_case(text: str) -> bool:
+    return not re.search(r"(?<![(\w'-])(?!with|from|your|into|over)[a-z]{4}", text)
+
+
+def _common_words(prose: Sequence[str]) -> set[str]:
+    counts = Counter(word for text in prose for word in WORD.findall(text)[1:])
+    common = {word for word in counts if word.islower() and counts[word] >= counts[word.title()] / 2}
+    return common - TIER_WORDS
+
+
+def _capitalised_in_prose(prose: Sequence[str]) -> set[Name]:
+    """Phrases that are capitalised within a sentence more often than not."""
+    runs = Counter(
+        words_of(re.sub(r"(?: [A-Z]{3,}s?)+$", "", run))
+        for text in prose
+        for run in INNER_RUN.findall(text)
+        if re.search(r"[a-z]{2}| \d", run)
+    )
+    lower: Counter[Name] = Counter()
+    for text in prose:
+        words = tuple(WORD.findall(text))
+        phrases = (words[at : at + size] for size in (1, 2, 3) for at in range(len(words) - size + 1))
+        lower.update(phrase for phrase in phrases if phrase in runs)
+    return {name for name in runs if runs[name] > lower[name] and _can_name(name)}
+
+
+def _heads_of_titles(titles: Iterable[str]) -> set[Name]:
+    """What opens several titles ("Gold: fees"), and titles of one series ("York branch")."""
+    parts = [TITLE_PARTS.split(title) for title in set(titles)]
+    openings = Counter(words_of(part[0]) for part in parts if len(part) > 1)
+    names = {name for name, count in openings.items() if count > 1}
+    series: dict[str, set[Name]] = defaultdict(set)
+    for first, *_ in parts:
+        name = words_of(first)
+        if 2 <= len(name) <= 3 and not GENRE_WORDS & {*name}:
+            series[name[0] if name[-1].isdigit() else name[-1]].add(name)
+    names.update(name for members in series.values() if len(members) > 1 for name in members)
+    return set(filter(_can_name, names))
+
+
+def _can_name(name: Name) -> bool:
+    return 0 < len(name) <= MAX_NAME_WORDS and not GENRE_WORDS >= {*name}

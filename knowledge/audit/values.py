@@ -1,0 +1,119 @@
+"""What a statement gives as a value, and when two values can both be true."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+
+from grounding.facts import Fact, Kind, extract
+
+DAY = 86_400
+MONTH = 30.44 * DAY
+CONVERSION_SLACK = 0.03
+"""People round when they convert: "six months" is "180 days", and "23 kg" is "50 lb"."""
+YEARS = range(1000, 2101)
+RANGE = re.compile(r" ?[-–—] ?| (?:to|through|or) ")
+FREE = re.compile(
+    r"\b(?:(?:is|are|comes?) (?:always |completely )?(?:free|complimentary)(?![ -](?!of|for)\w)"
+    r"|free of charge|at no (?:extra |additional )?(?:cost|charge)|costs? nothing"
+    r"|(?:no|not charged? an?y?)(?= (?:[a-z-]+ ){0,3}(?:fees?|charges?)\b)|(?<=: )(?:free|none)$)",
+    re.IGNORECASE,
+)
+FREQUENCY = re.compile(
+    r"(?:(?<=ed )|(?<=: )|(?<=s ))(?:(hour|dai|week|month|quarter)ly|annually|yearly)(?=\.?$| and)"
+)
+AGE = re.compile(r"[ -](?:old|of age|or older)")
+
+
+@dataclass(frozen=True)
+class Value:
+    """A number, a range or a word. Only values of one `family` are ever compared."""
+
+    family: str
+    low: float = 0
+    high: float = 0
+    word: str = ""
+    unit: str = ""
+    scale: float = 1
+    text: str = ""
+    start: int = 0
+    end: int = 0
+
+    def agrees(self, other: "Value") -> bool:
+        if self.word or other.word:
+            return _same_word(self.family, self.word, other.word)
+        if self.family == Kind.TIME:  # "At 7:30" may be either half of the day.
+            return (self.low - other.low) % 720 == 0
+        (low, high), (other_low, other_high) = self._reach(other), other._reach(self)
+        if self.low < self.high and other.low < other.high and self.scale == other.scale:
+            return (self.low, self.high) == (other.low, other.high)
+        return low <= other_high and other_low <= high
+
+    def _reach(self, other: "Value") -> tuple[float, float]:
+        if self.unit == "business day" and other.unit != self.unit:
+            return self.low, self.high * 7 / 5 + 2 * DAY
+        converted = self.scale != other.scale and self.family in (Kind.DURATION, "metre", "gram")
+        slack = CONVERSION_SLACK if converted else 1e-9
+        return self.low * (1 - slack), self.high * (1 + slack)
+
+
+def _same_word(family: str, one: str, other: str) -> bool:
+    if family == Kind.DATE:
+        return all(a == b or "?" in (a, b) for a, b in zip(one, other, strict=True))
+    if family == Kind.PHONE:  # One of them may carry the country's code.
+        return one.endswith(other.lstrip("0")) or other.endswith(one.lstrip("0"))
+    return one == other
+
+
+def read_values(text: str) -> list[Value]:
+    values: list[Value] = []
+    for value in filter(None, (_value(fact, text) for fact in extract(text))):
+        if values and _is_range(values[-1], value, text):
+            first = values.pop()
+            said = text[first.start : value.end]
+            value = replace(first, high=value.high, end=value.end, text=said)
+        values.append(value)
+    if not any(value.family == Kind.MONEY for value in values):
+        values += [_worded(Kind.MONEY, said) for said in FREE.finditer(text)]
+    if not values and (said := FREQUENCY.search(text)):
+        values.append(_worded("frequency", said, said[1] or "year"))
+    return sorted(values, key=lambda value: value.start)
+
+
+def _worded(family: str, said: re.Match[str], word: str = "") -> Value:
+    text = "no charge" if said[0].lower().startswith("no") else said[0]
+    return Value(family, word=word, text=text, start=said.start(), end=said.end())
+
+
+def _value(fact: Fact, text: str) -> Value | None:
+    base = Value(fact.kind, unit=fact.unit, text=fact.text, start=fact.start, end=fact.end)
+    if fact.kind == Kind.CODE:
+        is_address = re.search(r"@|\.[a-z]{2}", fact.text)
+        family = "code" if not is_address else "email" if "@" in fact.text else "link"
+        return replace(base, family=family, word=str(fact.value))
+    if isinstance(fact.value, str):
+        return replace(base, word=fact.value)
+    number, family, scale = fact.value, str(fact.kind), fact.scale
+    if fact.kind == Kind.RELATIVE_DAY or not math.isfinite(number):
+        return None
+    if fact.kind == Kind.NUMBER and fact.text.isdigit() and len(fact.text) == 4:
+        before = text[max(0, fact.start - 12) : fact.start]
+        if number in YEARS and (number >= 1990 or re.search(r"\b(?:in|since|of|from) $", before)):
+            return replace(base, family=Kind.DATE, word=f"{fact.text}-??-??")
+    if fact.kind == Kind.NUMBER and fact.text.lower() == "one":
+        return None if not fact.unit else replace(base, low=1, high=1)
+    if fact.kind == Kind.DURATION:
+        if fact.unit == "month" and AGE.match(text, fact.end):
+            return replace(base, family=Kind.NUMBER, unit="", low=number / 12, high=number / 12)
+        seconds = {"month": MONTH, "business day": DAY}.get(fact.unit, 1)
+        number, scale = number * seconds, scale * seconds
+    elif fact.kind == Kind.MEASURE:
+        family = fact.unit
+    return replace(base, family=family, low=number, high=number, scale=scale)
+
+
+def _is_range(first: Value, second: Value, text: str) -> bool:
+    between = text[first.end : second.start]
+    opened = text[max(0, first.start - 8) : first.start].lower() == "between "
+    joined = RANGE.fullmatch(between) or (opened and between == " and ")
+    is_amount = first.family not in (Kind.TIME, Kind.DATE) and not first.word
+    return bool(joined) and is_amount and first.family == second.family and first.low < second.low
