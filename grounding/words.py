@@ -1,7 +1,10 @@
 """The words of a text that carry its content, as stems that can be compared."""
 
+import math
 import re
 import threading
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 
 import Stemmer
@@ -59,3 +62,17 @@ def words(text: str) -> list[str]:
 
 def content_stems(text: str) -> list[str]:
     return [stem(word) for word in words(text) if word not in FUNCTION_WORDS]
+
+
+@lru_cache(maxsize=8_192)
+def stem_set(text: str) -> frozenset[str]:
+    return frozenset(content_stems(text))
+
+
+def relevance(query: str, texts: Sequence[str]) -> list[float]:
+    """How much each text shares with the query. A word that few of the texts have counts most."""
+    wanted = stem_set(query)
+    shared = [wanted & stem_set(text) for text in texts]
+    holders = Counter(word for found in shared for word in found)
+    weights = {word: math.log(1 + len(texts) / count) for word, count in holders.items()}
+    return [math.fsum(weights[word] for word in found) for found in shared]

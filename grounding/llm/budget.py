@@ -1,0 +1,44 @@
+"""A limit on the tokens that one job may spend."""
+
+import threading
+
+from grounding.llm.errors import BudgetSpent
+from grounding.llm.server import whole_number
+
+DEFAULT_TOKENS = 2_000_000
+
+
+class Budget:
+    """A request reserves the most that it can cost, so concurrent ones cannot overspend."""
+
+    def __init__(self, tokens: int, spent: int = 0) -> None:
+        self.tokens, self.spent = tokens, spent
+        self.refused = False
+        """Whether a request has been turned away."""
+        self._reserved = 0
+        self._settled = threading.Condition()
+
+    @classmethod
+    def from_environment(cls) -> "Budget":
+        return cls(whole_number("MISSPOKE_LLM_BUDGET", DEFAULT_TOKENS))
+
+    def reserve(self, tokens: int) -> None:
+        with self._settled:
+            # Requests in flight mostly cost less than they reserved, so wait for them first.
+            self._settled.wait_for(lambda: self._fits(tokens) or not self._reserved)
+            if not self._fits(tokens):
+                self.refused = True
+                raise BudgetSpent(
+                    f"The budget of {self.tokens:,} tokens does not cover the next request "
+                    f"({self.spent:,} are spent). Raise MISSPOKE_LLM_BUDGET, or run the job again."
+                )
+            self._reserved += tokens
+
+    def settle(self, reserved: int, spent: int) -> None:
+        with self._settled:
+            self._reserved -= reserved
+            self.spent += spent
+            self._settled.notify_all()
+
+    def _fits(self, tokens: int) -> bool:
+        return self.spent + self._reserved + tokens <= self.tokens

@@ -1,0 +1,173 @@
+"""Asks a model: from the cache if it can, within the budget, and with personal data swapped."""
+
+import hashlib
+import json
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from grounding.fields import storable
+from grounding.llm.budget import Budget
+from grounding.llm.errors import BadReply, BudgetSpent, LlmError, ServerFailed
+from grounding.llm.request import Message, Request, T
+from grounding.llm.server import Server
+from grounding.llm.store import MemoryStore, Store, Usage
+from grounding.personal import StandIns
+
+if TYPE_CHECKING:
+    from grounding.llm.transport import Reply, Transport
+
+MAX_FAILURES_IN_A_ROW = 3
+REST_SECONDS = 30
+"""How long a server that keeps failing is left alone. Requests fail at once meanwhile."""
+
+
+class Client:
+    def __init__(
+        self, server: Server, *, store: Store | None = None, budget: Budget | None = None
+    ) -> None:
+        self.server, self.budget = server, budget
+        self.store = store or MemoryStore()
+        self._failures: list[ServerFailed] = []
+        self._rest_until = 0.0
+
+    @classmethod
+    def from_environment(
+        cls, *, store: Store | None = None, budget: Budget | None = None
+    ) -> "Client":
+        """Raises `NotConfigured` if the environment names no model."""
+        return cls(Server.from_environment(), store=store, budget=budget)
+
+    def ask(self, request: Request[T]) -> T:
+        """The parsed reply. Raises an `LlmError`."""
+        [answer] = self.ask_all([request])
+        if isinstance(answer, LlmError):
+            raise answer
+        return answer
+
+    def ask_all(self, requests: Sequence[Request[T]]) -> list[T | LlmError]:
+        """One answer for each request, in order. A failure is returned, and never cached."""
+        answers: dict[int, T | LlmError] = {}
+        waiting: dict[str, list[int]] = defaultdict(list)
+        for place, request in enumerate(requests):
+            key = self._key(request)
+            if (cached := self.store.get(key, request)) is not None:
+                answers[place] = _parsed(request, cached)
+            if cached is None or isinstance(answers[place], LlmError):
+                waiting[key].append(place)
+
+        pool = ThreadPoolExecutor(self.server.concurrency)
+        try:
+            sent = {
+                pool.submit(self._exchange, self._transport, requests[places[0]]): key
+                for key, places in waiting.items()
+            }
+            for future in as_completed(sent):
+                key, (reply, usage) = sent[future], future.result()
+                if usage:
+                    self.store.record(requests[waiting[key][0]], usage)
+                for place in waiting[key]:
+                    answers[place] = self._accept(key, requests[place], reply)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+        return [answers[place] for place in range(len(requests))]
+
+    @cached_property
+    def _transport(self) -> "Transport":
+        from grounding.llm.transport import Transport
+
+        return Transport(self.server)
+
+    def _key(self, request: Request) -> str:
+        schema = request.schema.model_json_schema() if request.schema else None
+        asked = [self.server.base_url, self.server.model, request.messages, schema, request.seed]
+        return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
+
+    def _accept(self, key: str, request: Request[T], reply: str | LlmError) -> T | LlmError:
+        if isinstance(reply, LlmError):
+            return reply
+        answer = _parsed(request, reply)
+        if not isinstance(answer, LlmError):
+            self.store.put(key, request, reply)
+        return answer
+
+    def _exchange(
+        self, transport: "Transport", request: Request
+    ) -> tuple[str | LlmError, Usage | None]:
+        """Runs in the pool, so it leaves the store alone. No usage means that nothing was sent."""
+        if time.monotonic() < self._rest_until and (failures := self._failures):
+            return failures[-1], None
+        texts = [storable(message["content"]) for message in request.messages]
+        stand_ins = StandIns(texts if self.server.needs_stand_ins else [])
+        messages = [
+            Message(
+                role=message["role"],
+                content=stand_ins.apply(text) if self.server.needs_stand_ins else text,
+            )
+            for message, text in zip(request.messages, texts, strict=True)
+        ]
+        began = time.monotonic()
+        try:
+            reply = self._send(transport, request, messages)
+        except BudgetSpent as error:
+            return error, None
+        except LlmError as error:
+            return error, Usage(self.server.model, 0, 0, _since(began), str(error))
+        tokens = reply.prompt_tokens, reply.completion_tokens
+        usage = Usage(self.server.model, *tokens, _since(began), reply.fault)
+        if reply.fault:
+            return BadReply(reply.fault), usage
+        return _restored(request, reply.text, stand_ins), usage
+
+    def _send(self, transport: "Transport", request: Request, messages: list[Message]) -> "Reply":
+        most, spent = request.prompt_tokens + request.max_tokens, 0
+        if self.budget:
+            self.budget.reserve(most)
+        try:
+            reply = transport.send(request, messages)
+            spent, self._failures = reply.prompt_tokens + reply.completion_tokens, []
+            return reply
+        except ServerFailed as error:
+            self._failures = [*self._failures, error][-MAX_FAILURES_IN_A_ROW:]
+            if len(self._failures) == MAX_FAILURES_IN_A_ROW:
+                self._rest_until = time.monotonic() + REST_SECONDS
+            raise
+        finally:
+            if self.budget:
+                self.budget.settle(most, spent)
+
+
+def _since(began: float) -> int:
+    return round((time.monotonic() - began) * 1000)
+
+
+def _parsed(request: Request[T], reply: str) -> T | BadReply:
+    try:
+        return request.parse(reply)
+    except ValidationError:  # Its message would quote the reply.
+        return BadReply("The reply does not fit the schema.")
+    except ValueError as error:
+        return BadReply(str(error))
+
+
+def _restored(request: Request, reply: str, stand_ins: StandIns) -> str | BadReply:
+    """The reply with the real values back, and with nothing that a database would refuse."""
+
+    def restore(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: restore(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [restore(inner) for inner in value]
+        return stand_ins.restore(storable(value)) if value and isinstance(value, str) else value
+
+    if not request.schema:
+        return restore(reply)
+    try:
+        return storable(json.dumps(restore(json.loads(reply)), ensure_ascii=False))
+    except (ValueError, RecursionError):
+        return BadReply("The reply is not JSON.")

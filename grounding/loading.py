@@ -1,0 +1,39 @@
+"""From a detector's short name to the detector. Heavy libraries load only when asked for."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from grounding.detector import Detector
+    from grounding.llm import Client
+
+
+class UnknownDetector(ValueError):
+    """The name is neither one of our detectors nor a folder."""
+
+
+def load_detector(spec: str | Path, *, client: "Client | None" = None) -> "Detector":
+    """`facts`, `local`, `llm` or the folder of a trained model.
+
+    `llm` asks `client`, or else the server that the environment names; with neither it raises
+    `grounding.llm.NotConfigured`.
+    """
+    if spec == "facts":
+        from grounding.facts.checker import FactChecker
+
+        return FactChecker()
+    if spec == "local":
+        from grounding.local import LocalDetector
+
+        return LocalDetector.load()
+    if spec == "llm":
+        from grounding.judge.llm_judge import LlmJudge
+        from grounding.llm import Client
+
+        return LlmJudge(client or Client.from_environment())
+    if spec and Path(spec).is_dir():
+        return import_module("grounding.trained").load_trained(Path(spec))
+    raise UnknownDetector(
+        f"There is no detector {str(spec)!r}. Give facts, local, llm or a trained model's folder."
+    )
