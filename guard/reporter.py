@@ -1,0 +1,182 @@
+"""Sends calls to the ingest API from threads of its own, by way of a spool on disk."""
+
+import atexit
+import hashlib
+import json
+import logging
+import os
+import random
+import sqlite3
+import threading
+import time
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, Self
+
+import httpx
+import platformdirs
+
+from grounding.personal import mask_json
+from grounding.schema import Call
+from guard.spool import Entry, Spool
+
+logger = logging.getLogger(__name__)
+
+BATCH_ITEMS = 500
+BATCH_BYTES = 4 * 1024 * 1024
+MAX_WAITING = 100_000
+MAX_PAUSE = 30.0
+NEVER_MASKED = frozenset({"id", "agent", "started_at", "prompt_version"})
+
+
+class Reporter:
+    """`send` only appends to a queue. One thread writes the spool and another empties it, so a
+    service that hangs does not keep anything from reaching the disk.
+
+    An entry leaves the spool once the service has answered for it. The API is idempotent, so
+    sending one twice is harmless.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        key: str,
+        *,
+        spool: Path | str | None = None,
+        max_bytes: int = 256 * 1024 * 1024,
+        interval: float = 1.0,
+    ) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise ValueError(f"The service's address starts with http:// or https://, not {url!r}.")
+        if not (key := key.strip()):
+            raise ValueError("The key is empty. Make one: misspoke api_key NAME --scope ingest")
+        self.sent = 0
+        self.refused = 0
+        """Items that the service found fault with. Sending them again would not help."""
+        self.lost = 0
+        """Items that came while the spool was full."""
+        self._url = f"{url.rstrip('/')}/api/v1/calls"
+        headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+        self._client = httpx.Client(headers=headers, timeout=30)
+        self._interval = interval
+        path = Path(spool) if spool else _default_spool(self._url)
+        self._inbox, self._outbox = Spool(path, max_bytes), Spool(path, max_bytes)
+        self._waiting: SimpleQueue[Call | None] = SimpleQueue()
+        self._closing, self._abandoned = threading.Event(), threading.Event()
+        self._emptied = False
+        self._writer = threading.Thread(target=self._write, name="guard-spool", daemon=True)
+        self._sender = threading.Thread(target=self._deliver, name="guard-report", daemon=True)
+        self._writer.start()
+        self._sender.start()
+        atexit.register(self.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def send(self, call: Call) -> None:
+        """Take a call, or a piece of one. This never waits and never raises."""
+        if self._closing.is_set() or self._waiting.qsize() >= MAX_WAITING:
+            self._lose("the reporter is closed or cannot keep up")
+        else:
+            self._waiting.put(call)
+
+    def close(self, timeout: float = 5.0) -> bool:
+        """Deliver for up to `timeout` seconds. False if some is left for the next start."""
+        atexit.unregister(self.close)
+        self._waiting.put(None)
+        self._writer.join()
+        self._closing.set()
+        self._sender.join(timeout)
+        self._abandoned.set()
+        return self._emptied
+
+    def _write(self) -> None:
+        while (call := self._waiting.get()) is not None:
+            try:
+                self._inbox.add(_masked(call))
+            except (sqlite3.Error, ValueError) as error:
+                self._lose(str(error))
+        self._inbox.close()
+
+    def _lose(self, reason: str) -> None:
+        self.lost += 1
+        if self.lost.bit_count() == 1:  # At 1, 2, 4, 8...: an outage must not flood the log.
+            logger.error("%d turns could not be spooled and are lost: %s", self.lost, reason)
+
+    def _deliver(self) -> None:
+        pause = self._interval
+        while not self._abandoned.is_set():
+            closing = self._closing.is_set()
+            try:
+                while not self._abandoned.is_set() and self._send_batch() == BATCH_ITEMS:
+                    pass
+                if closing and not self._outbox.oldest(1, 0):
+                    self._emptied = True
+                    break
+                pause = wait = self._interval
+            except (httpx.HTTPError, sqlite3.Error, ValueError) as error:
+                pause = min(pause * 2, MAX_PAUSE)
+                wait = max(random.uniform(pause / 2, pause), _retry_after(error))
+                logger.warning("Reports wait in the spool; next try in %.1f s: %s", wait, error)
+            if closing:
+                time.sleep(min(wait, 0.25))
+            else:
+                self._closing.wait(wait)
+        self._outbox.close()
+        self._client.close()
+
+    def _send_batch(self) -> int:
+        if entries := self._outbox.oldest(BATCH_ITEMS, BATCH_BYTES):
+            self._post(entries)
+        return len(entries)
+
+    def _post(self, entries: list[Entry]) -> None:
+        body = b"[%b]" % b",".join(entry.body for entry in entries)
+        response = self._client.post(self._url, content=body)
+        if response.status_code == 413 and len(entries) > 1:  # A proxy's limit may be below ours.
+            self._post(entries[: len(entries) // 2])
+            self._post(entries[len(entries) // 2 :])
+            return
+        errors = _errors(response)
+        for error in errors:
+            logger.error("The service refused a turn: %s", error)
+        refused = len({error.get("item") for error in errors})
+        self._outbox.remove(entries)
+        self.sent += len(entries) - refused
+        self.refused += refused
+
+
+def _errors(response: httpx.Response) -> list[dict[str, Any]]:
+    """What the service refused for good. Raises if the batch should be sent again."""
+    if response.status_code == 413:
+        return [{"item": 0, "message": "It is larger than the service takes."}]
+    if response.status_code != 422:
+        response.raise_for_status()
+    match response.json():
+        case {"stored": int(), "errors": list(errors)}:
+            return errors
+    raise ValueError(f"{response.url} did not answer as Misspoke does")
+
+
+def _retry_after(error: Exception) -> float:
+    if not isinstance(error, httpx.HTTPStatusError):
+        return 0
+    seconds = error.response.headers.get("Retry-After", "")
+    return min(int(seconds), 10 * MAX_PAUSE) if seconds.isdecimal() else 0
+
+
+def _masked(call: Call) -> bytes:
+    """Card and social security numbers never reach the disk."""
+    fields = call.model_dump(mode="json", exclude_defaults=True)
+    masked = {
+        name: value if name in NEVER_MASKED else mask_json(value) for name, value in fields.items()
+    }
+    return json.dumps(masked, ensure_ascii=False).encode()
+
+
+def _default_spool(url: str) -> Path:
+    home = os.environ.get("MISSPOKE_HOME") or platformdirs.user_data_dir("misspoke")
+    return Path(home, f"spool-{hashlib.sha256(url.encode()).hexdigest()[:12]}.sqlite3")
