@@ -1,0 +1,146 @@
+"""Speech for LiveKit, which cannot take back part of the audio that it has been given.
+
+So sentences are synthesised at once but held here, and handed over just ahead of the clock.
+"""
+
+import asyncio
+import re
+from collections import deque
+from collections.abc import AsyncIterable, AsyncIterator, Callable
+from dataclasses import dataclass, field
+
+from livekit import rtc
+from livekit.agents.utils import aio, audio
+
+Synthesize = Callable[[str], AsyncIterable[rtc.AudioFrame]]
+
+LEAD = 0.12
+"""The seconds of audio that LiveKit holds against jitter. They count as heard."""
+
+FRAMES_A_SECOND = 50
+CHARACTERS_A_SECOND = 20
+"""A brisk voice, assumed until a sentence's length is known: it errs towards "heard"."""
+
+REST_OF_WORD = re.compile(r"\S*\s*")
+
+
+@dataclass(eq=False)
+class Clip:
+    text: str
+    start: int
+    end: int
+    """Where it stops: the end of the text, unless some of that was dropped."""
+    frames: aio.Chan[rtc.AudioFrame] = field(default_factory=aio.Chan)
+    seconds: float = 0.0
+    sent: float = 0.0
+    synthesis: asyncio.Task[None] | None = None
+
+    def reached(self, seconds: float) -> int:
+        """The end of the word at `seconds`, taking characters to be evenly spaced."""
+        length = self.seconds
+        if not self.frames.closed:
+            length = max(length, len(self.text) / CHARACTERS_A_SECOND)
+        character = min(int(len(self.text) * seconds / length), len(self.text) - 1)
+        word = REST_OF_WORD.match(self.text, character)
+        return self.start + (word.end() if word else 0)
+
+
+class PacedSpeech:
+    """`frames` and `words` carry what is played. Without `synthesize`, text is shown at once."""
+
+    def __init__(self, synthesize: Synthesize | None) -> None:
+        self.frames = aio.Chan[rtc.AudioFrame]()
+        self.words = aio.Chan[str]()
+        self.begun = asyncio.Event()
+        """Set when the first sentence is queued."""
+        self._synthesize = synthesize
+        self._clips: deque[Clip] = deque()
+        self._played = self._end = 0
+        self._changed, self._idle = asyncio.Event(), asyncio.Event()
+        self._idle.set()
+        self._due = 0.0
+
+    def queue(self, text: str) -> int:
+        clip = Clip(text, self._end, self._end + len(text))
+        self._end = clip.end
+        clip.synthesis = asyncio.create_task(self._fill(clip))
+        self._clips.append(clip)
+        self._idle.clear()
+        self._changed.set()
+        self.begun.set()
+        return clip.start
+
+    def played(self) -> int:
+        return self._played
+
+    def drop(self, start: int) -> int:
+        self._end = min(self._end, max(start, self._played))
+        for clip in self._clips:
+            clip.end = max(clip.start, min(clip.end, self._end))
+            if clip.end == clip.start and clip.synthesis:
+                clip.synthesis.cancel()
+                clip.frames.close()
+        return self._end
+
+    async def drained(self) -> None:
+        await self._idle.wait()
+
+    def close(self) -> None:
+        for clip in self._clips:
+            if clip.synthesis:
+                clip.synthesis.cancel()
+        self.frames.close()
+        self.words.close()
+
+    async def play(self) -> None:
+        """Run until cancelled, from the moment that LiveKit lets the agent speak."""
+        while True:
+            await self._changed.wait()
+            self._changed.clear()
+            while self._clips:
+                await self._play(self._clips[0])
+                self._clips.popleft()
+            self._idle.set()
+
+    async def _fill(self, clip: Clip) -> None:
+        try:
+            if self._synthesize:
+                async for frame in _short_frames(self._synthesize(clip.text)):
+                    clip.seconds += frame.duration
+                    clip.frames.send_nowait(frame)
+        finally:
+            clip.frames.close()
+
+    async def _play(self, clip: Clip) -> None:
+        assert clip.synthesis
+        clock = asyncio.get_running_loop().time
+        async for frame in clip.frames:
+            await asyncio.sleep(self._due - LEAD - clock())
+            if (reached := clip.reached(clip.sent)) > clip.end:
+                clip.synthesis.cancel()
+                return
+            self._advance(clip, reached)
+            self.frames.send_nowait(frame)
+            clip.sent += frame.duration
+            self._due = max(self._due, clock()) + frame.duration
+        if clip.end > clip.start:
+            await clip.synthesis  # Raises if the voice failed, so unspoken words are never "heard".
+            self._advance(clip, clip.end)
+
+    def _advance(self, clip: Clip, position: int) -> None:
+        if position > self._played:
+            self.words.send_nowait(clip.text[self._played - clip.start : position - clip.start])
+            self._played = position
+
+
+async def _short_frames(frames: AsyncIterable[rtc.AudioFrame]) -> AsyncIterator[rtc.AudioFrame]:
+    """A voice sends 200 ms at a time, which is too coarse to cut between words."""
+    cutter = None
+    async for frame in frames:
+        cutter = cutter or audio.AudioByteStream(
+            frame.sample_rate, frame.num_channels, frame.sample_rate // FRAMES_A_SECOND
+        )
+        for short in cutter.push(frame.data.tobytes()):
+            yield short
+    for short in cutter.flush() if cutter else ():
+        yield short
