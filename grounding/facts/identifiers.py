@@ -1,0 +1,46 @@
+"""Traces phone numbers and codes."""
+
+import re
+
+from grounding.facts.evidence import Evidence
+from grounding.facts.fact import Kind
+from grounding.facts.said import Said, Trace
+
+CODE_WORDS = re.compile(
+    r"\b(?:code|number|seats?|gate|flight|reference|order|id|room|confirmation|ticket|booking"
+    r"|reservation|terminal|platform|policy|claim|case|tracking|voucher|account)\b"
+)
+NATIONAL_DIGITS = 9
+"""The end of a phone number that stays the same with a country code or a trunk prefix."""
+
+
+def trace_identifier(said: Said, evidence: Evidence) -> Trace:
+    fact, signs = said.fact, str(said.fact.value)
+    if evidence.mentions(signs[-NATIONAL_DIGITS - 1 :] if fact.kind == Kind.PHONE else signs):
+        return Trace.FOUND
+    if fact.kind == Kind.PHONE:
+        abroad = fact.text.startswith(("+", "0")) and evidence.mentions(signs[-NATIONAL_DIGITS:])
+        return Trace.FOUND if abroad else Trace.MISSING
+    if " " in fact.text and _is_several(signs, evidence):
+        return Trace.FOUND
+    # "MP3" and "B12" are words, unless they are given as a seat, a gate or the like.
+    wordlike = len(signs) < 6 or (signs.isalpha() and "." not in fact.text)
+    wordlike = wordlike or bool(re.search(r"[a-z]{3}", fact.text) and not re.search(r"[ ._]", fact.text))
+    return Trace.UNSURE if wordlike and not said.follows(CODE_WORDS) else Trace.MISSING
+
+
+def _is_several(signs: str, evidence: Evidence) -> bool:
+    """Spelt in one breath, "twelve A, twelve B" reads as one code."""
+    cuts = range(2, len(signs) - 1)
+    codes = {str(known.fact.value) for known in evidence.of(Kind.CODE)}
+    ends = {0}
+    for end in [*cuts, len(signs)]:
+        if any(
+            signs[start:end] in codes or _is_name(signs[start:end], evidence) for start in ends
+        ):
+            ends.add(end)
+    return len(signs) in ends
+
+
+def _is_name(signs: str, evidence: Evidence) -> bool:
+    return len(signs) >= 3 and signs.isalpha() and evidence.mentions(signs)

@@ -1,0 +1,156 @@
+"""Traces prices, percentages, durations, measures, ratings and counts."""
+
+import re
+from collections.abc import Callable
+
+from grounding.facts.evidence import Evidence
+from grounding.facts.fact import Fact, Kind
+from grounding.facts.known import Known
+from grounding.facts.said import Said, Trace
+from grounding.facts.sums import worked_out
+from grounding.facts.units import DAY, POUND, same_currency
+from grounding.words import stem_set
+
+ROUGHLY = re.compile(
+    r"(?:\b(?:about|around|roughly|approximately|approx\.|nearly|almost|close to|some|circa"
+    r"|just (?:over|under)) |~ ?)$"
+)
+AT_MOST = re.compile(r"\b(?:under|below|less than|fewer than) $")
+AT_LEAST = re.compile(r"\b(?:over|above|more than|upwards of) $")
+NUMBERING = re.compile(r"(?:\b(?:option|step|choice|leg|segment|passenger|item|part|point) |#)$")
+RATE = re.compile(r" (?:a|per|each) ")
+LOOSE, BOUND, CONVERTED = 0.1, 0.25, 0.03
+"""How far a value may be off after "about", after "under" or "over", and in another unit."""
+SMALL_COUNT = 12
+EVERYDAY_NUMBERS = {24, 100, 112, 365, 911, 999}
+SECONDS_IN = {"second": 1, "business day": DAY, "month": 30.42 * DAY}
+
+
+def matches(said: Said, evidence: Evidence) -> list[Known]:
+    close = _closeness(said)
+    return [known for known in evidence.amounts if _same(said.fact, known, close)]
+
+
+def trace_unmatched(said: Said, evidence: Evidence) -> Trace:
+    """For an amount that the evidence does not state."""
+    fact = said.fact
+    if fact.kind == Kind.NUMBER and _is_part_of_something(fact, evidence):
+        return Trace.FOUND
+    if _is_free(fact, evidence):
+        return Trace.FOUND
+    trace = worked_out(said, evidence, _closeness(said))
+    return Trace.UNSURE if trace == Trace.MISSING and _is_loose_talk(said, evidence) else trace
+
+
+def _closeness(said: Said) -> Callable[[float, float], bool]:
+    """Whether a value, as it was said, is a fair way to say a true one."""
+    scale = said.fact.scale
+    below = above = 0.0
+    if said.follows(ROUGHLY) or said.after.startswith((" or so", "ish")):
+        below = above = LOOSE
+    elif said.follows(AT_MOST):
+        below = BOUND
+    elif said.follows(AT_LEAST) or said.after.startswith("+"):
+        above = BOUND
+
+    def close(value: float, true: float) -> bool:
+        if value * (1 - below) - 1e-6 <= true <= value * (1 + above) + 1e-6:
+            return True
+        # Rounding, as from 4.96 to 5 or from 1,234,567 to 1.2 million.
+        off = abs(value - true)
+        if off > value * 0.05:
+            return False
+        face = value / scale
+        step = 1e5 if face >= 1e6 and face % 1e5 == 0 else 1 if face % 1 == 0 else 0.1
+        return off <= step * scale / 2 and abs(face / step - round(face / step)) < 1e-6
+
+    return close
+
+
+def _same(fact: Fact, known: Known, close: Callable[[float, float], bool]) -> bool:
+    other = known.fact
+    if fact.kind == Kind.MONEY and not same_currency(fact.unit, _currency(known)):
+        return False
+    factors = _factors(fact, known)
+    converted = fact.kind == other.kind and (fact.scale, fact.unit) != (other.scale, other.unit)
+    converted = converted and (fact.kind == Kind.MEASURE or fact.unit != other.unit)
+    slack = CONVERTED if converted and fact.kind != Kind.MONEY else 0
+    return any(
+        close(value, true * factor) or abs(value - true * factor) <= slack * value
+        for factor in factors
+        for true in other.numbers
+        for value in fact.numbers
+    )
+
+
+def _currency(known: Known) -> str:
+    return (known.fact.unit if known.fact.kind == Kind.MONEY else "") or known.currency
+
+
+def _factors(fact: Fact, known: Known) -> tuple[float, ...]:
+    """What the known value may be multiplied by to be in the unit of the said one."""
+    other = known.fact
+    face = fact.scale / other.scale
+    if other.kind == Kind.NUMBER:
+        if fact.kind == Kind.PERCENT:
+            return (1, 100) if other.numbers[0] <= 1 else (1,)
+        if fact.kind == Kind.MONEY and known.field and "amount" in known.label.lower():
+            return (face, 1, 0.01)  # Payment services count in cents.
+        if fact.kind == Kind.DURATION and known.field:
+            return (face, 1, 60, 0.001)
+        return (face, 1) if fact.kind == Kind.MONEY else (face,)
+    if fact.kind == Kind.NUMBER:
+        return (face, 1) if other.kind == Kind.MONEY else (face,)
+    if fact.kind != other.kind:
+        pounds = {each.kind for each in (fact, other) if each.unit == "GBP" or _is_pound(each)}
+        return (face,) if len(pounds) == 2 else ()
+    if fact.kind == Kind.DURATION:
+        return (SECONDS_IN[other.unit] / SECONDS_IN[fact.unit],)
+    return (1,) if fact.unit == other.unit or fact.kind == Kind.MONEY else ()
+
+
+def _is_pound(fact: Fact) -> bool:
+    return fact.scale == POUND.scale
+
+
+def _is_part_of_something(fact: Fact, evidence: Evidence) -> bool:
+    """Such as a flight's number, a card's last digits, a date's year or a time's hour."""
+    value = fact.numbers[0]
+    if value % 1:
+        return False
+    digits = f"{value:.0f}"
+    if len(digits) >= 3 and evidence.mentions(digits):
+        holders = evidence.of(Kind.CODE, Kind.PHONE, Kind.DATE)
+        return len(digits) > 4 or any(digits in str(known.fact.value) for known in holders)
+    hour, minute = divmod(value, 100) if fact.others else (value, 0)
+    times = {time % 720 for known in evidence.of(Kind.TIME) for time in known.fact.numbers}
+    return (hour <= 24 and (hour * 60 + minute) % 720 in times) or any(
+        abs(today.year - value) <= 1 for today in evidence.todays
+    )
+
+
+def _is_free(fact: Fact, evidence: Evidence) -> bool:
+    free = re.compile(r"free|waive|no (?:\w+ )?(?:charge|cost|fee)|complimentary|included", re.I)
+    return fact.value == 0 and any(free.search(each.text) for each in evidence.sources)
+
+
+def _is_loose_talk(said: Said, evidence: Evidence) -> bool:
+    fact = said.fact
+    value = fact.numbers[0]
+    if fact.kind == Kind.PERCENT:
+        return value == 100
+    if fact.kind == Kind.DURATION:
+        brief = fact.unit == "second" and value <= 120
+        return brief or (value == DAY and bool(RATE.match(said.after)))
+    if fact.kind != Kind.NUMBER:
+        return False
+    if said.follows(NUMBERING) or value in EVERYDAY_NUMBERS or value <= 1:
+        return True
+    if value > SMALL_COUNT or value % 1:
+        return False
+    # Agents count what they list. A small count is wrong only if a record counts the same thing.
+    return not any(
+        known.fact.kind == Kind.NUMBER and known.field and fact.unit in stem_set(known.label)
+        for known in evidence.amounts
+        if not known.label.endswith(" count")
+    )
