@@ -121,7 +121,7 @@ class Call:
         return round((self._loop.time() - self._began) * 1000)
 
     def _report(self, turn: Turn, index: int, offset_ms: int) -> None:
-        if not self._reporter:
+        if self._reporter is None:
             return
         turns = [turn.model_copy(update={"index": index, "offset_ms": offset_ms})]
         header = self._header

@@ -59,6 +59,7 @@ class Gate:
         passed = await self._word(call, script)
         text = passed or call.tiers.rules.mask(_plainly(results, call.policy.fallback))
         turn = script.turn(played=len(text))
+        turn.text = turn.text or text
         call.add(turn, said=text)
         return Reply(text, templated=not passed, turn=turn)
 

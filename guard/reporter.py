@@ -11,14 +11,13 @@ import threading
 import time
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Self
+from typing import Self
 
-import httpx
 import platformdirs
 
 from grounding.personal import mask_json
 from grounding.schema import Call
-from guard.spool import Entry, Spool
+from guard.spool import Spool, Undelivered
 
 logger = logging.getLogger(__name__)
 
@@ -55,11 +54,11 @@ class Reporter:
         """Items that the service found fault with. Sending them again would not help."""
         self.lost = 0
         """Items that came while the spool was full."""
-        self._url = f"{url.rstrip('/')}/api/v1/calls"
-        headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
-        self._client = httpx.Client(headers=headers, timeout=30)
+        from guard.ingest import Ingest  # Its HTTP client would double the time of `import guard`.
+
+        self._ingest = Ingest(url := url.rstrip("/"), key)
         self._interval = interval
-        path = Path(spool) if spool else _default_spool(self._url)
+        path = Path(spool) if spool else _default_spool(url)
         self._inbox, self._outbox = Spool(path, max_bytes), Spool(path, max_bytes)
         self._waiting: SimpleQueue[Call | None] = SimpleQueue()
         self._closing, self._abandoned = threading.Event(), threading.Event()
@@ -111,61 +110,35 @@ class Reporter:
         while not self._abandoned.is_set():
             closing = self._closing.is_set()
             try:
-                while not self._abandoned.is_set() and self._send_batch() == BATCH_ITEMS:
+                while not self._abandoned.is_set() and self._send_batch():
                     pass
                 if closing and not self._outbox.oldest(1, 0):
                     self._emptied = True
                     break
                 pause = wait = self._interval
-            except (httpx.HTTPError, sqlite3.Error, ValueError) as error:
+            except (Undelivered, sqlite3.Error) as error:
                 pause = min(pause * 2, MAX_PAUSE)
-                wait = max(random.uniform(pause / 2, pause), _retry_after(error))
+                wait = max(random.uniform(pause / 2, pause), getattr(error, "retry_after", 0))
                 logger.warning("Reports wait in the spool; next try in %.1f s: %s", wait, error)
             if closing:
                 time.sleep(min(wait, 0.25))
             else:
                 self._closing.wait(wait)
         self._outbox.close()
-        self._client.close()
+        self._ingest.close()
 
-    def _send_batch(self) -> int:
-        if entries := self._outbox.oldest(BATCH_ITEMS, BATCH_BYTES):
-            self._post(entries)
-        return len(entries)
-
-    def _post(self, entries: list[Entry]) -> None:
-        body = b"[%b]" % b",".join(entry.body for entry in entries)
-        response = self._client.post(self._url, content=body)
-        if response.status_code == 413 and len(entries) > 1:  # A proxy's limit may be below ours.
-            self._post(entries[: len(entries) // 2])
-            self._post(entries[len(entries) // 2 :])
-            return
-        errors = _errors(response)
-        for error in errors:
-            logger.error("The service refused a turn: %s", error)
-        refused = len({error.get("item") for error in errors})
+    def _send_batch(self) -> bool:
+        """True if the batch was full, so that more is probably waiting."""
+        if not (entries := self._outbox.oldest(BATCH_ITEMS, BATCH_BYTES)):
+            return False
+        bodies = [entry.body for entry in entries]
+        refusals = self._ingest.post(bodies)
         self._outbox.remove(entries)
-        self.sent += len(entries) - refused
-        self.refused += refused
-
-
-def _errors(response: httpx.Response) -> list[dict[str, Any]]:
-    """What the service refused for good. Raises if the batch should be sent again."""
-    if response.status_code == 413:
-        return [{"item": 0, "message": "It is larger than the service takes."}]
-    if response.status_code != 422:
-        response.raise_for_status()
-    match response.json():
-        case {"stored": int(), "errors": list(errors)}:
-            return errors
-    raise ValueError(f"{response.url} did not answer as Misspoke does")
-
-
-def _retry_after(error: Exception) -> float:
-    if not isinstance(error, httpx.HTTPStatusError):
-        return 0
-    seconds = error.response.headers.get("Retry-After", "")
-    return min(int(seconds), 10 * MAX_PAUSE) if seconds.isdecimal() else 0
+        for refusal in refusals:
+            logger.error("The service refused a turn: %s", refusal)
+        self.sent += len(entries) - len(refusals)
+        self.refused += len(refusals)
+        return len(entries) == BATCH_ITEMS or sum(map(len, bodies)) > BATCH_BYTES // 2
 
 
 def _masked(call: Call) -> bytes:

@@ -1,13 +1,34 @@
-"""A voice and a model that only keep time, for trying an agent without audio or keys."""
+"""A clock, a voice and a model that only keep time, for trying an agent without audio or keys."""
 
 import asyncio
 import re
+import selectors
 from bisect import bisect_left, bisect_right
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from typing import Any
 
 WORD = re.compile(r"\s*\S+\s*")
 TOKEN = re.compile(r"\s*\w{1,6}|\s*[^\w\s]|\s+")
+
+
+class VirtualLoop(asyncio.SelectorEventLoop):
+    """Skips to its next timer instead of sleeping, so it suits no work in threads or on sockets."""
+
+    def __init__(self) -> None:
+        self._skipping = _SkippingSelector()
+        super().__init__(self._skipping)
+
+    def time(self) -> float:
+        return self._skipping.skipped
+
+
+class _SkippingSelector(selectors.SelectSelector):
+    skipped = 0.0
+
+    def select(self, timeout: float | None = None) -> list[Any]:
+        self.skipped += timeout or 0
+        return super().select(None) if timeout is None else []
 
 
 class SimulatedSpeech:

@@ -8,6 +8,14 @@ from typing import NamedTuple
 PAGE_BYTES = 4096
 
 
+class Undelivered(Exception):
+    """The entries have to stay in the spool for another try."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
 class Entry(NamedTuple):
     id: int
     body: bytes

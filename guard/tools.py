@@ -5,7 +5,8 @@ import inspect
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -41,16 +42,21 @@ class Tool:
     def name(self) -> str:
         return self.function.__name__
 
+    @cached_property
+    def _signature(self) -> TypeAdapter[Any]:
+        """Pydantic validates a function's arguments by calling it with them."""
+        return TypeAdapter(cast(Any, self.function))
+
     def definition(self) -> dict[str, Any]:
         function = {
             "name": self.name,
             "description": inspect.getdoc(self.function) or "",
-            "parameters": TypeAdapter(self.function).json_schema(),
+            "parameters": self._signature.json_schema(),
         }
         return {"type": "function", "function": function}
 
     async def run(self, arguments: Mapping[str, Any]) -> Any:
-        value = await asyncio.to_thread(TypeAdapter(self.function).validate_python, arguments)
+        value = await asyncio.to_thread(self._signature.validate_python, arguments)
         return await value if inspect.isawaitable(value) else value
 
     def word(self, value: Any) -> str:

@@ -156,8 +156,8 @@ class GuardedAgent(Agent):
             race, self._speaking = self._speaking, None
             if race is None:
                 self.call.add(Turn(role=Role.AGENT, text=text))
-            elif race.history != race.heard:
-                item.content = [race.history]
+            else:  # LiveKit's own text is the better record of an interruption.
+                item.content = [text.strip() if race.history == race.heard else race.history]
 
     def _on_tools(self, event: FunctionToolsExecutedEvent) -> None:
         for request, result in event.zipped():

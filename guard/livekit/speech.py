@@ -5,9 +5,11 @@ So sentences are synthesised at once but held here, and handed over just ahead o
 
 import asyncio
 import re
+from bisect import bisect_right
 from collections import deque
 from collections.abc import AsyncIterable, AsyncIterator, Callable
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from livekit import rtc
 from livekit.agents.utils import aio, audio
@@ -18,10 +20,14 @@ LEAD = 0.12
 """The seconds of audio that LiveKit holds against jitter. They count as heard."""
 
 FRAMES_A_SECOND = 50
-CHARACTERS_A_SECOND = 20
+LETTERS_A_SECOND = 20
 """A brisk voice, assumed until a sentence's length is known: it errs towards "heard"."""
 
-REST_OF_WORD = re.compile(r"\S*\s*")
+DOUBT = 0.3
+"""The seconds by which the estimate of when a word is said may be wrong."""
+
+WORD = re.compile(r"\s*\S+\s*")
+SPELT_OUT = re.compile(r"[\d$€£%]")
 
 
 @dataclass(eq=False)
@@ -29,20 +35,33 @@ class Clip:
     text: str
     start: int
     end: int
-    """Where it stops: the end of the text, unless some of that was dropped."""
+    """Where its audio stops: the end of the text, unless some of that was dropped."""
     frames: aio.Chan[rtc.AudioFrame] = field(default_factory=aio.Chan)
     seconds: float = 0.0
     sent: float = 0.0
     synthesis: asyncio.Task[None] | None = None
 
+    def __post_init__(self) -> None:
+        # A digit or a sign takes about as long to say as five letters.
+        words = WORD.findall(self.text)
+        self._ends = list(accumulate(map(len, words), initial=self.start))
+        letters = (len(word) + 4 * len(SPELT_OUT.findall(word)) for word in words)
+        self._letters = list(accumulate(letters, initial=0))
+
     def reached(self, seconds: float) -> int:
-        """The end of the word at `seconds`, taking characters to be evenly spaced."""
-        length = self.seconds
-        if not self.frames.closed:
-            length = max(length, len(self.text) / CHARACTERS_A_SECOND)
-        character = min(int(len(self.text) * seconds / length), len(self.text) - 1)
-        word = REST_OF_WORD.match(self.text, character)
-        return self.start + (word.end() if word else 0)
+        """The end of the word that is being said at `seconds`, estimated from its spelling."""
+        begun = bisect_right(self._letters, seconds * self._pace())
+        return self._ends[min(begun, len(self._ends) - 1)]
+
+    def safely_before(self, position: int) -> int:
+        """The end of the last word that is surely over before the one at `position` begins."""
+        begins = self._letters[bisect_right(self._ends, position) - 1]
+        return self._ends[max(0, bisect_right(self._letters, begins - DOUBT * self._pace()) - 1)]
+
+    def _pace(self) -> float:
+        if self.frames.closed and self.seconds:
+            return self._letters[-1] / self.seconds
+        return min(LETTERS_A_SECOND, self._letters[-1] / max(self.seconds, 1e-3))
 
 
 class PacedSpeech:
@@ -74,12 +93,19 @@ class PacedSpeech:
         return self._played
 
     def drop(self, start: int) -> int:
-        self._end = min(self._end, max(start, self._played))
+        stop = max(start, self._played)
+        playing = self._clips[0] if self._clips else None
+        if playing and playing.sent and playing.start <= start < playing.end:
+            stop = max(playing.safely_before(start), self._played)
+            if (perhaps := playing.reached(playing.sent + DOUBT)) > start >= self._played:
+                # The words may have begun. They stop now, but an apology beats a false "blocked".
+                self._advance(playing, min(perhaps, playing.end))
         for clip in self._clips:
-            clip.end = max(clip.start, min(clip.end, self._end))
+            clip.end = max(clip.start, min(clip.end, stop))
             if clip.end == clip.start and clip.synthesis:
                 clip.synthesis.cancel()
                 clip.frames.close()
+        self._end = max(min(self._end, stop), self._played)
         return self._end
 
     async def drained(self) -> None:
@@ -123,7 +149,7 @@ class PacedSpeech:
             self.frames.send_nowait(frame)
             clip.sent += frame.duration
             self._due = max(self._due, clock()) + frame.duration
-        if clip.end > clip.start:
+        if clip.end > clip.start and not clip.synthesis.cancelled():
             await clip.synthesis  # Raises if the voice failed, so unspoken words are never "heard".
             self._advance(clip, clip.end)
 
