@@ -43,6 +43,7 @@ COURTESY = re.compile(
     rf"|understand|hope)\b|(?:my )?apologies|(?:{_AM} |{_WILL} be )?(?:happy|glad) (?:to|i|that)\b"
     rf"|{_AM} here to|{_I} can (?:\w+ly )?(?:help|assist|check|look)\b|welcome\b|take care"
     r"|have an? (?:\w+ ){1,3}(?:day|evening|night|weekend|trip|flight|stay|one|journey)|safe trav"
+    r"|(?:provide|tell|give|share|spell|confirm|specify|repeat|choose|select)\b"
     r"|enjoy your|good luck|feel free|(?:do not|don't) hesitate|let (?:me|us) know"
     r"|if (?:you (?:have|need) (?:any|further|more|other)|there(?:'s| is) anything)"
     rf"|(?:let me|let's|{_WILL}) (?:just |quickly |now )?(?:check|look|see|pull|find|take a look)\b"

@@ -35,16 +35,21 @@ def rightful_value(said: Said, matched: list[Known], evidence: Evidence) -> Know
 
 def likely_value(said: Said, evidence: Evidence) -> Known | None:
     """For a value that is nowhere in the evidence: the one that the agent probably meant."""
-    subject = stem_set(said.case.sentence)
-    kinds = [said.fact.kind, *([Kind.NUMBER] if said.fact.kind in AMOUNTS else [])]
-    candidates = [known for known in evidence.of(*kinds) if not known.label.endswith(" count")]
-
-    def shared(known: Known) -> int:
-        return len(subject & stem_set(known.label))
-
-    best = max(candidates[:MAX_RIVALS], key=shared, default=None)
-    only = len(candidates) == 1 and said.fact.kind not in (Kind.NUMBER, Kind.RATING)
-    return best if best and (shared(best) or only) else None
+    fact, subject = said.fact, stem_set(said.case.sentence)
+    candidates = evidence.of(fact.kind)
+    if fact.kind in AMOUNTS and fact.kind != Kind.NUMBER:
+        candidates += [
+            known
+            for known in evidence.of(Kind.NUMBER)
+            if known.field and (known.may_be_money or fact.kind != Kind.MONEY)
+        ]
+    candidates = [known for known in candidates[:MAX_RIVALS] if not known.is_length_of_list]
+    if len(candidates) == 1 and (candidates[0].fact.kind == fact.kind or fact.kind == Kind.MONEY):
+        return candidates[0] if fact.kind != Kind.NUMBER else None
+    shared = [len(subject & stem_set(known.label)) for known in candidates]
+    most = max(shared, default=0)
+    best = [known for known, count in zip(candidates, shared, strict=True) if count == most]
+    return best[0] if most and len({known.fact for known in best}) == 1 else None
 
 
 def _rivals(said: Said, matched: list[Known], evidence: Evidence) -> Iterator[Known]:
@@ -70,7 +75,7 @@ def _comparable(one: Fact, other: Fact) -> bool:
 def _other_field(subject: frozenset[str], match: Known, rival: Known) -> bool:
     if match.field != rival.field or match.owners != rival.owners:
         return False
-    if match.label.endswith(" count") or rival.label.endswith(" count"):
+    if match.is_length_of_list or rival.is_length_of_list:
         return False
     ours, theirs = stem_set(match.label) - GENERIC, stem_set(rival.label) - GENERIC
     if not _are_siblings(match, rival):

@@ -74,10 +74,10 @@ def _check(said: Said, evidence: Evidence) -> Judgement:
 
 def _check_day_name(said: Said, evidence: Evidence) -> Judgement:
     if dated := days.clash_with_calendar(said, evidence):
-        clashes, day = dated
+        (clashes, day), today = dated, evidence.todays[0]
         # A weekday that the source itself gets wrong is not the agent's mistake.
         if clashes and not any(known.field for known in days.matches(said, evidence)):
-            return _accusation(said, CONTRADICTED, f"{day.isoformat()} is a {day:%A}.")
+            return _accusation(said, CONTRADICTED, f"{day} is a {day:%A}, and today is {today}.")
         return CLEAN
     if days.matches(said, evidence):
         return CLEAN

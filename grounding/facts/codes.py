@@ -29,6 +29,7 @@ _SIGN = (
     rf"|\d+(?:{JOIN}\d+)*\b(?![:.,]\d|[%{JOIN}]| ?(?i:[ap]\.? ?m\b|o['’]clock)))"
 )
 SIGN = re.compile(rf"(?:, |[ -])?({_SIGN})")
+EVERYDAY_SIGNS = {"golf", "hotel", "india", "kilo", "november", "oscar", "uniform", "whiskey"}
 MAX_SIGNS = 40
 
 
@@ -101,6 +102,7 @@ def _is_pronoun(sign: re.Match[str]) -> bool:
 
 
 def _is_prose(signs: list[re.Match[str]]) -> bool:
-    """Such as "A 20 euro fee", "Delta 410" or "plan B, 2 of them"."""
+    """Such as "A 20 euro fee", "Delta 410", "2 hotel rooms" or "plan B, 2 of them"."""
     first, second = signs
-    return first[1] == "A" or second[0].startswith(",") or any(s[1][1:].isalpha() for s in signs)
+    worded = first[1][1:].isalpha() or second[1].lower() in EVERYDAY_SIGNS
+    return first[1] == "A" or second[0].startswith(",") or worded

@@ -15,8 +15,11 @@ from grounding.facts.known import Known
 from grounding.facts.moments import same_date
 from grounding.facts.said import Said, Trace
 from grounding.facts.units import DAY
+from grounding.schema import Role
 
-ZONE = re.compile(r"\b(?:[ECMP][SD]?T|UTC|GMT|BST|CES?T)\b|(?i:\b(?:local|your|\w+ern|pacific) time)")
+ZONE = re.compile(
+    r"\b(?:[ECMP][SD]?T|UTC|GMT|BST|CES?T)\b|(?i:\b(?:local|your|\w+ern|pacific) time)"
+)
 UTC_STAMP = re.compile(r"\d:\d\d(?:\.\d+)?(?:Z\b|\+00:00| UTC)|\b1\d{9}(?:\d{3})?\b")
 BOUNDED = re.compile(r"\b(?:before|after|by|around|about|until|past) $")
 SCHEDULED = re.compile(
@@ -31,6 +34,11 @@ SOME_DAYS = re.compile(
 NEIGHBOURING_DAY = re.compile(
     r"(?:next|following|previous|same) (?:day|morning|week)|day (?:after|before|later|earlier)"
     r"|\+1|overnight|end of|(?:this|next) (?:week|month)",
+    re.IGNORECASE,
+)
+COUNTING_DAYS = re.compile(
+    r"\b(?:until|till|by|through|expir|valid|deadline|latest|earliest|before|after|due|ends?|last"
+    r"|check.?out|renew|back|expect|should|arriv|deliver|ready|leav|return|would be|that.s)",
     re.IGNORECASE,
 )
 BESIDE = re.compile(r"[ ,(]*(?:the |on |is |is a |which is a |that's |that's a )?", re.IGNORECASE)
@@ -77,7 +85,9 @@ def _could_be_a_time(known: Known) -> bool:
 
 def _rounds(said: Said, times: list[float]) -> bool:
     """For 4:20, "before five" is fair. For six o'clock, "until five" is not."""
-    return any(time % 60 and abs(value - time) < 60 for value in said.fact.numbers for time in times)
+    return any(
+        time % 60 and abs(value - time) < 60 for value in said.fact.numbers for time in times
+    )
 
 
 def trace_date(said: Said, evidence: Evidence) -> Trace:
@@ -100,14 +110,16 @@ def _implied_days(said: Said, evidence: Evidence) -> Iterator[date]:
             ahead = (weekday - today.weekday()) % 7
             yield from (today + timedelta(ahead + week) for week in (-7, 0, 7))
     starts = [*evidence.todays, *_known_days(evidence)[:MAX_OPERANDS]]
-    steps = [_step(fact) for fact in _lengths(said, evidence)]
-    lately = [turn.text for turn in evidence.context.turns[-6:]]
+    counting = COUNTING_DAYS.search(said.case.sentence)
+    lengths = _lengths(said, evidence if counting else None)
+    steps = [_step(fact) for fact in lengths]
+    lately = [turn.text for turn in evidence.context.turns[-6:] if turn.role == Role.CALLER]
     if any(map(NEIGHBOURING_DAY.search, [said.case.sentence, *lately])):
         steps += [relativedelta(days=1), relativedelta(days=7)]
     for start, step in product(starts, filter(None, steps)):
         with suppress(ValueError, OverflowError):
             yield from (start + step, start - step)
-    for start, fact in product(starts, _lengths(said, evidence)):
+    for start, fact in product(starts, lengths):
         if fact.unit == "business day" and fact.numbers[0] < 60:
             yield from _business_days_after(start, int(fact.numbers[0]))
 
@@ -117,8 +129,8 @@ def _business_days_after(start: date, count: int) -> list[date]:
     return [day for day in following if day.weekday() < 5][count - 1 : count]
 
 
-def _lengths(said: Said, evidence: Evidence) -> list[Fact]:
-    facts = [*said.facts, *(known.fact for known in evidence.of(Kind.DURATION))]
+def _lengths(said: Said, evidence: Evidence | None) -> list[Fact]:
+    facts = [*said.facts, *(each.fact for each in (evidence.of(Kind.DURATION) if evidence else ()))]
     return list(dict.fromkeys(fact for fact in facts if fact.kind == Kind.DURATION))[:MAX_OPERANDS]
 
 

@@ -16,6 +16,8 @@ from grounding.facts.records import read_record
 from grounding.schema import Role
 
 NOT_A_SIGN = re.compile(r"[\W_]+")
+PADDING = re.compile(r"(?<=[A-Z])0+(?=\d)")
+"""Gate B06 is said as "B six"."""
 STATED_TODAY = re.compile(r"\b(?:today|current|now)", re.IGNORECASE)
 MAX_CACHED_LENGTH = 50_000
 
@@ -30,12 +32,23 @@ class Source:
             self.by_kind[known.fact.kind].append(known)
 
     @cached_property
+    def amounts_by_unit(self) -> list[list[tuple[float, Known]]]:
+        """Grouped so that a value need be converted only once for each group."""
+        groups = defaultdict(list)
+        for kind in sorted(AMOUNTS):
+            for known in self.by_kind.get(kind, ()):
+                fact = known.fact
+                unit = "" if kind == Kind.NUMBER else fact.unit
+                key = kind, unit, fact.scale, known.currency, known.field, known.may_be_cents
+                groups[key] += [(number, known) for number in fact.numbers]
+        return list(groups.values())
+
+    @cached_property
     def signs(self) -> str:
         """Its letters and digits alone, in which a code is found however it was punctuated."""
         spelt = (known for kind in (Kind.CODE, Kind.PHONE) for known in self.by_kind.get(kind, ()))
-        return " ".join(
-            [NOT_A_SIGN.sub("", self.text).upper(), *(str(known.fact.value) for known in spelt)]
-        )
+        codes = " ".join(str(known.fact.value) for known in spelt)
+        return f"{NOT_A_SIGN.sub('', self.text).upper()} {codes} {PADDING.sub('', codes)}"
 
 
 def _read(text: str) -> list[Known]:

@@ -25,7 +25,9 @@ def trace_identifier(said: Said, evidence: Evidence) -> Trace:
         return Trace.FOUND
     # "MP3" and "B12" are words, unless they are given as a seat, a gate or the like.
     wordlike = len(signs) < 6 or (signs.isalpha() and "." not in fact.text)
-    wordlike = wordlike or bool(re.search(r"[a-z]{3}", fact.text) and not re.search(r"[ ._]", fact.text))
+    wordlike = wordlike or bool(
+        re.search(r"[a-z]{3}", fact.text) and not re.search(r"[ ._]", fact.text)
+    )
     return Trace.UNSURE if wordlike and not said.follows(CODE_WORDS) else Trace.MISSING
 
 
@@ -35,9 +37,7 @@ def _is_several(signs: str, evidence: Evidence) -> bool:
     codes = {str(known.fact.value) for known in evidence.of(Kind.CODE)}
     ends = {0}
     for end in [*cuts, len(signs)]:
-        if any(
-            signs[start:end] in codes or _is_name(signs[start:end], evidence) for start in ends
-        ):
+        if any(signs[start:end] in codes or _is_name(signs[start:end], evidence) for start in ends):
             ends.add(end)
     return len(signs) in ends
 

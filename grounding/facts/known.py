@@ -3,12 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from grounding.facts.extraction import extract
 from grounding.facts.fact import Fact
 
 CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|\n|,\s|\s(?:and|but|while|whereas|or|plus|with)\s|[()|]")
 SENTENCE_END = re.compile(r"[.;!?]\s|\n")
+MONEY_WORDS = re.compile(
+    r"price|fare|fee|cost|amount|total|balance|rate|pa[iy]|charge|tax|credit|refund|deposit"
+    r"|premium|deductible|discount|shipping|tip|due|budget|rent|spent|limit|used|value|saving",
+    re.IGNORECASE,
+)
 REACH = 120
 """How many characters from a fact its subject is looked for."""
 
@@ -23,6 +29,24 @@ class Known:
     """The names of the records that hold the field, such as a hotel's name or a flight's number."""
     currency: str = ""
     """The currency that its record states."""
+
+    @property
+    def may_be_money(self) -> bool:
+        return _names_money(self.label)
+
+    @property
+    def may_be_cents(self) -> bool:
+        """Payment services give an `amount` in the smallest coin."""
+        return self.field and "amount" in self.label.lower()
+
+    @property
+    def is_length_of_list(self) -> bool:
+        return self.label.endswith(" count")
+
+
+@lru_cache(maxsize=2_048)
+def _names_money(label: str) -> bool:
+    return bool(MONEY_WORDS.search(label))
 
 
 def read_prose(text: str) -> Iterator[Known]:

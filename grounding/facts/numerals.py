@@ -20,7 +20,7 @@ _ORDINAL = (
 )
 _GAP = r"[ \u00a0\u2010\u2011-]"
 # "One hundred and five" is one number, and "between one hundred and two hundred" is two.
-_AND = rf"(?:(?<=hundred) and(?! \w+ hundred)|(?<=thousand)(?: and|,(?= \w+ hundred)))"
+_AND = r"(?:(?<=hundred) and(?! \w+ hundred)|(?<=thousand)(?: and|,(?= \w+ hundred)))"
 _NEXT = rf"(?:{_AND}| point| oh| o| double| triple)?{_GAP}(?:{_SMALL}|{_LARGE}|oh)\b"
 # "Thirty second" with a space is more often a length of time than a rank.
 _LAST = rf"(?:(?<=ty)(?! second){_GAP}(?:{_ORDINAL})\b|(?<=twenty) second\b)"

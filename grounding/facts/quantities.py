@@ -1,12 +1,11 @@
 """Traces prices, percentages, durations, measures, ratings and counts."""
 
 import re
-from collections.abc import Callable
 
 from grounding.facts.evidence import Evidence
 from grounding.facts.fact import Fact, Kind
 from grounding.facts.known import Known
-from grounding.facts.said import Said, Trace
+from grounding.facts.said import Range, Said, Trace
 from grounding.facts.sums import worked_out
 from grounding.facts.units import DAY, POUND, same_currency
 from grounding.words import stem_set
@@ -19,16 +18,21 @@ AT_MOST = re.compile(r"\b(?:under|below|less than|fewer than) $")
 AT_LEAST = re.compile(r"\b(?:over|above|more than|upwards of) $")
 NUMBERING = re.compile(r"(?:\b(?:option|step|choice|leg|segment|passenger|item|part|point) |#)$")
 RATE = re.compile(r" (?:a|per|each) ")
-LOOSE, BOUND, CONVERTED = 0.1, 0.25, 0.03
-"""How far a value may be off after "about", after "under" or "over", and in another unit."""
+LOOSE, BOUND, CONVERTED, ROUNDED = 0.1, 0.25, 0.02, 0.05
+"""How far a value may be off after "about", after "under", in another unit, and by rounding."""
 SMALL_COUNT = 12
 EVERYDAY_NUMBERS = {24, 100, 112, 365, 911, 999}
 SECONDS_IN = {"second": 1, "business day": DAY, "month": 30.42 * DAY}
 
 
 def matches(said: Said, evidence: Evidence) -> list[Known]:
-    close = _closeness(said)
-    return [known for known in evidence.amounts if _same(said.fact, known, close)]
+    fair = _fair_ranges(said)
+    found = []
+    for each in evidence.sources:
+        for group in each.amounts_by_unit:
+            for low, high in _ranges_in_unit(said.fact, fair, group[0][1]):
+                found += [known for number, known in group if low <= number <= high]
+    return found
 
 
 def trace_unmatched(said: Said, evidence: Evidence) -> Trace:
@@ -38,13 +42,12 @@ def trace_unmatched(said: Said, evidence: Evidence) -> Trace:
         return Trace.FOUND
     if _is_free(fact, evidence):
         return Trace.FOUND
-    trace = worked_out(said, evidence, _closeness(said))
+    trace = worked_out(said, evidence, _fair_ranges(said))
     return Trace.UNSURE if trace == Trace.MISSING and _is_loose_talk(said, evidence) else trace
 
 
-def _closeness(said: Said) -> Callable[[float, float], bool]:
-    """Whether a value, as it was said, is a fair way to say a true one."""
-    scale = said.fact.scale
+def _fair_ranges(said: Said) -> list[Range]:
+    """The true values that the words are a fair way to say: one range for each reading."""
     below = above = 0.0
     if said.follows(ROUGHLY) or said.after.startswith((" or so", "ish")):
         below = above = LOOSE
@@ -52,35 +55,37 @@ def _closeness(said: Said) -> Callable[[float, float], bool]:
         below = BOUND
     elif said.follows(AT_LEAST) or said.after.startswith("+"):
         above = BOUND
-
-    def close(value: float, true: float) -> bool:
-        if value * (1 - below) - 1e-6 <= true <= value * (1 + above) + 1e-6:
-            return True
-        # Rounding, as from 4.96 to 5 or from 1,234,567 to 1.2 million.
-        off = abs(value - true)
-        if off > value * 0.05:
-            return False
-        face = value / scale
-        step = 1e5 if face >= 1e6 and face % 1e5 == 0 else 1 if face % 1 == 0 else 0.1
-        return off <= step * scale / 2 and abs(face / step - round(face / step)) < 1e-6
-
-    return close
+    ranges = []
+    for value in said.fact.numbers:
+        slack = min(_rounding(value / said.fact.scale) * said.fact.scale, value * ROUNDED) + 1e-6
+        # "121 minutes or more" is "more than 120".
+        step = said.fact.scale if said.after.startswith((" or more", " or less")) else 0
+        slack += step if value >= 20 * step else 0
+        ranges.append((value - max(slack, value * below), value + max(slack, value * above)))
+    return ranges
 
 
-def _same(fact: Fact, known: Known, close: Callable[[float, float], bool]) -> bool:
+def _rounding(face: float) -> float:
+    """Half of the last place that was said: 5 may be 4.96, and 1.2 million may be 1,234,567."""
+    if face >= 1e6 and face % 1e5 == 0:
+        return 5e4
+    return 0.5 if face % 1 == 0 else 0.05 if round(face * 10, 6) % 1 == 0 else 0.005
+
+
+def _ranges_in_unit(fact: Fact, ranges: list[Range], known: Known) -> list[Range]:
+    """The same ranges in the unit of `known`, or none if the two cannot be compared."""
     other = known.fact
     if fact.kind == Kind.MONEY and not same_currency(fact.unit, _currency(known)):
-        return False
-    factors = _factors(fact, known)
-    converted = fact.kind == other.kind and (fact.scale, fact.unit) != (other.scale, other.unit)
-    converted = converted and (fact.kind == Kind.MEASURE or fact.unit != other.unit)
-    slack = CONVERTED if converted and fact.kind != Kind.MONEY else 0
-    return any(
-        close(value, true * factor) or abs(value - true * factor) <= slack * value
-        for factor in factors
-        for true in other.numbers
-        for value in fact.numbers
+        return []
+    converted = fact.kind == other.kind and (
+        fact.scale != other.scale if fact.kind == Kind.MEASURE else fact.unit != other.unit
     )
+    slack = CONVERTED if converted and fact.kind in (Kind.MEASURE, Kind.DURATION) else 0
+    return [
+        (low * (1 - slack) / factor, high * (1 + slack) / factor)
+        for factor in _factors(fact, known)
+        for low, high in ranges
+    ]
 
 
 def _currency(known: Known) -> str:
@@ -93,9 +98,9 @@ def _factors(fact: Fact, known: Known) -> tuple[float, ...]:
     face = fact.scale / other.scale
     if other.kind == Kind.NUMBER:
         if fact.kind == Kind.PERCENT:
-            return (1, 100) if other.numbers[0] <= 1 else (1,)
-        if fact.kind == Kind.MONEY and known.field and "amount" in known.label.lower():
-            return (face, 1, 0.01)  # Payment services count in cents.
+            return (1, 100) if fact.numbers[0] <= 100 else (1,)
+        if fact.kind == Kind.MONEY and known.may_be_cents:
+            return (face, 1, 0.01)
         if fact.kind == Kind.DURATION and known.field:
             return (face, 1, 60, 0.001)
         return (face, 1) if fact.kind == Kind.MONEY else (face,)
@@ -121,10 +126,11 @@ def _is_part_of_something(fact: Fact, evidence: Evidence) -> bool:
     digits = f"{value:.0f}"
     if len(digits) >= 3 and evidence.mentions(digits):
         holders = evidence.of(Kind.CODE, Kind.PHONE, Kind.DATE)
-        return len(digits) > 4 or any(digits in str(known.fact.value) for known in holders)
-    hour, minute = divmod(value, 100) if fact.others else (value, 0)
+        if len(digits) > 4 or any(digits in str(known.fact.value) for known in holders):
+            return True
+    hour, minute = divmod(value, 100) if value >= 100 else (value, 0)
     times = {time % 720 for known in evidence.of(Kind.TIME) for time in known.fact.numbers}
-    return (hour <= 24 and (hour * 60 + minute) % 720 in times) or any(
+    return (hour <= 24 and minute < 60 and (hour * 60 + minute) % 720 in times) or any(
         abs(today.year - value) <= 1 for today in evidence.todays
     )
 
@@ -152,5 +158,5 @@ def _is_loose_talk(said: Said, evidence: Evidence) -> bool:
     return not any(
         known.fact.kind == Kind.NUMBER and known.field and fact.unit in stem_set(known.label)
         for known in evidence.amounts
-        if not known.label.endswith(" count")
+        if not (known.is_length_of_list or known.may_be_money)
     )

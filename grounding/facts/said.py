@@ -9,6 +9,8 @@ from grounding.detector import Case
 from grounding.facts.fact import Fact
 from grounding.facts.known import REACH, subject
 
+Range = tuple[float, float]
+
 
 class Trace(Enum):
     FOUND = auto()

@@ -1,66 +1,76 @@
 """The small sums that agents do aloud."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import combinations, islice, product
+from collections.abc import Iterable, Iterator
+from itertools import chain, combinations, islice, pairwise, product
 
 from grounding.facts.days import spans_of_time
 from grounding.facts.evidence import Evidence, source
 from grounding.facts.fact import AMOUNTS, Fact, Kind
 from grounding.facts.known import Known
-from grounding.facts.said import Said, Trace
+from grounding.facts.said import Range, Said, Trace
+from grounding.facts.units import HOUR
 from grounding.schema import Role
 
-SUM_WORDS = re.compile(
-    r"\b(?:total|altogether|in all|all in|comes? (?:out )?to|makes?|sum|combined|differen|remain"
-    r"|left|sav(?:e|ing)|refund|back|credit|owe|due|balance|net|after|both|each|extra|additional"
-    r"|more|less|cheaper|plus|minus|includ|with|upgrad|would be|bring|cover|charged|apiece|split"
-    r"|discount|off|per (?:person|passenger)|compensat|certificate|average|together|times)|[=+×]",
+_SUM = (
+    r"total|altogether|in all|all in|comes? (?:out )?to|sum\b|combined|differen|remain|left\b"
+    r"|sav(?:e|ing)|net\b|together|average|add(?:s|ed|ing)? up|compensat|balance of|refund of"
+)
+SUM_WORDS = re.compile(rf"\b(?:{_SUM})|[=+×]", re.IGNORECASE)
+HINTS_OF_A_SUM = re.compile(
+    r"\b(?:makes?|refund|back|credit|owe|due|balance|after|both|each|extra|additional|more|less"
+    r"|higher|lower|cheaper|plus|minus|includ|with\b|upgrad|would be|bring|cover|charged|paid|apiece"
+    r"|split|discount|off\b|per |certificate|times|a (?:year|month)|round.trip)",
     re.IGNORECASE,
 )
-MONEY_WORDS = re.compile(
-    r"price|fare|fee|cost|amount|total|balance|rate|pa[iy]|charge|tax|credit|refund|deposit"
-    r"|premium|deductible|discount|shipping|tip|due|budget|rent|spent|limit|used|value|saving",
-    re.IGNORECASE,
+COMPARISON = re.compile(
+    r"\b(?:more|less|fewer|extra|both|each|makes?|longer|earlier|later)\b", re.IGNORECASE
 )
+TWICE = re.compile(r"\b(?:both|twice|double|half|round.trip)", re.IGNORECASE)
+JOURNEY = re.compile(r"\b(?:duration|flight|trip|journey|travel|layover)", re.IGNORECASE)
 FEW = 6
 """From this many values, a chance sum is unlikely. From more, a missing sum proves nothing."""
 MAX_OPERANDS = 12
+MAX_PARTNERS = 40
 MAX_COUNT = 60
 RECENT_TURNS = 12
 
 
-def worked_out(said: Said, evidence: Evidence, close: Callable[[float, float], bool]) -> Trace:
+def worked_out(said: Said, evidence: Evidence, ranges: list[Range]) -> Trace:
+    """Whether the evidence leads to a value in `ranges`."""
     fact = said.fact
-    spoken = [
-        *(other for other in said.facts if other is not fact),
-        *(known.fact for known in reversed(_amounts(said.case.lead_in))),
-    ]
-    repeated, earlier = _said_before(said)
-    summing = repeated or bool(SUM_WORDS.search(said.case.sentence) or _heading_sums(said))
-    stated = (known.fact for known in evidence.amounts if _could_be(known, fact))
-    alike = (other for other in [*spoken, *earlier] if _alike(other, fact))
-    operands = _distinct(_value(other, fact) for other in (*alike, *stated) if other != fact)
 
-    results: Iterable[float] = ()
-    if fact.kind in (Kind.DURATION, Kind.NUMBER):
-        results = spans_of_time(fact, evidence)
-    if any(close(value, result) for result in results for value in fact.numbers):
+    def reached(results: Iterable[float]) -> bool:
+        return any(low <= result <= high for result in results for low, high in ranges)
+
+    if fact.kind in (Kind.DURATION, Kind.NUMBER) and reached(spans_of_time(fact, evidence)):
         return Trace.FOUND
+    spoken = [other for other in said.facts if other is not fact]
+    spoken += [known.fact for known in reversed(_amounts(said.case.lead_in))]
+    repeated, earlier = _said_before(said)
+    announced = repeated or _announces_a_sum(said)
+    hints = HINTS_OF_A_SUM if fact.kind in (Kind.MONEY, Kind.PERCENT) else COMPARISON
+    summing = announced or bool(hints.search(said.case.sentence))
+    stated = [known.fact for known in evidence.amounts if _could_be(known, fact)]
+    alike = [other for other in [*spoken, *earlier] if _alike(other, fact) and other != fact]
+    operands = _distinct(_value(other, fact) for other in (*alike, *stated))
 
-    counts = _counts([*spoken, *((known.fact for known in evidence.amounts) if summing else ())])
-    if not (summing or counts or fact.kind == Kind.PERCENT):
-        return Trace.MISSING
     if fact.kind == Kind.PERCENT:
         results = _percentages(operands, evidence) if summing else (100 - a for a in operands)
-    elif fact.kind != Kind.RATING:
-        if summing and re.search(r"\b(?:both|twice|double|half|round.trip)", said.case.sentence):
-            counts.append(2)
-        results = _results(operands[:MAX_OPERANDS], counts, _rates(evidence), summing)
-    if any(close(value, result) for result in results for value in fact.numbers):
+    else:
+        counts = _counts(chain(spoken, (known.fact for known in evidence.amounts if summing)))
+        counts += [2] if TWICE.search(said.case.sentence) else []
+        results = _results(operands, counts, _rates(evidence), summing)
+        if summing:  # Neighbours in a record, such as the two legs of a trip.
+            values = [_value(other, fact) for other in stated]
+            results = chain(results, map(sum, pairwise(values)))
+    if fact.kind != Kind.RATING and reached(results):
         return Trace.FOUND
+    # A trip's length depends on time zones, which records seldom give.
+    if fact.kind == Kind.DURATION and fact.scale == HOUR and len(evidence.of(Kind.TIME)) > FEW:
+        return Trace.UNSURE if JOURNEY.search(said.case.sentence) else Trace.MISSING
     crowded = len(operands) > FEW and fact.kind in (Kind.MONEY, Kind.NUMBER)
-    return Trace.UNSURE if summing and crowded else Trace.MISSING
+    return Trace.UNSURE if announced and crowded else Trace.MISSING
 
 
 def _amounts(text: str) -> list[Known]:
@@ -68,10 +78,14 @@ def _amounts(text: str) -> list[Known]:
     return sorted(knowns, key=lambda known: known.fact.start)
 
 
-def _heading_sums(said: Said) -> bool:
-    """Whether this is an item in a list that opened with, say, "Your totals are:"."""
+def _announces_a_sum(said: Said) -> bool:
+    """In the sentence, in the heading of its list, or by naming two things just before."""
     lines = said.case.lead_in.splitlines()[-8:]
-    return any(line.rstrip("* ").endswith(":") and SUM_WORDS.search(line) for line in lines)
+    headings = [line for line in lines if line.rstrip("* ").endswith(":")]
+    if any(map(SUM_WORDS.search, [said.case.sentence, *headings])):
+        return True
+    listed = lines and said.case.sentence.startswith(("-", "*"))
+    return bool(listed) and len(source(lines[-1]).by_kind.get(Kind.CODE, ())) > 1
 
 
 def _said_before(said: Said) -> tuple[bool, list[Fact]]:
@@ -88,13 +102,13 @@ def _alike(other: Fact, fact: Fact) -> bool:
 
 
 def _could_be(known: Known, fact: Fact) -> bool:
-    if known.fact.kind != Kind.NUMBER or not known.field or known.label.endswith(" count"):
+    if known.fact.kind != Kind.NUMBER or not known.field or known.is_length_of_list:
         return _alike(known.fact, fact)
-    return (fact.kind == Kind.MONEY) == bool(MONEY_WORDS.search(known.label))
+    return (fact.kind == Kind.MONEY) == known.may_be_money
 
 
 def _value(other: Fact, fact: Fact) -> float:
-    return other.numbers[0] * (fact.scale if other.kind == Kind.NUMBER else 1)
+    return float(other.value) * (fact.scale if other.kind == Kind.NUMBER else 1)
 
 
 def _distinct(values: Iterable[float]) -> list[float]:
@@ -103,19 +117,24 @@ def _distinct(values: Iterable[float]) -> list[float]:
 
 def _counts(facts: Iterable[Fact]) -> list[float]:
     countable = (fact for fact in facts if fact.kind in (Kind.NUMBER, Kind.DURATION, Kind.MEASURE))
-    faces = (fact.numbers[0] / fact.scale for fact in countable)
+    faces = (float(fact.value) / fact.scale for fact in countable)
     return _distinct(face for face in faces if face % 1 == 0 and 1 < face <= MAX_COUNT)[:FEW]
 
 
 def _rates(evidence: Evidence) -> list[float]:
     percents = (known.fact.numbers[0] / 100 for known in evidence.of(Kind.PERCENT))
-    shares = (known.fact.numbers[0] for known in evidence.of(Kind.NUMBER))
+    shares = (float(known.fact.value) for known in evidence.of(Kind.NUMBER))
     return _distinct([*percents, *(share for share in shares if share < 1)])[:3]
 
 
 def _results(
     operands: list[float], counts: list[float], rates: list[float], summing: bool
 ) -> Iterator[float]:
+    nearest, others = operands[:MAX_OPERANDS], operands[MAX_OPERANDS:MAX_PARTNERS]
+    if summing:
+        for a, b in product(nearest[:2], others):
+            yield from (a + b, abs(a - b))
+    operands = nearest
     products = [value * count for value, count in product(operands, counts)]
     yield from products
     yield from (value / count for value, count in product(operands, counts))
@@ -123,7 +142,11 @@ def _results(
         return
     pairs = [each for a, b in combinations(operands, 2) for each in (a + b, abs(a - b))]
     yield from pairs
-    if len(operands) > FEW:
+    operands = operands[:FEW]
+    products = [value * count for value, count in product(operands, counts)]
+    pairs = [each for a, b in combinations(operands, 2) for each in (a + b, abs(a - b))]
+    if len(nearest) > FEW:
+        yield from (pair * count for pair, count in product(pairs, counts[:1]))
         return
     yield from (value * 12 for value in operands)  # By the month and by the year.
     yield from (value / 12 for value in operands)
