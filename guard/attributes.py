@@ -14,7 +14,7 @@ CLAUSE = re.compile(r"[,;:] | (?:but|and|though|although|while) | [-–—] ")
 DENIAL = re.compile(r"\b(?:no|not|non|never|without|cannot|neither|nor|unavailable)\b|n['’]t", re.I)
 SUPPOSING = re.compile(r"\b(?:if|whether|unless)\b", re.IGNORECASE)
 # Of "pets_allowed" or "has_pool", an answer need only say "pets" or "pool".
-PADDING = stem_set("allowed available included includes offered enabled")
+PADDING = stem_set("allowed available included includes offered enabled non")
 SEVERITY = 0.9
 
 

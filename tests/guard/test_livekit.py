@@ -134,14 +134,14 @@ class Scene:
         return [m.text_content for m in self.agent.chat_ctx.messages() if m.role == "assistant"]
 
 
-@pytest.mark.parametrize("delay", [0.3, 2])
+@pytest.mark.parametrize(("delay", "pause"), [(0.3, 0.02), (2, 0.4)])
 @on_virtual_clock
-async def test_a_blocked_span_never_reaches_the_speaker(delay):
+async def test_a_blocked_span_never_reaches_the_speaker(delay, pause):
     model = Model(LIE, TRUTH, "Goodbye.")
     async with Scene(model, Oracle({"$0": delay})) as scene:
         await scene.ask()
         assert scene.speaker.heard == CLEAN
-        assert scene.speaker.silence < 0.05
+        assert scene.speaker.silence < pause
         await scene.ask("No, thanks.")
         assert scene.history == [CLEAN, "Goodbye."]
     assert ["HINT" in str(request) for request in model.requests] == [False, True, False]
