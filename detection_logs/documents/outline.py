@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from markdown_it import MarkdownIt
@@ -29,6 +29,8 @@ class Block:
     is_heading: bool = False
     header: tuple[str, ...] = ()
     cells: tuple[str, ...] = ()
+    passage: int = 0
+    """The line where its paragraph, list or table starts."""
 
 
 def plain(markdown: str) -> str:
@@ -48,7 +50,8 @@ def outline(content: str) -> list[Block]:
             blocks.append(Block(text, _line(node), tuple(levels.values()), is_heading=True))
             levels[node.tag] = plain(text)
         else:
-            blocks.extend(_blocks(node, lines, tuple(levels.values()), ()))
+            inner = _blocks(node, lines, tuple(levels.values()), ())
+            blocks += [replace(block, passage=_line(node)) for block in inner]
     return blocks
 
 

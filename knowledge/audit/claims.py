@@ -13,25 +13,23 @@ from knowledge.audit.stance import read_stance, without_stance
 from knowledge.audit.statements import Statement
 from knowledge.audit.subjects import Name, Subjects
 from knowledge.audit.values import Value, read_values
-from knowledge.audit.vocabulary import BOUNDS, CONCEPTS, LIGHT_STEMS, OPPOSITES, PERIODS
+from knowledge.audit.vocabulary import BOUNDS, CONCEPTS, FEE, LIGHT_STEMS, OPPOSITES, PERIODS
 
 WORDING = "wording"
 """The family of a statement with no value, which only NLI or the LLM can judge."""
 MAX_VALUES = 8
+MARKS: dict[str, str] = {Kind.MONEY: "$#", Kind.PERCENT: "#%"}
 NEVER_DISPUTED = frozenset({Kind.WEEKDAY, "code", "link"})
 CALENDAR = (Kind.DATE, Kind.WEEKDAY, "code")
-EXAMPLE = re.compile(r"\b(?:examples?|for instance|e\.g\.|suppose|scenarios?)|[=×≈÷]", re.I)
+EXAMPLE = re.compile(r"\b(?:examples?|for instance|unlike|e\.g\.|suppose|scenarios?)|[=×≈÷]", re.I)
 CLAUSE_BREAK = re.compile(r"; |,? (?:and|but|while|whereas|plus|or|then) |, (?:with )?| \(| [—–] ")
 CONDITION = re.compile(
     r"\b(?:if|when|unless|once|until|after|provided|as long as|except|only|without|otherwise)\b"
 )
-THRESHOLD = re.compile(
-    r"\b(?:over|above|under|below|beyond|first|exceeds?|exceeding|than|step|tier|level|zone|day"
-    r"|option|aged?|within|after|last|past|every|per)(?: the)? $"
-)
 FILLER = re.compile(
     "|".join(side.pattern for sides in (PERIODS, BOUNDS) for side in sides.values())
 )
+PROPER = re.compile(r"(?<=[a-z] )[A-Z][A-Za-z]+")
 NEGATED = re.compile(r"\b(?:non[ -]?|without (?:an? |the )?)([a-z]{3,})")
 
 
@@ -46,8 +44,13 @@ class Claim:
     """The topic's stems, each with a word that it stood for."""
     context: dict[str, str]
     """The same for the rest of the sentence, the headings and the title."""
+    wording: tuple[str, ...]
+    """The clause's stems in order, the small words too."""
+    proper: frozenset[str]
+    """Those that are capitalised within the sentence."""
     modifiers: frozenset[tuple[str, str]]
     """Pairs of stems that stand side by side, such as (generic, prescription)."""
+    context_modifiers: frozenset[tuple[str, str]]
     sides: tuple[frozenset[str], ...]
     """Where it stands on the period, the bound and each of the opposites."""
     beside: tuple[Value, ...]
@@ -65,6 +68,8 @@ def read_claims(statement: Statement, subjects: Subjects, wording: bool) -> Iter
     if len(values) > MAX_VALUES:
         return
     disputable = [value for value in values if _is_disputable(value, values, text)]
+    if statement.is_heading:  # Its dates and bare numbers tell it from its neighbours.
+        disputable = [v for v in disputable if v.family not in (Kind.DATE, Kind.NUMBER)]
     for value in disputable:
         yield _claim(statement, subjects, text, value, values, _clause(text, value, disputable))
     if disputable or statement.is_heading:
@@ -81,9 +86,7 @@ def _is_disputable(value: Value, values: list[Value], text: str) -> bool:
         return False
     if value.family == Kind.DATE:  # Beside a price, a date says when the price held.
         return all(other.family in (Kind.DATE, Kind.WEEKDAY) for other in values)
-    label = THRESHOLD.search(text[max(0, value.start - 16) : value.start].lower())
-    is_label = value.family == Kind.NUMBER and label and not value.unit
-    return not is_label and not (": " in text[value.end :] and values[-1] is not value)
+    return value is values[-1] or ": " not in text[value.end :]  # "Over $100: $3.50"
 
 
 def _clause(text: str, value: Value, values: list[Value]) -> tuple[int, int]:
@@ -110,8 +113,8 @@ def _claim(
     terms, topic = _terms(clause), _tidy(clause)
     # "Limit: $500" says too little: the start of the sentence or the heading is part of its topic.
     for more in (bare[: min(span[0], values[0].start)] if values else "", *lines):
-        if len(terms.keys() - LIGHT_STEMS) < 2 and _terms(more).keys() - LIGHT_STEMS - {*terms}:
-            terms, topic = _terms(more) | terms, f"{_tidy(more)}: {topic}"
+        if not terms.keys() - LIGHT_STEMS - {FEE} or (len(terms) < 2 and not topic.count(":")):
+            terms, topic = _terms(more) | terms, f"{_tidy(more)}: {topic}".strip(": ")
     others = [other for other in values if other is not value]
     near = [o for o in others if span[0] <= o.start < span[1] or o.family in CALENDAR]
     return Claim(
@@ -121,7 +124,10 @@ def _claim(
         topic,
         terms,
         _terms(" ".join([bare, *lines])),
+        stems_of(clause),
+        frozenset(map(_term, PROPER.findall(text[slice(*span)]))) - LIGHT_STEMS,
         _modifiers(clause),
+        frozenset().union(*map(_modifiers, lines)),
         _sides(clause, tuple(lines)),
         (*near, *(found for part in above for found in _conditions(part))),
         tuple(others),
@@ -139,13 +145,19 @@ def _without(text: str, values: list[Value]) -> str:
     for value in values:
         if value.family != Kind.WEEKDAY:
             size = value.end - value.start
-            mark = "fee" if value.family == Kind.MONEY and not value.unit and size > 3 else "#"
-            text = text[: value.start] + mark.ljust(size) + text[value.end :]
+            is_free = value.family == Kind.MONEY and not value.unit and size > 3
+            mark = "fee" if is_free else MARKS.get(value.family, "#")
+            text = text[: value.start] + mark[:size].ljust(size) + text[value.end :]
     return text
 
 
 def _tidy(text: str) -> str:
-    return " ".join(text.replace("#", " ").split()).strip(" ,;:.")
+    return " ".join(text.replace("#", "x").split()).strip(" ,;:.")
+
+
+@lru_cache(maxsize=4096)
+def stems_of(text: str) -> tuple[str, ...]:
+    return tuple(map(_term, words(text)))
 
 
 def _term(word: str) -> str:
@@ -158,6 +170,7 @@ def _terms(text: str) -> dict[str, str]:
     return {_term(word): word for word in kept}
 
 
+@lru_cache(maxsize=4096)
 def _modifiers(clause: str) -> frozenset[tuple[str, str]]:
     pairs = {("non", _term(word)) for word in NEGATED.findall(clause)}
     for phrase in re.split(r"[^\w -]", FILLER.sub(",", clause)):

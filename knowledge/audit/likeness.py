@@ -5,18 +5,30 @@ from collections.abc import Sequence
 from functools import cache
 
 from grounding.facts import Kind
-from grounding.facts.units import same_currency
 from knowledge.audit.claims import Claim
+from knowledge.audit.conditions import set_apart
 from knowledge.audit.memory import Memory
 from knowledge.audit.vocabulary import FEE, LIGHT_STEMS
 
 UNRELATED_WORDS, SAME_WORDS = 0.4, 0.8
 """The cosines between which two different words count as more and more the same."""
+UNLIKE = 0.35
 LIGHT_WEIGHT = 0.25
 CONTEXT_CREDIT = 0.8
-ONE_SIDED = 0.04
+QUALIFIER_WEIGHT = 0.6
+ONE_SIDED = 0.03
 """What it costs when one claim has a qualifier and the other is silent on it."""
-OTHER_MODIFIER = 0.15
+TWO_SIDED = 0.1
+"""What it costs when each has a qualifier that the other lacks."""
+
+
+def _blend(cosine: float, more: float, less: float) -> float:
+    """A long sentence may hold all of a short one's words, so the larger share counts for more."""
+    return 0.45 * cosine + 0.35 * more + 0.2 * less
+
+
+def at_best(cosine: float) -> float:
+    return _blend(cosine, 1, 1)
 
 
 class Likeness:
@@ -37,11 +49,12 @@ class Likeness:
         self._alike = cache(self._words_alike)
 
     def __call__(self, one: Claim, other: Claim, cosine: float) -> float:
-        """Near 1 for the same words; 0 where a condition sets them apart."""
-        if _set_apart(one, other):
+        """Near 1 for the same words; 0 for the unlike, and where a condition sets them apart."""
+        less, more = sorted([self._covered(one, other), self._covered(other, one)])
+        likeness = _blend(cosine, more, less)
+        if likeness < UNLIKE or set_apart(one, other):
             return 0
-        shared = (self._covered(one, other) + self._covered(other, one)) / 2
-        return (cosine + shared) / 2 - self._doubts(one, other)
+        return likeness - self._doubts(one, other)
 
     def _words_alike(self, one: str, other: str) -> float:
         cosine = float(self._vectors[one] @ self._vectors[other])
@@ -56,7 +69,9 @@ class Likeness:
 
     def _covered(self, one: Claim, other: Claim) -> float:
         """The weighted share of one claim's words that the other has too."""
-        total = found = 0.0
+        total = QUALIFIER_WEIGHT * sum(map(bool, one.sides[:2]))
+        shared = zip(one.sides[:2], other.sides, strict=False)
+        found = QUALIFIER_WEIGHT * sum(bool(mine & theirs) for mine, theirs in shared)
         for term in one.terms:
             # "A seat is $8" is a price without the word.
             implied = term == FEE and other.value.family == Kind.MONEY and not other.sides[1]
@@ -65,33 +80,23 @@ class Likeness:
         return found / total if total else 0
 
     def _doubts(self, one: Claim, other: Claim) -> float:
-        one_sided = sum(bool(a) != bool(b) for a, b in zip(one.sides, other.sides, strict=True))
-        one_sided += one.is_conditional != other.is_conditional
-        one_sided += 2 * (bool(one.beside) != bool(other.beside))
-        return ONE_SIDED * one_sided + OTHER_MODIFIER * self._modified_apart(one, other)
+        opposites = list(zip(one.sides[2:], other.sides[2:], strict=True))
+        mine = sum(bool(a) and not b for a, b in opposites)
+        theirs = sum(bool(b) and not a for a, b in opposites)
+        one_sided = mine + theirs + (one.is_conditional != other.is_conditional)
+        one_sided += bool(one.beside) != bool(other.beside)
+        two_sided = bool(mine and theirs) + self._modified_apart(one, other)
+        return ONE_SIDED * one_sided + TWO_SIDED * two_sided
 
     def _modified_apart(self, one: Claim, other: Claim) -> bool:
         """Such as "video visits" and "office visits": one noun, and a word that each lacks."""
+        mine, theirs = one.modifiers, other.modifiers
+        if not (one.scope or other.scope):  # With no name to go by, the titles matter more.
+            mine, theirs = mine | one.context_modifiers, theirs | other.context_modifiers
         return any(
             head == other_head
-            and mine in one.terms
-            and theirs in other.terms
-            and max(self._match(mine, other), self._match(theirs, one)) < CONTEXT_CREDIT
-            for mine, head in one.modifiers
-            for theirs, other_head in other.modifiers
+            and {word, other_word} <= self._vectors.keys()
+            and max(self._match(word, other), self._match(other_word, one)) < CONTEXT_CREDIT
+            for word, head in mine
+            for other_word, other_head in theirs
         )
-
-
-def _set_apart(one: Claim, other: Claim) -> bool:
-    if any(a and b and not a & b for a, b in zip(one.sides, other.sides, strict=True)):
-        return True
-    if one.value.family == Kind.MONEY and not same_currency(one.value.unit, other.value.unit):
-        return True
-    for first, second in ((one, other), (other, one)):
-        if any(mark == "non" and term in second.terms for mark, term in first.modifiers - second.modifiers):
-            return True
-    for family in {value.family for value in one.beside}:
-        mine, theirs = ([v for v in c.beside if v.family == family] for c in (one, other))
-        if theirs and not any(a.agrees(b) for a in mine for b in theirs):
-            return True
-    return False

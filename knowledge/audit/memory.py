@@ -1,4 +1,4 @@
-"""What the models said of each text, kept so that an audit redoes only what changed."""
+"""What was worked out from each text, kept so that an audit redoes only what changed."""
 
 import hashlib
 import os
@@ -19,7 +19,7 @@ BATCH = 512
 
 
 class Memory:
-    """A file that is safe to delete. It holds hashes and numbers, and no text."""
+    """A file that is safe to delete, or nothing. Its keys are hashes."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
@@ -28,30 +28,35 @@ class Memory:
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         model = os.environ.get("MISSPOKE_EMBEDDING_MODEL", "")
-        return self.recall(f"embedding {model}", texts, lambda new: load_embedder().embed(new))
+        rows = self.recall(
+            f"embedding {model}",
+            texts,
+            lambda new: [row.tobytes() for row in load_embedder().embed(new)],
+        )
+        return np.frombuffer(b"".join(rows), np.float32).reshape(len(rows), -1 if rows else 0)
 
     def recall(
-        self, model: str, texts: Sequence[str], compute: Callable[[list[str]], Vectors]
-    ) -> Vectors:
-        """One row for each text. `compute` is given only those that were not seen before."""
-        keys = {text: hashlib.sha256(f"{model}\0{text}".encode()).digest() for text in texts}
+        self, job: str, texts: Sequence[str], compute: Callable[[list[str]], list[bytes]]
+    ) -> list[bytes]:
+        """One result for each text. `compute` is given only those that were not seen before."""
+        keys = {text: hashlib.sha256(f"{job}\0{text}".encode()).digest() for text in texts}
         today = datetime.now(UTC).toordinal()
         with closing(sqlite3.connect(self._path or ":memory:", timeout=60)) as store:
-            store.execute("CREATE TABLE IF NOT EXISTS rows (key BLOB PRIMARY KEY, row, used)")
-            rows = {}
+            store.execute("CREATE TABLE IF NOT EXISTS kept (key BLOB PRIMARY KEY, used, result)")
+            results = {}
             for text, key in keys.items():
-                if row := store.execute("SELECT row FROM rows WHERE key = ?", [key]).fetchone():
-                    rows[text] = np.frombuffer(row[0], dtype=np.float32)
-            new = sorted(keys.keys() - rows.keys(), key=lambda text: (len(text), text))
+                if row := store.execute("SELECT result FROM kept WHERE key = ?", [key]).fetchone():
+                    results[text] = row[0]
+            new = sorted(keys.keys() - results.keys(), key=lambda text: (len(text), text))
             for start in range(0, len(new), BATCH):
                 batch = new[start : start + BATCH]
-                rows.update(zip(batch, compute(batch), strict=True))
+                results.update(zip(batch, compute(batch), strict=True))
                 with store:
-                    made = [(keys[text], rows[text].tobytes(), today) for text in batch]
-                    store.executemany("INSERT OR REPLACE INTO rows VALUES (?, ?, ?)", made)
+                    made = [(keys[text], today, results[text]) for text in batch]
+                    store.executemany("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", made)
             with store:
                 used = [(today, key) for key in keys.values()]
-                store.executemany("UPDATE rows SET used = ?1 WHERE key = ?2 AND used < ?1", used)
+                store.executemany("UPDATE kept SET used = ?1 WHERE key = ?2 AND used < ?1", used)
                 if new:
-                    store.execute("DELETE FROM rows WHERE used < ?", [today - KEEP_DAYS])
-        return np.array([rows[text] for text in texts], dtype=np.float32)
+                    store.execute("DELETE FROM kept WHERE used < ?", [today - KEEP_DAYS])
+        return [results[text] for text in texts]

@@ -1,29 +1,38 @@
 """Pairs of claims that seem to be about one thing and give it different values."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from knowledge.audit.claims import WORDING, Claim
-from knowledge.audit.likeness import Likeness
-from knowledge.audit.memory import Memory, Vectors
-from knowledge.audit.neighbours import nearest
+from knowledge.audit.likeness import UNLIKE, Likeness, at_best
+from knowledge.audit.links import link_claims
+from knowledge.audit.memory import Memory
+from knowledge.audit.precedents import Precedents
 from knowledge.audit.stance import PERMISSION, REQUIREMENT
-from knowledge.audit.subjects import Name
-
-NEIGHBOURS = 12
-MIN_COSINE = 0.3
-MIN_WORDING_COSINE = 0.6
+from knowledge.audit.values import FREQUENCY
 
 # The likeness that a pair must reach, and what is added to it for each reason to doubt.
-BAR = 0.55
-STANCE_BAR = 0.7
+BAR = 0.48
+WORD_BAR = 0.68
 SAME_DOCUMENT = 0.05
-SAME_SECTION = 0.15
-OTHER_SCOPE = 0.15
-BACKED = 0.1
+BOTH_LISTED = 0.2
+NO_SUBJECT = 0.2
+NARROWER_SUBJECT = 0.4
+OTHER_SIZE = 0.15
+BOTH_BACKED = 0.3
+BOTH_RECUR = 0.12
+PRECEDENT = 0.1
+CROWD = 0.1
 
-Links = dict[Claim, dict[Claim, float]]
+CLOSE = 0.15
+"""A rival counterpart whose likeness is within this of the pair's own is taken seriously."""
+SAME_WORDS = 0.97
+"""A likeness that no doubt outweighs."""
+SMALL_CROWD = 60
+NEAR_MISS = -0.1
+WORDED = (PERMISSION, REQUIREMENT, FREQUENCY, WORDING)
 
 
 @dataclass(frozen=True)
@@ -31,59 +40,109 @@ class Pair:
     one: Claim
     other: Claim
     margin: float
-    """How far their likeness is above the bar; below it, a near miss."""
+    """How far their likeness is above the bar; below zero, a near miss."""
+    remark: str = ""
+    confirmed: bool = False
+    """Whether NLI or the LLM sees a contradiction."""
+
+    @property
+    def is_finding(self) -> bool:
+        return self.confirmed or (self.margin >= 0 and self.one.value.family != WORDING)
 
 
-def link_claims(claims: Sequence[Claim], memory: Memory) -> Links:
-    """Each claim's likeness to its closest claims of the same family and subject."""
-    vectors = memory.embed([claim.topic for claim in claims])
-    likeness = Likeness(claims, memory)
-    links: Links = {claim: {} for claim in claims}
-    for row, other_row, cosine in _candidates(claims, vectors):
-        one, other = claims[row], claims[other_row]
-        floor = MIN_WORDING_COSINE if one.value.family == WORDING else MIN_COSINE
-        if cosine >= floor and other not in links[one] and _comparable(one, other):
-            links[one][other] = links[other][one] = likeness(one, other, cosine)
-    return links
+class Comparison:
+    def __init__(self, claims: Sequence[Claim], memory: Memory) -> None:
+        vectors = memory.embed([claim.topic for claim in claims])
+        self._links = link_claims(claims, vectors)
+        self._measure = Likeness(claims, memory)
+        self._measured: dict[frozenset[Claim], float] = {}
+        self._precedents = Precedents(claims, vectors)
+        self._uses = Counter(map(_use, claims))
+        self._crowd = sum(not (claim.scope or claim.value.word) for claim in claims)
+
+    def pairs(self) -> list[Pair]:
+        """Every linked pair that disagrees and comes near the bar, likeliest first."""
+        order = {claim: row for row, claim in enumerate(self._links)}
+        pairs = []
+        for one, linked in self._links.items():
+            for other in linked:
+                if order[one] < order[other] and _disagree(one, other):
+                    pairs += self._weigh(one, other)
+        return sorted(pairs, key=lambda pair: -pair.margin)
+
+    def _weigh(self, one: Claim, other: Claim) -> list[Pair]:
+        """The pair, if it passes each test. The cheap ones come first."""
+        bar = self._bar(one, other)
+        if at_best(self._links[one][other]) - bar <= NEAR_MISS:
+            return []
+        margin = self.likeness(one, other) - bar
+        # A slip of the pen stands alone. Two values that are each repeated are mostly two facts.
+        if margin > NEAR_MISS and self.backers(one) and self.backers(other):
+            margin = max(margin - BOTH_BACKED, min(self.likeness(one, other) - SAME_WORDS, margin))
+        elif min(self._uses[_use(one)], self._uses[_use(other)]) > 1 and not one.value.word:
+            margin -= BOTH_RECUR
+        if margin <= NEAR_MISS or self._explained(one, other) or self._explained(other, one):
+            return []
+        return [Pair(one, other, margin)]
+
+    def likeness(self, one: Claim, other: Claim) -> float:
+        both = frozenset({one, other})
+        if both not in self._measured:
+            self._measured[both] = self._measure(one, other, self._links[one][other])
+        return self._measured[both]
+
+    def backers(self, claim: Claim, at_least: float = UNLIKE) -> list[Claim]:
+        """Other statements of the same value for the same thing."""
+        return [
+            other
+            for other in self._links[claim]
+            if other.scope == claim.scope and other.value.agrees(claim.value)
+            if self.likeness(claim, other) >= at_least
+        ]
+
+    def _explained(self, one: Claim, other: Claim) -> bool:
+        """Whether something else that `one` is like shows `other` to be another matter."""
+        if one.value.family == WORDING:
+            return False
+        likeness = self.likeness(one, other)
+        for third in self._links[one]:
+            score = self.likeness(one, third)
+            if third is other or score < max(likeness - CLOSE, 0.01):
+                continue
+            if one.scope < other.scope and not third.scope <= other.scope:
+                return True  # A general rule, with an exception for each of several subjects.
+            if not _together(third, other) or not _disagree(third, other):
+                continue
+            if third.value.agrees(one.value):
+                # The other document has this value too: its writer knew both, and meant two things.
+                # A title, though, must be borne out by its body.
+                if not _together(one, other) or one.statement.is_heading:
+                    return True
+            elif score >= likeness - 0.02:
+                return True  # One of a series, or not the best counterpart there.
+        return False
+
+    def _bar(self, one: Claim, other: Claim) -> float:
+        bar = WORD_BAR if one.value.family in WORDED else BAR
+        if one.scope != other.scope:
+            bar += NARROWER_SUBJECT if one.scope and other.scope else NO_SUBJECT
+        bar -= PRECEDENT * min(max(self._precedents.agreement(one, other), -3), 0)
+        low, high = sorted([one.value.low, other.value.low])
+        if low > 0:
+            bar += OTHER_SIZE * min(max(math.log(high / low, 3) - 1, 0), 3)
+        if _together(one, other):
+            bar += BOTH_LISTED if one.statement.listed and other.statement.listed else SAME_DOCUMENT
+        if not (one.scope and other.scope):  # The more there are, the more sound alike by chance.
+            bar += CROWD * math.log(max(self._crowd / SMALL_CROWD, 1), 3)
+        return min(bar, SAME_WORDS) if one.scope == other.scope else bar
 
 
-def _candidates(claims: Sequence[Claim], vectors: Vectors) -> Iterator[tuple[int, int, float]]:
-    blocks: dict[tuple[str, Name | None], list[int]] = defaultdict(list)
-    families: dict[str, list[int]] = defaultdict(list)
-    for row, claim in enumerate(claims):
-        families[claim.value.family].append(row)
-        for name in sorted(claim.scope) or [()]:
-            blocks[claim.value.family, name].append(row)
-    searches = [(rows, rows) for rows in blocks.values()]
-    # A claim that names nothing may be about anything.
-    searches += [(rows, families[family]) for (family, name), rows in blocks.items() if not name]
-    for asking, among in searches:
-        found = nearest(vectors[asking], vectors[among], NEIGHBOURS + 1)
-        for row, closest in zip(asking, found, strict=True):
-            yield from ((row, among[column], cosine) for column, cosine in closest.items())
+def _use(claim: Claim) -> tuple[object, ...]:
+    return claim.scope, claim.value.family, claim.value.low
 
 
-def _comparable(one: Claim, other: Claim) -> bool:
-    mine, theirs = one.statement, other.statement
-    same_sentence = (mine.document, mine.line, mine.quote) == (
-        theirs.document,
-        theirs.line,
-        theirs.quote,
-    )
-    return not same_sentence and (one.scope <= other.scope or other.scope <= one.scope)
-
-
-def find_pairs(links: Links) -> list[Pair]:
-    """Every linked pair that disagrees, likeliest first."""
-    order = {claim: row for row, claim in enumerate(links)}
-    pairs = [
-        Pair(one, other, likeness - _bar(one, other, links))
-        for one, linked in links.items()
-        for other, likeness in linked.items()
-        if likeness and order[one] < order[other] and _disagree(one, other)
-        if not (_explained(one, other, links) or _explained(other, one, links))
-    ]
-    return sorted(pairs, key=lambda pair: -pair.margin)
+def _together(one: Claim, other: Claim) -> bool:
+    return one.statement.document == other.statement.document
 
 
 def _disagree(one: Claim, other: Claim) -> bool:
@@ -93,37 +152,3 @@ def _disagree(one: Claim, other: Claim) -> bool:
         for first, second in ((one, other), (other, one))
         for value in (first.value, *first.in_sentence)
     )
-
-
-def _explained(one: Claim, other: Claim, links: Links) -> bool:
-    """Whether `one` has a better counterpart than `other`, or is a rule with exceptions."""
-    likeness = links[one][other]
-    for third, score in links[one].items():
-        if third is other or one.value.family == WORDING:
-            continue
-        if one.scope < other.scope and not third.scope <= other.scope and score > likeness - 0.15:
-            return True
-        beside_other = third.statement.document == other.statement.document
-        if beside_other and score > likeness and not third.value.agrees(other.value):
-            return True
-    return False
-
-
-def _bar(one: Claim, other: Claim, links: Links) -> float:
-    bar = STANCE_BAR if one.value.family in (PERMISSION, REQUIREMENT) else BAR
-    if one.scope != other.scope:
-        bar += OTHER_SCOPE
-    if one.statement.is_heading or other.statement.is_heading:
-        return bar
-    # A writer who puts two values side by side most often means two things.
-    if one.statement.section == other.statement.section:
-        bar += SAME_SECTION
-    elif one.statement.document == other.statement.document:
-        bar += SAME_DOCUMENT
-    return bar + BACKED * (_backed(one, other, links) and _backed(other, one, links))
-
-
-def _backed(one: Claim, other: Claim, links: Links) -> bool:
-    """Whether another statement gives the same value, and is more like it than `other` is."""
-    likeness = links[one][other]
-    return any(s > likeness and c.value.agrees(one.value) for c, s in links[one].items())

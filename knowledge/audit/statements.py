@@ -32,16 +32,19 @@ class Statement:
     lead_in: str = ""
     """The question that it answers, or the line that introduces its list."""
     is_heading: bool = False
-    is_cell: bool = False
+    listed: bool = False
+    """Whether it is in a list or a table."""
+    passage: int = 0
+    """The line where its paragraph, list or table starts."""
+
+    @property
+    def place(self) -> tuple[str, int, str]:
+        return self.document, self.line, self.quote
 
     @property
     def context(self) -> tuple[str, ...]:
         parts = (self.title, *self.headings, self.lead_in)
         return tuple(dict.fromkeys(part for part in parts if part and part != self.text))
-
-    @property
-    def section(self) -> tuple[str, tuple[str, ...]]:
-        return self.document, self.headings
 
 
 def read_statements(article: Article) -> list[Statement]:
@@ -51,6 +54,7 @@ def read_statements(article: Article) -> list[Statement]:
     for block in outline(article.content):
         headings = tuple(heading for heading in (*block.headings, caption) if heading)
         base = Statement(article.id, block.text, block.line, plain(block.text), title, headings)
+        base = replace(base, passage=block.passage, listed=block.listed or bool(block.cells))
         if block.is_heading:
             caption = introduction = ""
             if base.text != title:
@@ -104,7 +108,7 @@ def _cells(block: Block, base: Statement) -> Iterator[Statement]:
         column = "" if EMPTY_HEADER.fullmatch(header) else header
         if cell:
             label = ", ".join(part for part in (*labels, column) if part)
-            yield replace(base, text=f"{label}: {cell}", is_cell=True)
+            yield replace(base, text=f"{label}: {cell}")
         if _is_label(cell) and len(labels) < MAX_LABEL_CELLS:
             labels.append(cell)
 

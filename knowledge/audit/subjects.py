@@ -1,9 +1,12 @@
 """The named things that a knowledge base is about (plans, products, branches), learnt from it."""
 
+import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
+from grounding.words import FUNCTION_WORDS
 from knowledge.audit.statements import Statement
 from knowledge.audit.vocabulary import GENRE_WORDS, TIER_WORDS
 
@@ -34,6 +37,15 @@ class Subjects:
         self._by_core = self._choose_spellings(in_titles)
         self._index({name for name in self._names if self._core(name) in self._by_core})
         self._of_document = self._document_subjects(titles)
+        # A name that heads no document, such as the firm's own, sets nothing apart.
+        leading = {self._core(name) for names in self._of_document.values() for name in names}
+        self._index({name for name in self._names if self._core(name) in leading})
+        known = [(name, self._by_core[self._core(name)]) for name in sorted(self._names)]
+        self._digest = hashlib.sha256(repr(known).encode()).hexdigest()
+
+    def fingerprint(self, document: str) -> str:
+        """Changes when anything does that the scopes of this document's statements rest on."""
+        return f"{self._digest} {sorted(self._of_document[document])}"
 
     def scope(self, statement: Statement) -> frozenset[Name]:
         """What a statement is about: its document's subject and all that is named around it."""
@@ -41,20 +53,36 @@ class Subjects:
         texts = [*statement.headings, statement.lead_in, statement.text]
         if len(own) > 1:  # A comparison: the closest mention says which side this is.
             return next(filter(None, (self.named(text, own) for text in reversed(texts))), own)
-        return own.union(*(self.named(text, own) for text in texts if text != statement.title))
+        if not own:
+            return own.union(*map(self.named, texts))
+        return own.union(*(self._others(text, own) for text in (statement.title, *texts)))
+
+    def _others(self, text: str, own: frozenset[Name]) -> Iterator[Name]:
+        """In a document that has a subject, another counts only if it is named in earnest."""
+        for name, (start, _) in self._found(text):
+            spelling = self._spelling(name, own)
+            is_whole = len(name) > 1 or name == spelling
+            if is_whole and text[start].isupper() and not any({*name} <= {*o} for o in own):
+                yield spelling
 
     def named(self, text: str, near: frozenset[Name] = frozenset()) -> frozenset[Name]:
-        return frozenset(self._spelling(name, near) for name, _ in self._scan(text))
+        return frozenset(self._spelling(name, near) for name, _ in self._found(text))
+
+    def may_cover(self, document: str, text: str, names: frozenset[Name]) -> bool:
+        """Whether a passage is about one of the names, or about no subject in particular."""
+        own = self._of_document[document]
+        return not (names and own) or bool(names & (own | self.named(text, own)))
 
     def blank(self, text: str) -> str:
         """The text with spaces in the place of each name, so that offsets hold."""
-        for _, (start, end) in self._scan(text):
+        for _, (start, end) in self._found(text):
             text = text[:start] + " " * (end - start) + text[end:]
         return text
 
     def _index(self, names: set[Name]) -> None:
         self._names = names
         self._first_words = {name[0] for name in names}
+        self._found = lru_cache(maxsize=1024)(lambda text: list(self._scan(text)))
 
     def _scan(self, text: str) -> Iterator[tuple[Name, tuple[int, int]]]:
         matches = list(WORD.finditer(text))
@@ -116,7 +144,7 @@ def _unnumbered(document: str) -> str:
 
 
 def _nested(name: Name, other: Name) -> bool:
-    return {*name} <= {*other} or {*other} <= {*name}
+    return name[: len(other)] == other[: len(name)]
 
 
 def _in_title_case(text: str) -> bool:
@@ -160,4 +188,4 @@ def _heads_of_titles(titles: Iterable[str]) -> set[Name]:
 
 
 def _can_name(name: Name) -> bool:
-    return 0 < len(name) <= MAX_NAME_WORDS and not GENRE_WORDS >= {*name}
+    return 0 < len(name) <= MAX_NAME_WORDS and not {*name} <= GENRE_WORDS | FUNCTION_WORDS

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass, replace
 
 from grounding.facts import Fact, Kind, extract
+from grounding.words import FUNCTION_WORDS
+from knowledge.audit.vocabulary import NUMBERED
 
 DAY = 86_400
 MONTH = 30.44 * DAY
@@ -18,9 +20,11 @@ FREE = re.compile(
     r"|(?:no|not charged? an?y?)(?= (?:[a-z-]+ ){0,3}(?:fees?|charges?)\b)|(?<=: )(?:free|none)$)",
     re.IGNORECASE,
 )
-FREQUENCY = re.compile(
+FREQUENCY = "frequency"
+HOW_OFTEN = re.compile(
     r"(?:(?<=ed )|(?<=: )|(?<=s ))(?:(hour|dai|week|month|quarter)ly|annually|yearly)(?=\.?$| and)"
 )
+LABEL = re.compile(r"\b([A-Za-z]+) #?$")
 AGE = re.compile(r"[ -](?:old|of age|or older)")
 
 
@@ -74,8 +78,8 @@ def read_values(text: str) -> list[Value]:
         values.append(value)
     if not any(value.family == Kind.MONEY for value in values):
         values += [_worded(Kind.MONEY, said) for said in FREE.finditer(text)]
-    if not values and (said := FREQUENCY.search(text)):
-        values.append(_worded("frequency", said, said[1] or "year"))
+    if not values and (said := HOW_OFTEN.search(text)):
+        values.append(_worded(FREQUENCY, said, said[1] or "year"))
     return sorted(values, key=lambda value: value.start)
 
 
@@ -99,8 +103,10 @@ def _value(fact: Fact, text: str) -> Value | None:
         before = text[max(0, fact.start - 12) : fact.start]
         if number in YEARS and (number >= 1990 or re.search(r"\b(?:in|since|of|from) $", before)):
             return replace(base, family=Kind.DATE, word=f"{fact.text}-??-??")
-    if fact.kind == Kind.NUMBER and fact.text.lower() == "one":
-        return None if not fact.unit else replace(base, low=1, high=1)
+    if fact.kind == Kind.NUMBER and fact.text.lower() == "one":  # More often a pronoun.
+        return None
+    if fact.kind == Kind.NUMBER and _is_label(fact, text):
+        return replace(base, family="code", word=fact.text)
     if fact.kind == Kind.DURATION:
         if fact.unit == "month" and AGE.match(text, fact.end):
             return replace(base, family=Kind.NUMBER, unit="", low=number / 12, high=number / 12)
@@ -109,6 +115,14 @@ def _value(fact: Fact, text: str) -> Value | None:
     elif fact.kind == Kind.MEASURE:
         family = fact.unit
     return replace(base, family=family, low=number, high=number, scale=scale)
+
+
+def _is_label(fact: Fact, text: str) -> bool:
+    """Such as "Tier 2" or "error 51": it names something, and counts nothing."""
+    before = LABEL.search(text, max(0, fact.start - 20), fact.start)
+    if not before or before[1].lower() in FUNCTION_WORDS:
+        return False
+    return before[1].lower() in NUMBERED or (before[1][0].isupper() and not fact.unit)
 
 
 def _is_range(first: Value, second: Value, text: str) -> bool:

@@ -27,9 +27,12 @@ TIER_WORDS = _words(
 )
 """Everyday words that make a different product of a name."""
 
+NUMBERED = _words("band class code day error floor level option part room step tier version zone")
+"""Words after which a number is a name."""
+
 LIGHT_STEMS = frozenset(map(stem, GENRE_WORDS)) | _stems(
     """able amount applicable apply apiece avoid become bring caller come confirm current customer
-    eligible enjoy ensure expect give go guest hold include incur keep make member need offer
+    eligible enjoy holder ensure expect give go guest hold include incur keep make member need offer
     people person provide put receive remember review say see set sorry standard stay subject take
     tell time total typical typically use usually value verify want way work"""
 )
@@ -40,6 +43,8 @@ CONCEPTS = {
     for group in (
         "fee cost charge price pricing priced assessed surcharge",
         "refund reimburse reimbursement rebate",
+        "transfer move",
+        "retry reattempt",
         "purchase buy bought",
         "send sent submit file",
         "additional extra second",
@@ -57,6 +62,23 @@ CONCEPTS = {
     for word in group.split()
 }
 """Words that documents use for each other."""
+
+RELATED = {
+    stem(word): group
+    for group in (
+        "fee cost charge price pay free",
+        "refund reimburse rebate",
+        "buy purchase",
+        "cancel cancellation close",
+        "limit maximum cap",
+        "hours open close",
+        "long days hours minutes weeks months",
+        "old age",
+        "dog cat pet",
+    )
+    for word in group.split()
+}
+"""For a word in a question, the words that an answer may use instead."""
 
 FEE = stem("fee")
 

@@ -1,0 +1,83 @@
+"""The whole audit."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+
+from detection_logs.documents.article import Article
+from grounding.embeddings import ModelUnavailable
+from grounding.llm import Client
+from knowledge.audit.contradictions import find_contradictions
+from knowledge.audit.findings import Finding, Kind, Question
+from knowledge.audit.gaps import find_gaps
+from knowledge.audit.malformed import find_malformed
+from knowledge.audit.memory import Memory
+from knowledge.audit.opinions import ask_llm, ask_nli
+from knowledge.audit.pairs import Comparison
+from knowledge.audit.reading import Library
+
+PROMPT_ID = "(prompt)"
+
+
+@dataclass
+class Report:
+    findings: list[Finding] = field(default_factory=list)
+    statements: int = 0
+    left_out: list[str] = field(default_factory=list)
+    """Each check that was not made, and why."""
+    incomplete: bool = False
+    """Whether a model that should have answered failed, so that findings may be missing."""
+
+
+def audit(
+    articles: Sequence[Article],
+    *,
+    prompt: str = "",
+    questions: Sequence[Question] = (),
+    memory: Memory | None = None,
+    nli: bool = True,
+    llm: Client | None = None,
+    progress: Callable[[str], None] = lambda step: None,
+) -> Report:
+    """Raises `ModelUnavailable` if the embedding model can't be loaded."""
+    memory, report = memory or Memory(), Report()
+    if prompt.strip():
+        articles = [*articles, Article(id=PROMPT_ID, title="Prompt", content=prompt)]
+    if nli and not (find_spec("torch") and find_spec("transformers")):
+        report.left_out.append("NLI was not asked: it needs the `models` extra.")
+        nli = False
+
+    progress(f"Reading {len(articles):,} documents")
+    library = Library(articles, memory, wording=nli or bool(llm))
+    report.statements = len(library.statements)
+    report.findings += find_malformed(library.statements, templates={PROMPT_ID})
+
+    progress(f"Comparing {len(library.claims):,} claims")
+    comparison = Comparison(library.claims, memory)
+    pairs = comparison.pairs()
+    if nli:
+        progress("Asking NLI")
+        try:
+            pairs = ask_nli(pairs, memory)
+        except ModelUnavailable as error:
+            report.left_out.append(str(error))
+            report.incomplete = True
+    if llm:
+        progress("Asking the LLM")
+        pairs, errors = ask_llm(pairs, llm)
+        if errors:
+            report.left_out.append(f"The LLM left {len(errors)} pairs unjudged: {errors[0]}")
+            report.incomplete = True
+    found = sorted((pair for pair in pairs if pair.is_finding), key=lambda pair: -pair.margin)
+    report.findings += find_contradictions(found, comparison)
+
+    if questions:
+        progress(f"Looking for the answers to {len(questions):,} questions")
+        report.findings += find_gaps(questions, articles, library.subjects, memory)
+    report.findings.sort(key=_importance)
+    return report
+
+
+def _importance(finding: Finding) -> tuple[int, ...]:
+    made_up = sum(question.made_up for question in finding.questions)
+    return -finding.level.rank, list(Kind).index(finding.kind), -made_up, -len(finding.questions)

@@ -1,0 +1,149 @@
+"""Questions that no passage answers, in groups."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from detection_logs.documents.article import Article
+from detection_logs.documents.outline import split_passages
+from detection_logs.documents.word_index import WordIndex
+from grounding.sentences import split_sentences
+from grounding.words import content_stems
+from knowledge.audit.findings import Finding, Kind, Level, Question
+from knowledge.audit.memory import Memory
+from knowledge.audit.neighbours import nearest
+from knowledge.audit.subjects import Subjects
+from knowledge.audit.vocabulary import LIGHT_STEMS, RELATED
+
+CANDIDATES = 8
+ANSWERED = 0.5
+SAME_QUESTION = 0.68
+OFTEN = 3
+MAX_QUESTION_LENGTH = 300
+ASKING = re.compile(
+    r"(?:\w+, )?(?:what|how|when|where|which|why|is there|are there|(?:can|could|do|does|may) (?:i|we"
+    r"|you|my|the)|i(?:'d| would) like to know|i (?:want|need) to know|i(?: was|'m) wondering)\b",
+    re.IGNORECASE,
+)
+SMALL_TALK = re.compile(
+    r"\b(?:how are you|hear me|you there|(?:repeat|say|spell) (?:that|it)|help me\W*$|your name"
+    r"|(?:real|a) (?:person|human|robot)|(?:speak|talk) (?:to|with)|anything else|is that (?:right"
+    r"|correct|ok|all)|transfer me|one (?:moment|second)|what do you (?:mean|need))",
+    re.IGNORECASE,
+)
+
+
+def questions_in(text: str) -> list[str]:
+    """What a caller's turn asks about the business. Transcripts often lack the question mark."""
+    return [
+        sentence.text
+        for sentence in split_sentences(text)
+        if sentence.text.endswith("?") or ASKING.match(sentence.text)
+        if len(sentence.text) <= MAX_QUESTION_LENGTH and not SMALL_TALK.search(sentence.text)
+        if _key_stems(sentence.text) and len(sentence.text.split()) > 2
+    ]
+
+
+def _key_stems(text: str) -> set[str]:
+    return {stem for stem in content_stems(text) if stem.isalpha()} - LIGHT_STEMS
+
+
+def support(
+    questions: Sequence[str], articles: Sequence[Article], subjects: Subjects, memory: Memory
+) -> list[float]:
+    """For each question, from 0 to 1, how well its best passage answers it.
+
+    Words pick a few passages and embeddings weigh them, so few passages are ever embedded.
+    """
+    passages = [(a.id, text) for a in articles for text in split_passages(a.title, a.content)]
+    index = WordIndex([text for _, text in passages])
+    picks = []
+    for question in questions:
+        named = subjects.named(question)
+        rows = index.search(_with_related(question), CANDIDATES * 8)
+        # A passage on the Gold plan says nothing of the Silver plan.
+        rows = [row for row in rows if subjects.may_cover(*passages[row], named)]
+        picks.append(rows[:CANDIDATES] if len(passages) > CANDIDATES * 8 else range(len(passages)))
+    lines = {row: _lines(passages[row][1]) for rows in picks for row in rows}
+    texts = list({*questions, *(line for found in lines.values() for line in found)})
+    vectors = dict(zip(texts, memory.embed(texts), strict=True))
+
+    def score(question: str, row: int) -> float:
+        if not subjects.may_cover(*passages[row], subjects.named(question)):
+            return 0
+        cosine = max(float(vectors[question] @ vectors[line]) for line in lines[row])
+        return 0.6 * cosine + 0.4 * _covered(subjects.blank(question), passages[row][1], index)
+
+    return [
+        max((score(question, row) for row in rows), default=0)
+        for question, rows in zip(questions, picks, strict=True)
+    ]
+
+
+def _with_related(question: str) -> str:
+    return " ".join([question, *(RELATED.get(stem, "") for stem in content_stems(question))])
+
+
+def _lines(passage: str) -> list[str]:
+    """The whole passage, and each of its lines under its closest heading."""
+    caption, *lines = passage.split("\n")
+    return [passage, *(f"{caption.rpartition(' › ')[2]}: {line}" for line in lines)]
+
+
+def _covered(question: str, passage: str, index: WordIndex) -> float:
+    """The share of the question's words that the passage has, the rare ones counting most."""
+    found = set(content_stems(passage))
+    weights = {stem: math.sqrt(index.rarity(stem)) for stem in _key_stems(question)}
+    present = (
+        weight
+        for stem, weight in weights.items()
+        if found & {stem, *content_stems(RELATED.get(stem, ""))}
+    )
+    return sum(present) / sum(weights.values()) if weights else 1
+
+
+def find_gaps(
+    questions: Sequence[Question], articles: Sequence[Article], subjects: Subjects, memory: Memory
+) -> list[Finding]:
+    counts = Counter(question.text for question in questions)
+    texts = sorted(counts, key=lambda text: (-counts[text], len(text), text))
+    scores = support(texts, articles, subjects, memory) if texts else []
+    unanswered = [text for text, score in zip(texts, scores, strict=True) if score < ANSWERED]
+    leader_of = _leaders(unanswered, subjects, memory)
+    groups: dict[str, list[Question]] = {}
+    for question in sorted(questions, key=lambda q: leader_of.get(q.text) != q.text):
+        if question.text in leader_of:
+            groups.setdefault(leader_of[question.text], []).append(question)
+    return [_finding(group) for group in groups.values()]
+
+
+def _leaders(texts: list[str], subjects: Subjects, memory: Memory) -> dict[str, str]:
+    """The commonest wording leads a group, and those that are like it follow."""
+    vectors = memory.embed(texts)
+    leaders: dict[int, int] = {}
+    for row, closest in enumerate(nearest(vectors, vectors, CANDIDATES * 4)):
+        options = {leaders[other] for other in closest if other in leaders}
+        cosines = {
+            other: float(np.dot(vectors[row], vectors[other]))
+            for other in sorted(options)
+            if subjects.named(texts[other]) == subjects.named(texts[row])
+        }
+        best = max(cosines, key=cosines.__getitem__, default=row)
+        leaders[row] = best if cosines.get(best, 0) >= SAME_QUESTION else row
+    return {texts[row]: texts[leader] for row, leader in leaders.items()}
+
+
+def _finding(group: list[Question]) -> Finding:
+    level = gap_level(len(group), sum(question.made_up for question in group))
+    if any(question.turn is None for question in group):  # Someone expects it to be asked.
+        level = max(level, Level.MEDIUM, key=lambda level: level.rank)
+    return Finding(Kind.GAP, level, f"No document answers “{group[0].text}”", (), tuple(group))
+
+
+def gap_level(asked: int, made_up: int) -> Level:
+    if asked >= OFTEN and made_up:
+        return Level.HIGH
+    return Level.MEDIUM if asked >= OFTEN or made_up else Level.LOW
