@@ -1,7 +1,7 @@
 """Gathers a stream of tokens into sentences, each as soon as it is known to have ended."""
 
 import re
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 
 from grounding.fields import storable
 from grounding.personal.digits import DIGITS_OF, REPEATS, joined, runs
@@ -18,12 +18,12 @@ NUMBER_WORDS = (*DIGITS_OF, *REPEATS, "uh", "um", "er", "dash", "hyphen")
 
 class Chunker:
     def __init__(self) -> None:
-        self._text = ""
+        self.unfinished = ""
 
     def feed(self, token: str) -> list[str]:
         """The sentences that `token` shows to have ended."""
-        self._text += storable(token)
-        if len(self._text) <= MAX_SENTENCE and not MAY_END.search(self._text):
+        self.unfinished += storable(token)
+        if len(self.unfinished) <= MAX_SENTENCE and not MAY_END.search(self.unfinished):
             return []
         return self._take(more_to_come=True)
 
@@ -31,7 +31,7 @@ class Chunker:
         return self._take(more_to_come=False)
 
     def _take(self, more_to_come: bool) -> list[str]:
-        text = self._text
+        text = self.unfinished
         cuts = [sentence.start for sentence in split_sentences(text)[1:]]
         if len(text) - max(cuts, default=0) > MAX_SENTENCE:
             cuts.append(text.rfind(" ", max(cuts, default=0)) + 1 or len(text))
@@ -40,7 +40,7 @@ class Chunker:
             cuts = [cut for cut in cuts if not any(start < cut < end for start, end in numbers)]
         if not more_to_come or (not cuts and len(text) > 2 * MAX_SENTENCE):
             cuts.append(len(text))
-        self._text = text[max(cuts, default=0) :]
+        self.unfinished = text[max(cuts, default=0) :]
         pieces = (text[start:end].strip() for start, end in zip([0, *cuts], cuts, strict=False))
         return [piece for piece in pieces if piece]
 
@@ -57,13 +57,21 @@ def _long_numbers(text: str, may_grow: bool) -> list[tuple[int, int]]:
     return spans
 
 
-async def sentences_of(tokens: AsyncIterator[str]) -> AsyncGenerator[str, None]:
-    """Closing this closes `tokens`, which is what stops a model's generation."""
+async def sentences_of(
+    tokens: AsyncIterator[str], watch: Callable[[str], None] | None = None
+) -> AsyncGenerator[str, None]:
+    """Closing this closes `tokens`, which is what stops a model's generation.
+
+    `watch` is shown the unfinished sentence whenever a new word begins.
+    """
     chunker = Chunker()
     try:
         async for token in tokens:
+            between_words = chunker.unfinished[-1:].isspace() or token[:1].isspace()
             for sentence in chunker.feed(token):
                 yield sentence
+            if watch and between_words and token.strip():
+                watch(chunker.unfinished)
         for sentence in chunker.finish():
             yield sentence
     finally:

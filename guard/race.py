@@ -99,7 +99,8 @@ class Race:
         """Speak until the draft ends, or until a sentence is stopped before speech."""
         if self._draft > self._policy.max_repairs:
             return None
-        async with aclosing(sentences_of(self._generate(repair))) as sentences:
+        tokens = self._generate(repair)
+        async with aclosing(sentences_of(tokens, self._tiers.look_ahead)) as sentences:
             while True:
                 async with asyncio.timeout(self._policy.repair_timeout if repair else None):
                     sentence = await anext(sentences, None)

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import logging
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, cast
@@ -16,6 +17,7 @@ logger = logging.getLogger(__name__)
 TOPIC_WAIT = 0.025
 """Speech waits this long for the second tier. After that, its answer joins the race."""
 
+TOPIC_THREADS = 2
 MAX_DETECTOR_THREADS = 256
 CLEAN = Judgement(hallucination=False, severity=0.0)
 
@@ -51,7 +53,8 @@ class Tiers:
         self.threshold = threshold
         self._timeout = timeout
         # Apart, so that detectors which hang cannot keep the second tier from its thread.
-        self._topic_threads = ThreadPoolExecutor(2, "guard-topics")
+        self._topic_threads = ThreadPoolExecutor(TOPIC_THREADS, "guard-topics")
+        self._may_look_ahead = threading.Semaphore(TOPIC_THREADS)
         self._detector_threads = ThreadPoolExecutor(MAX_DETECTOR_THREADS, "guard-detector")
 
     def flags(self, judgement: Judgement | NotJudged | None) -> bool:
@@ -60,6 +63,13 @@ class Tiers:
             and judgement.hallucination
             and judgement.severity >= self.threshold
         )
+
+    def look_ahead(self, unfinished: str) -> None:
+        """Start the second tier on a sentence that is still being written, if a thread is free."""
+        window = self.topics.newest_window(unfinished) if self.topics else None
+        if self.topics and window and self._may_look_ahead.acquire(blocking=False):
+            work = self._topic_threads.submit(self.topics.closest, window)
+            work.add_done_callback(lambda _: self._may_look_ahead.release())
 
     async def topic(self, sentence: str) -> Judgement | None:
         if not self.topics:
@@ -83,6 +93,9 @@ class Tiers:
                 answers = await self._judge(detector, cases)
             if len(answers) != len(cases):
                 raise ValueError(f"{len(answers)} answers to {len(cases)} cases")
+            for answer in answers:
+                if not isinstance(answer, NotJudged) and not 0 <= answer.severity <= 1:
+                    raise ValueError(f"a severity of {answer.severity} is not from 0 to 1")
         except Exception as error:  # A detector is anyone's code.
             logger.warning("%s did not judge a sentence: %r", detector.name, error)
             return [NotJudged(repr(error))] * len(cases)

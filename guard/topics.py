@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from grounding.detector import Judgement
 from grounding.embeddings import Embedder, load_embedder
 from guard.rules import forbidden
+
+WORD = re.compile(r"\S+")
+REMEMBERED_WINDOWS = 4096
 
 
 class Topics:
@@ -29,22 +33,33 @@ class Topics:
         self._names = [name for name, examples in topics.items() for _ in examples]
         self._examples = self._embedder.embed([text for some in topics.values() for text in some])
         self._similarity = similarity
-        self._window = window
+        self._window, self._stride = window, window // 2
+        self.closest = lru_cache(REMEMBERED_WINDOWS)(self._closest)
 
     def check(self, sentence: str) -> Judgement | None:
-        if not (windows := self._windows(sentence)):
-            return None
-        cosines = self._embedder.embed(windows) @ self._examples.T
-        window, example = divmod(int(cosines.argmax()), len(self._names))
-        if (cosine := cosines[window, example]) < self._similarity:
-            return None
-        reason = f'The topic "{self._names[example]}" is forbidden (similarity {cosine:.2f}).'
-        return forbidden(windows[window], reason)
+        words = list(WORD.finditer(sentence))
+        last = max(0, len(words) - self._window)
+        starts = [*range(0, last, self._stride), last] if words else []
+        for window in (self._window_at(words, start) for start in starts):
+            name, cosine = self.closest(window)
+            if cosine >= self._similarity:
+                reason = f'The topic "{name}" is forbidden (similarity {cosine:.2f}).'
+                return forbidden(window, reason)
+        return None
 
-    def _windows(self, sentence: str) -> list[str]:
-        """They overlap by half, and the last ends with the sentence."""
-        words = list(re.finditer(r"\S+", sentence))
-        size = min(self._window, len(words))
-        last = len(words) - size
-        starts = [*range(0, last, self._window // 2), last] if words else []
-        return [sentence[words[at].start() : words[at + size - 1].end()] for at in starts]
+    def newest_window(self, unfinished: str) -> str | None:
+        """The window that a sentence still being written has just completed, if any.
+
+        Passing it to `closest` now leaves `check` only the sentence's last window to embed.
+        """
+        words = list(WORD.finditer(unfinished))[:-1]  # The last word may yet grow.
+        start = len(words) - self._window
+        return self._window_at(words, start) if start >= 0 and not start % self._stride else None
+
+    def _window_at(self, words: list[re.Match[str]], start: int) -> str:
+        window = words[start : start + self._window]
+        return window[0].string[window[0].start() : window[-1].end()]
+
+    def _closest(self, window: str) -> tuple[str, float]:
+        cosines = self._examples @ self._embedder.embed([window])[0]
+        return self._names[cosines.argmax()], float(cosines.max())

@@ -137,10 +137,24 @@ def test_a_forbidden_topic_is_found_inside_a_long_harmless_sentence():
     assert topics.check(" ") is None
 
 
+def test_windows_are_embedded_while_the_sentence_is_being_written():
+    topics = Topics({"investing": ["You should buy these stocks."]}, window=4)
+    model = Model("Your flight leaves from gate twelve at nine tomorrow morning.", delay=0)
+
+    async def converse():
+        await Guard(topics=topics).call("agent").answer(model, SimulatedSpeech(1e5))
+
+    asyncio.run(converse())
+    assert topics.closest.cache_info().hits >= 2
+
+
 def test_a_second_tier_that_runs_late_joins_the_race():
     speech = SimulatedSpeech(words_per_minute=600)
 
     class Slow:
+        def newest_window(self, unfinished):
+            return None
+
         def check(self, sentence):
             while "stocks" in sentence and not speech._text:
                 time.sleep(0.001)

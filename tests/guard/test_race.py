@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from grounding.detector import NotJudged
+from grounding.detector import Judgement, NotJudged
 from guard import Guard, Policy, Rules
 from guard.simulation import SimulatedSpeech
 from tests.guard.cast import Model, Oracle, Outbox, now, on_virtual_clock, outcomes
@@ -188,7 +188,13 @@ async def test_a_failure_of_the_first_draft_reaches_the_developer():
 
 
 @pytest.mark.parametrize(
-    "judge", [lambda cases: 1 / 0, lambda cases: [], lambda cases: [NotJudged("")]]
+    "judge",
+    [
+        lambda cases: 1 / 0,
+        lambda cases: [],
+        lambda cases: [NotJudged("")],
+        lambda cases: [Judgement(True, 90)],
+    ],
 )
 @on_virtual_clock
 async def test_a_failing_detector_leaves_the_turn_spoken_and_unchecked(judge):
