@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks.guard_answers import TOPICS, answers, rules, show
@@ -17,36 +18,36 @@ from grounding.detector import Case
 from grounding.loading import load_detector
 from guard import Topics
 
-SENTENCES = 2_000
+SENTENCES = 1_000
 IMPORT = (
     "import time; began = time.perf_counter(); import guard; print(time.perf_counter() - began)"
 )
 
 
-def measure(name: str, cases: list[Case], check: Callable[[Case], object]) -> None:
-    seconds, found = [], 0
+def measure(
+    name: str,
+    cases: list[Case],
+    check: Callable[[Case], object],
+    prepare: Callable[[Case], object] = lambda case: None,
+) -> None:
+    """Processor time stands beside the clock's, which also counts whatever else is running."""
+    clock, processor, found = [], [], 0
     for case in cases:
-        began = time.perf_counter()
+        prepare(case)
+        began, used = time.perf_counter(), time.process_time()
         found += bool(check(case))
-        seconds.append(time.perf_counter() - began)
-    show(f"{name}, {found} flagged", seconds)
+        clock.append(time.perf_counter() - began)
+        processor.append(time.process_time() - used)
+    show(f"{name}, {found} flagged", clock)
+    show("  processor time", processor)
 
 
-def measure_topics(topics: Topics, cases: list[Case]) -> None:
-    """No sentence profits from the windows of an earlier one."""
-    waits, totals, found = [], [], 0
-    for case in cases:
-        topics.closest.cache_clear()
-        began = time.perf_counter()
-        for word in re.finditer(r"\s\S", case.sentence):
-            if window := topics.newest_window(case.sentence[: word.end()]):
-                topics.closest(window)
-        written = time.perf_counter()
-        found += bool(topics.check(case.sentence))
-        waits.append(time.perf_counter() - written)
-        totals.append(time.perf_counter() - began)
-    show(f"topics once the sentence has ended, {found} flagged", waits)
-    show("topics in all, with the windows embedded while it is written", totals)
+def look_ahead(topics: Topics, case: Case) -> None:
+    """What is done while the sentence is written. It profits from no earlier sentence."""
+    topics.closest.cache_clear()
+    for word in re.finditer(r"\s\S", case.sentence):
+        if window := topics.newest_window(case.sentence[: word.end()]):
+            topics.closest(window)
 
 
 def main() -> None:
@@ -59,7 +60,7 @@ def main() -> None:
     ][:SENTENCES]
     first, second, third = rules(), Topics(TOPICS), load_detector("facts")
     measure("rules", cases, lambda case: first.check(first.mask(case.sentence, case.lead_in)))
-    measure_topics(second, cases)
+    measure("topics", cases, lambda case: second.check(case.sentence), partial(look_ahead, second))
     measure("facts", cases, lambda case: getattr(third.judge([case])[0], "hallucination", False))
     imports = [float(subprocess.check_output([sys.executable, "-c", IMPORT])) for _ in range(5)]
     show("import guard", imports)
