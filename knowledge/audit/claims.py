@@ -21,8 +21,8 @@ MAX_VALUES = 8
 MARKS: dict[str, str] = {Kind.MONEY: "$#", Kind.PERCENT: "#%"}
 NEVER_DISPUTED = frozenset({Kind.WEEKDAY, "code", "link"})
 CALENDAR = (Kind.DATE, Kind.WEEKDAY, "code")
-EXAMPLE = re.compile(r"\b(?:examples?|for instance|unlike|e\.g\.|suppose|scenarios?)|[=×≈÷]", re.I)
-CLAUSE_BREAK = re.compile(r"; |,? (?:and|but|while|whereas|plus|or|then) |, (?:with )?| \(| [—–] ")
+EXAMPLE = re.compile(r"\b(?:examples?(?!\.\w)|for instance|unlike|e\.g\.|suppose|scenarios?)|[=×≈÷]", re.I)
+CLAUSE_BREAK = re.compile(r"; |,? (?:and|but|while|whereas|plus|or|then) |, (?:with )?| \(| [—–] | (?:by|if|when|unless) ")
 CONDITION = re.compile(
     r"\b(?:if|when|unless|once|until|after|provided|as long as|except|only|without|otherwise)\b"
 )
@@ -94,7 +94,7 @@ def _clause(text: str, value: Value, values: list[Value]) -> tuple[int, int]:
     cuts = [0, len(text)]
     for before, after in pairwise(values):
         if joints := list(CLAUSE_BREAK.finditer(text, before.end, after.start)):
-            cuts.append(max(joints, key=lambda j: (j[0][0] == ";", len(j[0]), j.start())).start())
+            cuts.append(max(joints, key=lambda j: (j[0][0] == ";", j[0][0] == ",", j.start())).start())
     return max(c for c in cuts if c <= value.start), min(c for c in cuts if c >= value.end)
 
 
@@ -113,7 +113,8 @@ def _claim(
     terms, topic = _terms(clause), _tidy(clause)
     # "Limit: $500" says too little: the start of the sentence or the heading is part of its topic.
     for more in (bare[: min(span[0], values[0].start)] if values else "", *lines):
-        if not terms.keys() - LIGHT_STEMS - {FEE} or (len(terms) < 2 and not topic.count(":")):
+        is_thin = len(terms) < 2 and ":" not in topic and not value.word
+        if is_thin or not terms.keys() - LIGHT_STEMS - {FEE}:
             terms, topic = _terms(more) | terms, f"{_tidy(more)}: {topic}".strip(": ")
     others = [other for other in values if other is not value]
     near = [o for o in others if span[0] <= o.start < span[1] or o.family in CALENDAR]

@@ -1,11 +1,15 @@
 """What sets two claims apart however alike they sound: a tier, a year, a direction, a name."""
 
+import re
+
 from rapidfuzz.distance.Indel import normalized_similarity
 
 from grounding.facts import Kind
 from grounding.facts.units import same_currency
 from knowledge.audit.claims import Claim, stems_of
 from knowledge.audit.vocabulary import FEE, LIGHT_STEMS
+
+PAST = re.compile(r"\b(?:was|were|had|used to|until|before|prior to)\b", re.IGNORECASE)
 
 
 def set_apart(one: Claim, other: Claim) -> bool:
@@ -46,6 +50,13 @@ def _under_other_conditions(one: Claim, other: Claim) -> bool:
         ):
             return True
     return False
+
+
+def _one_is_history(one: Claim, other: Claim) -> bool:
+    """Such as "until 2024 it was $25" is no claim about today."""
+    past = [bool(PAST.search(claim.statement.text)) for claim in (one, other)]
+    dated = [any(v.family == Kind.DATE for v in claim.beside) for claim in (one, other)]
+    return past == dated and past[0] != past[1]
 
 
 def _name_other_things(one: Claim, other: Claim) -> bool:
@@ -103,6 +114,7 @@ CHECKS = (
     _price_against_limit,
     _one_excludes,
     _under_other_conditions,
+    _one_is_history,
     _name_other_things,
     _side_by_side,
     _in_parallel,

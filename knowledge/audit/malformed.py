@@ -16,6 +16,7 @@ _COUNTED = (
 )
 _BARE = r"\d{1,3}(?=[.;](?!\d)|$|,? (?:is|and|before|after|from|with|when|if)\b)"
 MONEY_AS_TIME = re.compile(rf"{_MONEY}(?=(?: ?(?:[/–-]|to|or) ?\d+)* {_TIME}\b(?!'))")
+SCRIPT = re.compile(r"[:,] ['\"“]")
 CODE_SPAN = re.compile(r"`[^`]*`")
 
 
@@ -30,7 +31,7 @@ def _rule(pattern: str, level: Level, problem: str) -> Rule:
 
 
 PLACEHOLDER = _rule(
-    r"\{\{[^{}]{1,60}\}\}|\$\{\w{1,60}\}|[$£€]\{\w{1,60}\}|[$£€]\[[^\[\]]{1,60}\]|\[\[[^\[\]]{1,60}\]\]"
+    r"\{\{[^{}]{1,60}\}\}|\$\{\w{1,60}\}|[$£€]\{\w{1,60}\}|[$£€]\[[^\[\]]{1,60}\]|\[\[[a-z]+_\w{1,60}\]\]"
     r"|(?i:[\[<](?:insert|todo|tbd|placeholder|fill in|add \w+ here|value not)\b[^\]>]{0,60}[\]>])"
     r"|\[[A-Z]{3,}(?:[ _][A-Z]+){0,4}\]|\[(?:amount|price|date|number|phone(?: number)?)\]"
     r"|\b(?:TODO|TBD|TBC|FIXME)\b|(?i:\blorem ipsum)|[$£€](?:X+|_{2,}|\?+|NaN|null|None|undefined)(?!\w)"
@@ -46,7 +47,7 @@ RULES = (
         "has both a currency sign and another unit",
     ),
     _rule(
-        rf"(?i)\b(?:on day|aged?|(?:credit |fico )score(?: required| requirement)?(?::| of| is)?"
+        rf"(?i)\b(?:on day|aged?|score(?: required| requirement)?(?::| of| is)?"
         rf"(?: at least)?) {_MONEY}",
         Level.MEDIUM,
         "has a currency sign, but is no amount of money",
@@ -66,7 +67,7 @@ RULES = (
         r"|(?:waived|valid|runs|lasts?|free|held|retained|kept|covered|locked) for"
         rf"|expires? (?:in|after)|(?<!the )lasts) {_BARE}",
         Level.MEDIUM,
-        "is a length of time with no unit",
+        "has no unit",
     ),
     _rule(
         rf"(?i)\b(?:(?:fee|price|copay|deposit) (?:of|is)|costs) (?!0\b){_BARE}",
@@ -94,8 +95,14 @@ def _faults(statement: Statement, is_template: bool) -> Iterator[tuple[Rule, str
     text = CODE_SPAN.sub("", statement.text)
     for rule in (PLACEHOLDER, *RULES):
         fault = rule.pattern.search(text)
-        if fault and not (is_template and re.match(r"\$?[{\[]", fault[0])):
+        if fault and not (rule is PLACEHOLDER and _is_slot(fault, is_template)):
             yield rule, fault[0]
+
+
+def _is_slot(fault: re.Match[str], is_template: bool) -> bool:
+    """Prompts, and the scripts that documents quote, leave gaps on purpose."""
+    in_script = SCRIPT.search(fault.string, 0, fault.start())
+    return bool(is_template or in_script) and fault[0].lstrip("$£€").startswith(("{", "["))
 
 
 def _finding(rule: Rule, quotes: tuple[Quote, ...]) -> Finding:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from grounding.facts import Kind
 from knowledge.audit.claims import WORDING, Claim
 from knowledge.audit.likeness import UNLIKE, Likeness, at_best
 from knowledge.audit.links import link_claims
@@ -18,7 +19,7 @@ BAR = 0.48
 WORD_BAR = 0.68
 SAME_DOCUMENT = 0.05
 BOTH_LISTED = 0.2
-NO_SUBJECT = 0.2
+NO_SUBJECT = 0.12
 NARROWER_SUBJECT = 0.4
 OTHER_SIZE = 0.15
 BOTH_BACKED = 0.3
@@ -118,7 +119,7 @@ class Comparison:
                 # A title, though, must be borne out by its body.
                 if not _together(one, other) or one.statement.is_heading:
                     return True
-            elif score >= likeness - 0.02:
+            elif score >= likeness - 0.02 and third.scope == other.scope:
                 return True  # One of a series, or not the best counterpart there.
         return False
 
@@ -128,12 +129,14 @@ class Comparison:
             bar += NARROWER_SUBJECT if one.scope and other.scope else NO_SUBJECT
         bar -= PRECEDENT * min(max(self._precedents.agreement(one, other), -3), 0)
         low, high = sorted([one.value.low, other.value.low])
-        if low > 0:
-            bar += OTHER_SIZE * min(max(math.log(high / low, 3) - 1, 0), 3)
+        if low > 0:  # Lengths of time vary more: one page says an hour, and another a day.
+            weight = OTHER_SIZE / 3 if one.value.family == Kind.DURATION else OTHER_SIZE
+            bar += weight * min(max(math.log(high / low, 3) - 1, 0), 3)
         if _together(one, other):
             bar += BOTH_LISTED if one.statement.listed and other.statement.listed else SAME_DOCUMENT
         if not (one.scope and other.scope):  # The more there are, the more sound alike by chance.
-            bar += CROWD * math.log(max(self._crowd / SMALL_CROWD, 1), 3)
+            crowd = self._crowd if one.scope == other.scope else len(self._links) / 2
+            bar += CROWD * math.log(max(crowd / SMALL_CROWD, 1), 3)
         return min(bar, SAME_WORDS) if one.scope == other.scope else bar
 
 

@@ -34,7 +34,7 @@ SIDE_CLAUSE = re.compile(
 def read_stance(text: str) -> Value | None:
     """Only the main clause counts: "if you can't log in, call us" forbids nothing."""
     main = SIDE_CLAUSE.sub(" ", text)
-    if re.search(r";| but |\bonly\b", main):
+    if re.search(r";| but | and (?:can|must|do|is|are)|\bonly\b", main):
         return None
     negated = bool(NEGATION.search(main))
     if BAN.search(main):

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain, pairwise
 
 from grounding.words import FUNCTION_WORDS
 from knowledge.audit.statements import Statement
@@ -19,6 +20,7 @@ RUN = rf"{PROPER}(?: {PROPER}| \d{{1,4}}(?![\w%:/-]|[.,]\d)(?! [a-z]+s\b)){{0,5}
 INNER_RUN = re.compile(rf"(?<=[a-z,] ){RUN}(?: \([a-z]+\))?")
 TITLE_PARTS = re.compile(r": | [—–|-] ")
 MAX_NAME_WORDS = 7
+MIN_EVERYWHERE = 12
 
 
 def words_of(text: str) -> Name:
@@ -30,17 +32,28 @@ class Subjects:
 
     def __init__(self, statements: Sequence[Statement]) -> None:
         titles = {statement.document: statement.title for statement in statements}
-        prose = [s.text for s in statements if not _in_title_case(s.text)]
+        prose = {s.text: s.document for s in statements if not _in_title_case(s.text)}
         self._common = _common_words(prose)
-        self._index(_capitalised_in_prose(prose) | _heads_of_titles(titles.values()))
+        mentions = _capitalised_in_prose(prose)
+        self._index(mentions.keys() | _heads_of_titles(titles.values()))
         in_titles = Counter(name for title in titles.values() for name, _ in self._scan(title))
         self._by_core = self._choose_spellings(in_titles)
         self._index({name for name in self._names if self._core(name) in self._by_core})
         self._of_document = self._document_subjects(titles)
-        # A name that heads no document, such as the firm's own, sets nothing apart.
+        # A name sets nothing apart if it heads no document, or is everywhere like the firm's own.
+        everywhere = max(len({*self._of_document.values()}) / 3, MIN_EVERYWHERE)
+        firm = {
+            name
+            for name, documents in mentions.items()
+            if len({self._of_document[document] for document in documents}) > everywhere
+        }
+        self._of_document = {key: names - firm for key, names in self._of_document.items()}
         leading = {self._core(name) for names in self._of_document.values() for name in names}
         self._index({name for name in self._names if self._core(name) in leading})
-        known = [(name, self._by_core[self._core(name)]) for name in sorted(self._names)]
+        known = [
+            (name, self._by_core[self._core(name)], {*name} <= self._common)
+            for name in sorted(self._names)
+        ]
         self._digest = hashlib.sha256(repr(known).encode()).hexdigest()
 
     def fingerprint(self, document: str) -> str:
@@ -61,7 +74,7 @@ class Subjects:
         """In a document that has a subject, another counts only if it is named in earnest."""
         for name, (start, _) in self._found(text):
             spelling = self._spelling(name, own)
-            is_whole = len(name) > 1 or name == spelling
+            is_whole = (len(name) > 1 or name == spelling) and not {*name} <= self._common
             if is_whole and text[start].isupper() and not any({*name} <= {*o} for o in own):
                 yield spelling
 
@@ -151,26 +164,23 @@ def _in_title_case(text: str) -> bool:
     return not re.search(r"(?<![(\w'-])(?!with|from|your|into|over)[a-z]{4}", text)
 
 
-def _common_words(prose: Sequence[str]) -> set[str]:
+def _common_words(prose: Iterable[str]) -> set[str]:
     counts = Counter(word for text in prose for word in WORD.findall(text)[1:])
     common = {word for word in counts if word.islower() and counts[word] >= counts[word.title()] / 2}
     return common - TIER_WORDS
 
 
-def _capitalised_in_prose(prose: Sequence[str]) -> set[Name]:
-    """Phrases that are capitalised within a sentence more often than not."""
-    runs = Counter(
-        words_of(re.sub(r"(?: [A-Z]{3,}s?)+$", "", run))
-        for text in prose
-        for run in INNER_RUN.findall(text)
-        if re.search(r"[a-z]{2}| \d", run)
-    )
-    lower: Counter[Name] = Counter()
-    for text in prose:
-        words = tuple(WORD.findall(text))
-        phrases = (words[at : at + size] for size in (1, 2, 3) for at in range(len(words) - size + 1))
-        lower.update(phrase for phrase in phrases if phrase in runs)
-    return {name for name in runs if runs[name] > lower[name] and _can_name(name)}
+def _capitalised_in_prose(prose: dict[str, str]) -> dict[Name, list[str]]:
+    """Phrases that are capitalised within a sentence more often than not, and their documents."""
+    runs: dict[Name, list[str]] = defaultdict(list)
+    for text, document in prose.items():
+        for run in INNER_RUN.findall(text):
+            if re.search(r"[a-z]{2}| \d", run):
+                runs[words_of(re.sub(r"(?: [A-Z]{3,}s?)+$", "", run))].append(document)
+    words = WORD.findall(" 0 ".join(prose))
+    phrases = chain(zip(words), pairwise(words), zip(words, words[1:], words[2:], strict=False))
+    lower = Counter(filter(runs.__contains__, phrases))
+    return {name: found for name, found in runs.items() if len(found) > lower[name] and _can_name(name)}
 
 
 def _heads_of_titles(titles: Iterable[str]) -> set[Name]:
@@ -181,7 +191,7 @@ def _heads_of_titles(titles: Iterable[str]) -> set[Name]:
     series: dict[str, set[Name]] = defaultdict(set)
     for first, *_ in parts:
         name = words_of(first)
-        if 2 <= len(name) <= 3 and not GENRE_WORDS & {*name}:
+        if 2 <= len(name) <= 3 and not GENRE_WORDS & {*name} and not name[0].endswith("ing"):
             series[name[0] if name[-1].isdigit() else name[-1]].add(name)
     names.update(name for members in series.values() if len(members) > 1 for name in members)
     return set(filter(_can_name, names))

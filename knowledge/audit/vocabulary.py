@@ -46,12 +46,15 @@ CONCEPTS = {
         "transfer move",
         "retry reattempt",
         "purchase buy bought",
-        "send sent submit file",
+        "send sent submit",
         "additional extra second",
         "referral refer referred referrer",
         "retain retention kept stored",
         "withdraw withdrawal",
         "start begin",
+        "expire expiry valid",
+        "discount cheaper save",
+        "trial try",
         "change modify amend alter",
         "cancel cancellation",
         "pay paid",
@@ -101,10 +104,10 @@ PERIODS = _sides(
     year=_per("(?:year|yr|annum)", "yearly", "annual(?:ly)?"),
 )
 BOUNDS = _sides(
-    most=r"up to|at most|max(?:imum|imums)?|limit(?:s|ed)?|cap(?:s|ped)?|ceiling|as (?:many|much) as"
+    most=r"up to|at most|max(?:imum|imums)?|limit(?:s|ed)?|cap(?:s|ped)?|ceiling|largest|as (?:many|much) as"
     r"|(?:no|not|cannot|never)(?: [a-z]+){0,2} (?:more than|exceed)",
     least=r"at least|min(?:imum|imums)|(?:no|not) (?:less|fewer) than|or (?:more|older|higher|above)"
-    r"|start(?:s|ing)? (?:at|from)|floor|as (?:low|little) as",
+    r"|start(?:s|ing)? (?:at|from)|floor|smallest|as (?:low|little) as",
 )
 OPPOSITES = [
     _sides(inside=r"in[ -](?:\w+ )?network", outside=r"(?:out[ -]of|non|outside \w+)[ -]network"),

@@ -1,0 +1,101 @@
+"""What the audit finds, with no LLM: python -m benchmarks.audit DATA [--nli] [--show]"""
+
+import argparse
+import json
+from pathlib import Path
+
+from benchmarks.audit_data import (
+    CASES,
+    is_found,
+    plant,
+    quotes_both,
+    read_bank,
+    read_rows,
+    read_trade,
+)
+from detection_logs.documents.article import Article
+from knowledge.audit.engine import audit
+from knowledge.audit.findings import Finding, Kind, Level
+from knowledge.audit.memory import Memory
+
+TRADES = ("clinic", "car_hire", "software", "airline")
+
+
+class Benchmark:
+    def __init__(self, data: Path, memory: Memory, nli: bool, show: bool) -> None:
+        self.data, self.memory, self.nli, self.show = data, memory, nli, show
+
+    def find(self, articles: list[Article], kind: Kind = Kind.CONTRADICTION) -> list[Finding]:
+        findings = audit(articles, memory=self.memory, nli=self.nli).findings
+        return [finding for finding in findings if finding.kind == kind]
+
+    def print(self, findings: list[Finding]) -> None:
+        for finding in findings if self.show else []:
+            print(f"  {finding.fingerprint[:8]} {finding.level}: {finding.explanation}")
+            for quote in finding.quotes[:4]:
+                print(f"      {quote.document}:{quote.line} {quote.text[:200]}")
+
+    def bank(self) -> None:
+        found = self.find(read_bank(self.data))
+        levels = {level.value: sum(f.level == level for f in found) for level in Level}
+        real = any(quotes_both(finding, ["Earning 4% Cash", "10.0%"]) for finding in found)
+        print(f"Bank: {len(found)} contradictions {levels}; 4% against 10% found: {real}")
+        self.print(found)
+
+    def units(self) -> None:
+        found = self.find(read_bank(self.data), Kind.MALFORMED)
+        quotes = {(quote.document, quote.text) for finding in found for quote in finding.quotes}
+        fixes = read_rows(self.data / "tau2_bench/maintainer_fixes.jsonl")
+        faults = [(fix["id"], fix["before"]) for fix in fixes if fix["field"] == "content"]
+        hits = sum(any(d == key and text in line for d, text in quotes) for key, line in faults)
+        others = [q for q in quotes if not any(q[0] == d and q[1] in line for d, line in faults)]
+        print(f"Unit faults: {hits} of {len(faults)}; {len(others)} other lines marked")
+        for document, text in sorted(others) if self.show else []:
+            print(f"      {document} {text[:200]}")
+
+    def planted(self) -> None:
+        for name in ("planted_tuning", "planted_held_out"):
+            plants = read_rows(CASES / f"{name}.jsonl")
+            found = self.find(plant(read_bank(self.data), plants))
+            print(f"{name}: {sum(is_found(row, found) for row in plants)} of {len(plants)}")
+
+    def trades(self) -> None:
+        for name in TRADES:
+            articles, conflicts = read_trade(name)
+            found = self.find(articles)
+            hits = sum(any(quotes_both(f, conflict) for f in found) for conflict in conflicts)
+            false = [f for f in found if not any(quotes_both(f, c) for c in conflicts)]
+            print(f"{name}: {hits} of {len(conflicts)}, and {len(false)} false findings")
+            self.print(false)
+
+    def wiki(self) -> None:
+        """Each pair is a knowledge base of two documents under the article's title."""
+        hits = total = 0
+        for row in json.loads((self.data / "wikicontradict/wikicontradict.json").read_text()):
+            texts = [
+                row["annotationResult"].get(f"paragraph{side}_information_standalone", "").strip()
+                for side in "AB"
+            ]
+            if all(texts):
+                pair = zip("AB", texts, strict=True)
+                articles = [Article(id=key, title=row["title"], content=text) for key, text in pair]
+                hits, total = hits + bool(self.find(articles)), total + 1
+        print(f"WikiContradict: {hits} of {total}")
+
+
+def main() -> None:
+    parts = ["bank", "units", "planted", "trades", "wiki"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--memory", type=Path, help="a file that keeps embeddings between runs")
+    parser.add_argument("--nli", action="store_true")
+    parser.add_argument("--show", action="store_true", help="print the findings, to be read")
+    options = parser.parse_args()
+    benchmark = Benchmark(options.data, Memory(options.memory), options.nli, options.show)
+    for part in options.only:
+        getattr(benchmark, part)()
+
+
+if __name__ == "__main__":
+    main()
