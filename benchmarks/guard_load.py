@@ -3,81 +3,32 @@
 python -m benchmarks.guard_load DATA [--calls 200] [--seconds 90] [--topics] [--facts]
 
 The server is stopped a third of the way in, and started again at the half. Each call replays a
-tau-bench conversation; a fifth of its numbers are false, and a quarter of its answers interrupted.
+tau-bench conversation; a fifth of its numbers are false, and the caller interrupts a quarter of the
+answers within 3 s, and any that lasts 10 to 15 s.
 """
 
 import argparse
 import asyncio
+import gc
 import random
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Sequence
 from itertools import cycle, groupby
 from pathlib import Path
 
 from benchmarks.guard_answers import (
-    FIRST_TOKEN_SECONDS,
     TOPICS,
-    WORDS_PER_SECOND,
     Answer,
     answers,
     rules,
     show,
-    verdict,
 )
+from benchmarks.guard_stopwatch import RemoteDetector, Times, take_turn
 from examples.service import Service
-from grounding.detector import Case, Judgement, NotJudged
 from grounding.loading import load_detector
 from grounding.schema import Role
 from guard import Call, Guard, Race, Reporter, Topics
-from guard.repair import Message
-from guard.simulation import SimulatedSpeech, stream
-
-Times = dict[str, list[float]]
-
-
-class RemoteDetector:
-    """Blocks its thread for a second, as an LLM client does."""
-
-    name = "oracle@1"
-    threshold = 0.5
-
-    def __init__(self) -> None:
-        self.lies: dict[int, str] = {}
-
-    def judge(self, cases: Sequence[Case]) -> list[Judgement | NotJudged]:
-        time.sleep(1)
-        return [verdict(case, self.lies[case.context.variables["caller"]]) for case in cases]
-
-
-class Stopwatch(SimulatedSpeech):
-    """The model and the voice of one answer, which time the guard between them.
-
-    It adds the time until the model is asked, and from the token that ends the first sentence
-    until that sentence is queued.
-    """
-
-    def __init__(self, drafts: list[str], times: Times) -> None:
-        super().__init__()
-        self._drafts, self._times = iter(drafts), times
-        self._mark = time.perf_counter()
-        self._before: float | None = None
-        self._spoke = False
-
-    async def model(self, messages: list[Message]) -> AsyncIterator[str]:
-        self._before = self._before or time.perf_counter() - self._mark
-        async for token in stream(next(self._drafts), WORDS_PER_SECOND, FIRST_TOKEN_SECONDS):
-            self._mark = time.perf_counter()
-            yield token
-        self._mark = time.perf_counter()
-
-    def queue(self, text: str) -> int:
-        if not self._spoke:
-            added = (self._before or 0) + time.perf_counter() - self._mark
-            self._times["added to first audio"].append(added)
-        self._spoke = True
-        return super().queue(text)
 
 
 async def converse(
@@ -91,7 +42,7 @@ async def converse(
     rng, races, done = random.Random(number), [], 0
     await asyncio.sleep(rng.uniform(0, 5))
     for answer in cycle(script):
-        if (left := until - time.monotonic()) <= 0:
+        if time.monotonic() > until:
             break
         for turn in answer.call.turns[done if done <= answer.position else 0 : answer.position]:
             if turn.role is not Role.AGENT:
@@ -99,28 +50,11 @@ async def converse(
         done, lying = answer.position + 1, rng.random() < 0.2
         oracle.lies[number] = answer.span if lying else ""
         drafts = [answer.false if lying else answer.true, answer.true, answer.true]
-        patience = min(left, rng.uniform(0.3, 3) if rng.random() < 0.25 else 15)
+        patience = rng.uniform(0.3, 3) if rng.random() < 0.25 else rng.uniform(10, 15)
         races.append(await take_turn(call, drafts, patience, times))
         await asyncio.sleep(rng.uniform(1, 3))
     await call.end()
     return races
-
-
-async def take_turn(call: Call, drafts: list[str], patience: float, times: Times) -> Race:
-    interrupted = []
-
-    def interrupt() -> None:
-        interrupted.append(time.perf_counter())
-        call.interrupt()
-
-    timer = asyncio.get_running_loop().call_later(patience, interrupt)
-    watch = Stopwatch(drafts, times)
-    race = await call.answer(watch.model, watch)
-    timer.cancel()
-    if interrupted:
-        await race.settled()
-        times["barge-in"].append(time.perf_counter() - interrupted[0])
-    return race
 
 
 async def watch_the_loop(until: float, times: Times) -> None:
@@ -146,6 +80,7 @@ async def run(options: argparse.Namespace, service: Service, reporter: Reporter)
         topics=Topics(TOPICS) if options.topics else None,
         reporter=reporter,
     )
+    gc.freeze()  # Or each full collection would walk the whole data set, which no agent holds.
     until, calls = time.monotonic() + options.seconds, {}
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(outage(service, options.seconds))
