@@ -42,10 +42,11 @@ print(hub.snapshot_download(sys.argv[1], allow_patterns=['*.json', '*.txt', '*.s
     mv "$weights.part" "$weights"
 fi
 
-export OPENAI_BASE_URL="http://127.0.0.1:$port/v1" OPENAI_API_KEY=none MISSPOKE_LLM_MODEL="$name"
+export LLAMA_SERVER_URL="http://127.0.0.1:$port/v1"
+export OPENAI_BASE_URL="$LLAMA_SERVER_URL" OPENAI_API_KEY=none MISSPOKE_LLM_MODEL="$name"
 serve() {
     exec "$server" --model "$weights" --alias "$name" --host 127.0.0.1 --port "$port" \
-        --ctx-size 8192 --parallel 1
+        --ctx-size 8192 --parallel 1 --threads "${LLAMA_THREADS:--1}"
 }
 
 if [ $# -eq 0 ]; then
@@ -57,8 +58,7 @@ serve >"$cache/server-$port.log" 2>&1 &
 pid=$!
 trap 'kill $pid 2>/dev/null' EXIT
 trap 'exit 130' INT TERM
-until grep -q 'listening on' "$cache/server-$port.log" 2>/dev/null &&
-    curl --silent --fail --noproxy '*' --output /dev/null "http://127.0.0.1:$port/health"; do
+until curl --silent --fail --noproxy '*' --output /dev/null "http://127.0.0.1:$port/health"; do
     if ! kill -0 $pid 2>/dev/null; then
         tail "$cache/server-$port.log" >&2
         exit 1

@@ -13,8 +13,8 @@ class Budget:
 
     def __init__(self, tokens: int, spent: int = 0) -> None:
         self.tokens, self.spent = tokens, spent
-        self.refused = False
-        """Whether a request has been turned away."""
+        self.refusal: BudgetSpent | None = None
+        """Set once a request has been turned away."""
         self._reserved = 0
         self._settled = threading.Condition()
 
@@ -27,11 +27,11 @@ class Budget:
             # Requests in flight mostly cost less than they reserved, so wait for them first.
             self._settled.wait_for(lambda: self._fits(tokens) or not self._reserved)
             if not self._fits(tokens):
-                self.refused = True
-                raise BudgetSpent(
+                self.refusal = BudgetSpent(
                     f"The budget of {self.tokens:,} tokens does not cover the next request "
                     f"({self.spent:,} are spent). Raise MISSPOKE_LLM_BUDGET, or run the job again."
                 )
+                raise self.refusal
             self._reserved += tokens
 
     def settle(self, reserved: int, spent: int) -> None:

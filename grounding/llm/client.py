@@ -43,6 +43,11 @@ class Client:
         """Raises `NotConfigured` if the environment names no model."""
         return cls(Server.from_environment(), store=store, budget=budget)
 
+    @property
+    def halt(self) -> LlmError | None:
+        """Why a job should stop asking: the budget is spent, or the server keeps failing."""
+        return self._outage() or (self.budget.refusal if self.budget else None)
+
     def ask(self, request: Request[T]) -> T:
         """The parsed reply. Raises an `LlmError`."""
         [answer] = self.ask_all([request])
@@ -83,6 +88,10 @@ class Client:
 
         return Transport(self.server)
 
+    def _outage(self) -> ServerFailed | None:
+        failures = self._failures
+        return failures[-1] if failures and time.monotonic() < self._rest_until else None
+
     def _key(self, request: Request) -> str:
         schema = request.schema.model_json_schema() if request.schema else None
         asked = [self.server.base_url, self.server.model, request.messages, schema, request.seed]
@@ -100,8 +109,8 @@ class Client:
         self, transport: "Transport", request: Request
     ) -> tuple[str | LlmError, Usage | None]:
         """Runs in the pool, so it leaves the store alone. No usage means that nothing was sent."""
-        if time.monotonic() < self._rest_until and (failures := self._failures):
-            return failures[-1], None
+        if outage := self._outage():
+            return outage, None
         texts = [storable(message["content"]) for message in request.messages]
         stand_ins = StandIns(texts if self.server.needs_stand_ins else [])
         messages = [

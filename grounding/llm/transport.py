@@ -40,8 +40,8 @@ class _Choice(BaseModel):
 
 
 class _Usage(BaseModel):
-    prompt_tokens: int = Field(0, ge=0, lt=2**31)
-    completion_tokens: int = Field(0, ge=0, lt=2**31)
+    prompt_tokens: int = Field(default=0, ge=0, lt=2**31)
+    completion_tokens: int = Field(default=0, ge=0, lt=2**31)
 
 
 class _Completion(BaseModel):

@@ -178,8 +178,14 @@ def test_a_missing_tool_result_means_not_judged():
     assert isinstance(judge("Delivery is $7.", ("tool", "")), NotJudged)
 
 
-PIECES = ["$", "€", "0", "00", "1", "12", "31", "99", "2026", "9999", "0000", "999999999999999", ".", ",", ":", "-", "/", "%", "T", "Z", "one", "hundred", "million", "point", "oh", "half", "quarter", "past", "to", "and", "a", "PM", "June", "February", "Friday", "tomorrow", "days", "years", "business", "hours", "K", "about", "total", "by", "0001-01-01", "9999-12-31", "2026-02-30", "out", "of", "²", "٣", "İ", "ſ", "‧", "\n"]
-texts = st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from(["", " ", " "])), max_size=14)
+PIECES = (
+    "$ € 0 00 1 12 31 99 2026 9999 0000 999999999999999 . , : - / % T Z one hundred million point "
+    "oh half quarter past to and a PM June February Friday tomorrow days years business hours K "
+    "about total by 0001-01-01 9999-12-31 2026-02-30 out of ² ٣ İ ſ ‧ \n"
+)
+texts = st.lists(
+    st.tuples(st.sampled_from(PIECES.split(" ")), st.sampled_from(["", " ", " "])), max_size=14
+)
 texts = texts.map(lambda pairs: "".join(piece + gap for piece, gap in pairs))
 records = st.dictionaries(texts, texts | st.floats() | st.integers() | st.lists(texts), max_size=4)
 

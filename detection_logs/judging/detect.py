@@ -1,0 +1,127 @@
+"""Judges stored turns in batches. A turn with a verdict is done, so a run resumes by itself."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from detection_logs.judging.contexts import contexts_of
+from detection_logs.judging.llm import job_client
+from detection_logs.judging.models import FailedAttempt
+from detection_logs.models import Turn, Verdict
+from detection_logs.models.calls import INFERRED_INDEX
+from detection_logs.writing import write
+from grounding import load_detector
+from grounding.cases import cases_of
+from grounding.detector import Case, Detector, Judgement, NotJudged
+from grounding.embeddings import ModelUnavailable
+from grounding.judge.llm_judge import LlmJudge
+from grounding.llm import Budget, NotConfigured
+from grounding.loading import UnknownDetector
+from grounding.schema import LoneVerdict, Role
+from jobs.kinds import JobError, Progress, no_progress
+
+BATCH_SIZE = 25
+
+
+@dataclass
+class Result:
+    """Counted in agent turns."""
+
+    detector: str
+    judged: int = 0
+    flagged: int = 0
+    not_judged: Counter[str] = field(default_factory=Counter)
+    """By the reason."""
+    stopped: str = ""
+    """Why the run ended before its last turn."""
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"not_judged": self.not_judged.total(), "reasons": self.not_judged}
+
+
+def open_detector(spec: str, *, budget: Budget | None = None, instructions: str = "") -> Detector:
+    """As `load_detector`, with the LLM's cache in the database and any failure as a `JobError`."""
+    try:
+        if instructions and spec != "llm":
+            raise JobError(f"Only the llm detector takes instructions, not {spec!r}.")
+        client = job_client(budget=budget) if spec == "llm" else None
+        if client and instructions:
+            return LlmJudge(client, instructions)
+        return load_detector(spec, client=client)
+    except (UnknownDetector, NotConfigured, ModelUnavailable) as error:
+        raise JobError(str(error)) from error
+
+
+def judgeable_turns() -> QuerySet[Turn]:
+    """Agent turns that are in a transcript and still have their text."""
+    return Turn.objects.filter(role=Role.AGENT, index__lt=INFERRED_INDEX, call__erased_at=None)
+
+
+def has_verdict(detector: str, **conditions: Any) -> Exists:
+    verdicts = Verdict.objects.filter(turn=OuterRef("pk"), detector__name=detector, **conditions)
+    return Exists(verdicts)
+
+
+def detect(
+    detector: Detector, turns: QuerySet[Turn], *, shadow: bool, progress: Progress = no_progress
+) -> Result:
+    """Store the detector's verdicts, clean ones too, on those of `turns` that have none."""
+    result = Result(detector.name)
+    due = turns.filter(~has_verdict(detector.name))
+    total = due.count()
+    progress(0, total, detector.name)
+    for batch in batches(due):
+        _judge(detector, batch, shadow, result)
+        progress(result.judged + result.not_judged.total(), total, detector.name)
+        if result.stopped:
+            break
+    return result
+
+
+def batches(turns: QuerySet[Turn]) -> Iterator[list[Turn]]:
+    rows, after = turns.select_related("call").order_by("pk"), 0
+    while batch := list(rows.filter(pk__gt=after)[:BATCH_SIZE]):
+        yield batch
+        after = batch[-1].pk
+
+
+def _judge(detector: Detector, turns: list[Turn], shadow: bool, result: Result) -> None:
+    contexts = contexts_of(turns)
+    cases = [cases_of(context, turn.text) for context, turn in zip(contexts, turns, strict=True)]
+    answers = iter(detector.judge([case for sentences in cases for case in sentences]))
+    verdicts, failed = [], []
+    for turn, sentences in zip(turns, cases, strict=True):
+        common = {"call": turn.call.key, "turn": turn.index, "shadow": shadow}
+        common |= {"detector": detector.name, "threshold": detector.threshold}
+        found, failure = _verdicts([(case, next(answers)) for case in sentences], common)
+        flagged = any(verdict.flagged for verdict in found)
+        # The other sentences' clean verdicts would make the whole turn count as clean.
+        if failure and not flagged:
+            result.not_judged[failure.reason] += 1
+            failed.append(FailedAttempt(turn=turn, detector=detector.name))
+        else:
+            verdicts += found
+            result.judged += 1
+            result.flagged += flagged
+    # If another run stored these turns meanwhile, ours are unchanged or refused. Either is fine.
+    write(verdicts)
+    if isinstance(detector, LlmJudge) and (halt := detector.client.halt):
+        result.stopped = str(halt)
+    else:
+        FailedAttempt.objects.bulk_create(failed)
+
+
+def _verdicts(
+    answers: list[tuple[Case, Judgement | NotJudged]], common: dict[str, Any]
+) -> tuple[list[LoneVerdict], NotJudged | None]:
+    if not answers:  # The agent said nothing.
+        return [LoneVerdict(hallucination=False, severity=0, **common)], None
+    verdicts = [
+        LoneVerdict(chunk=chunk, text=case.sentence, **vars(answer), **common)
+        for chunk, (case, answer) in enumerate(answers)
+        if isinstance(answer, Judgement)
+    ]
+    return verdicts, next((each for _, each in answers if isinstance(each, NotJudged)), None)
