@@ -1,12 +1,23 @@
+import shutil
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
-from hypothesis import settings
+from django.contrib.auth.models import Group, User
+from django.core import serializers
+from django.test import Client
+from hypothesis import settings as hypothesis_settings
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.load_profile("seeded")
+from detection_logs.keys import make_key
+from detection_logs.models import Installation
+from tests.cast import PASSWORD
+from tests.service import Service
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+CAST = {"ana": "reviewers", "ben": "reviewers", "cy": "reviewers", "lee": "leads", "olu": "ops"}
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +25,104 @@ def shared_data():
     if not (SHARED / "data").is_dir():
         pytest.skip("The public data sets are not in ../shared/data.")
     return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """Gives what the migrations granted, since a test with real commits empties every table."""
+    with django_db_blocker.unblock():
+        Installation.objects.create(pk=1, seed="test", time_zone="UTC")
+        return serializers.serialize("json", Group.objects.all(), use_natural_foreign_keys=True)
+
+
+@pytest.fixture
+def login(db, django_db_setup):
+    """`login("ana")` is a client for one of CAST, or for "admin"."""
+    if not Group.objects.exists():
+        for group in serializers.deserialize("json", django_db_setup):
+            group.save()
+
+    def login(name):
+        user, new = User.objects.get_or_create(
+            username=name, is_staff=True, is_superuser=name == "admin"
+        )
+        if new:
+            user.set_password(PASSWORD)
+            user.save()
+            user.groups.set(Group.objects.filter(name=CAST.get(name)))
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return login
+
+
+class Api(Client):
+    def post(self, path, data=None, content_type="application/json", **extra):
+        return super().post(f"/api/v1{path}", data, content_type, **extra)
+
+    def get(self, path, data=None, **extra):
+        return super().get(f"/api/v1{path}", data, **extra)
+
+
+@pytest.fixture
+def api_with(db):
+    def api_with(*scopes):
+        _, secret = make_key("test", scopes, by="test")
+        return Api(headers={"Authorization": f"Bearer {secret}"})
+
+    return api_with
+
+
+@pytest.fixture
+def api(api_with):
+    """A client with every scope. Its paths start after /api/v1."""
+    return api_with("ingest", "review", "read")
+
+
+@pytest.fixture
+def service(tmp_path):
+    """A separate installation on the embedded database, run as real processes."""
+    with Service(tmp_path / "home") as service:
+        yield service
+
+
+@pytest.fixture
+def browse(transactional_db, live_server, login, monkeypatch):
+    """`browse("ana", path)` is a Chromium page, logged in through the form.
+
+    The test fails on any console error, and on any request that leaves the server.
+    """
+    from playwright.sync_api import sync_playwright
+
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop.
+    Installation.objects.update_or_create(pk=1, defaults={"seed": "test", "time_zone": "UTC"})
+    faults = []
+
+    def keep_inside(route):
+        if urlsplit(route.request.url).netloc == urlsplit(live_server.url).netloc:
+            return route.continue_()
+        faults.append(f"outside request: {route.request.url}")
+        return route.abort()
+
+    def browse(name, path, **options):
+        login(name)
+        options = {"viewport": {"width": 1366, "height": 768}, **options}
+        page = browser.new_context(base_url=live_server.url, **options).new_page()
+        page.route("**/*", keep_inside)
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.goto(path)
+        page.fill("[name=username]", name)
+        page.fill("[name=password]", PASSWORD)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        return page
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        yield browse
+        browser.close()
+    assert faults == []

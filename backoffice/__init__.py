@@ -1,0 +1,1 @@
+"""What every page of the admin shares: the site, list and page bases, roles, throttling."""

@@ -1,0 +1,26 @@
+"""Users and groups, in the site's theme."""
+
+from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.models import Group, User
+from unfold.admin import ModelAdmin
+from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
+
+admin.site.unregister([User, Group])
+
+
+@admin.register(User)
+class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
+    form = UserChangeForm
+    add_form = UserCreationForm
+    change_password_form = AdminPasswordChangeForm
+    add_fieldsets = [(None, {"fields": ["username", "password1", "password2", "groups"]})]
+
+    def save_model(self, request: object, obj: User, form: object, change: bool) -> None:
+        obj.is_staff = obj.is_staff or not change  # The admin is all there is to log in to.
+        obj.save()
+
+
+@admin.register(Group)
+class GroupAdmin(auth_admin.GroupAdmin, ModelAdmin):
+    pass

@@ -1,0 +1,45 @@
+"""Bases for admin lists that stay quick at ten million rows."""
+
+from functools import cached_property
+from typing import Any
+
+from django.contrib.admin import ShowFacets
+from django.core.paginator import Paginator
+from django.http import HttpRequest
+from unfold.admin import ModelAdmin
+
+MAX_COUNT = 10_000
+
+
+class CappedPaginator(Paginator):
+    """Counts exactly, but only so far. An estimate that ran low would load the whole table."""
+
+    @cached_property
+    def count(self) -> int:
+        rows: Any = self.object_list
+        return rows.order_by().values("pk")[:MAX_COUNT].count()
+
+
+class Admin(ModelAdmin):
+    paginator = CappedPaginator
+    show_full_result_count = False
+    show_facets = ShowFacets.NEVER
+    list_per_page = 50
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        actions = super().get_actions(request)
+        actions.pop("delete_selected", None)  # It loads every related row to ask "are you sure".
+        return actions
+
+
+class ReadOnlyAdmin(Admin):
+    """For rows that only the product writes. Actions may still change them."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False

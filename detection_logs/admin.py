@@ -1,0 +1,159 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from unfold.admin import TabularInline
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
+
+from backoffice.lists import Admin, ReadOnlyAdmin
+from backoffice.pages import render_page
+from detection_logs import keys
+from detection_logs.models import (
+    Agent,
+    ApiKey,
+    Call,
+    DefaultDetector,
+    Detector,
+    MaskPattern,
+    Prompt,
+    Scope,
+)
+from detection_logs.writing.cleaning import mask_patterns
+from grounding.personal import mask
+from jobs.queueing import start
+
+
+class NamedAdmin(Admin):
+    """Senders know these rows by name and the counts know them by id, so both stay."""
+
+    search_fields = ["name"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["name"] if obj else []
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class DefaultDetectorInline(TabularInline):
+    model = DefaultDetector
+    extra = 0
+    can_delete = False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+@admin.register(Agent)
+class AgentAdmin(NamedAdmin):
+    list_display = ["name", "daily_reviews", "judged_by", "retention_days"]
+    inlines = [DefaultDetectorInline]
+    fieldsets = [
+        (None, {"fields": ["name", "judged_by", "llm_model", "retention_days"]}),
+        ("Review", {"fields": ["guidelines", "daily_reviews"]}),
+        ("Alerts", {"fields": ["missed_target", "alert_severity"]}),
+    ]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        """Leads edit how an agent is reviewed. What it costs or deletes is for ops."""
+        fixed = super().get_readonly_fields(request, obj)
+        if request.user.has_perm("detection_logs.add_agent"):
+            return fixed
+        return [*fixed, "judged_by", "llm_model", "retention_days"]
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        for default in formset.save():
+            since = default.since.isoformat()
+            start("follow_defaults", by=request.user, agent_id=default.agent_id, since=since)
+
+
+@admin.register(Detector)
+class DetectorAdmin(NamedAdmin):
+    list_display = ["name", "measured"]
+    fields = ["name", "measured"]
+
+
+@admin.register(Prompt)
+class PromptAdmin(ReadOnlyAdmin):
+    list_display = ["version", "agent", "created_at"]
+    list_filter = ["agent"]
+    list_select_related = ["agent"]
+    fields = ["agent", "version", "text"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("detection_logs.add_prompt")
+
+    def has_change_permission(self, request: HttpRequest, obj: Prompt | None = None) -> bool:
+        """A version's text is written once. Calls may have named it before anyone gave it."""
+        return bool(obj and obj.named and not obj.text) and self.has_add_permission(request)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["agent", "version"] if obj else []
+
+    def save_model(self, request: HttpRequest, obj: Prompt, form: Any, change: bool) -> None:
+        obj.text = mask(obj.text.replace("\r\n", "\n"), mask_patterns())
+        obj.save()
+
+
+@admin.register(Call)
+class CallAdmin(ReadOnlyAdmin):
+    list_display = ["key", "agent", "started_at", "prompt", "erased_at"]
+    list_filter = ["agent"]
+    list_select_related = ["agent", "prompt"]
+    search_fields = ["key__exact"]
+    search_help_text = "A call's exact id."
+    sortable_by = []
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Call]:
+        calls = super().get_queryset(request).filter(agent__isnull=False)
+        return calls.defer("own_prompt", "metadata", "variables", "prompt__text")
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Call], search_term: str
+    ) -> tuple[QuerySet[Call], bool]:
+        key = search_term.strip().replace("\0", "")
+        return (queryset.filter(key=key) if key else queryset), False
+
+    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+        return redirect(get_object_or_404(Call, pk=int(object_id) if object_id.isdecimal() else 0))
+
+
+class ApiKeyForm(forms.ModelForm):
+    scopes = forms.MultipleChoiceField(
+        choices=Scope.choices,
+        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+        help_text="Ingest sends calls and verdicts, review sends labels, read gets calls and rates.",
+    )
+
+
+@admin.register(ApiKey)
+class ApiKeyAdmin(ReadOnlyAdmin):
+    list_display = ["name", "prefix", "scopes", "created_at", "revoked_at"]
+    list_display_links = None
+    fields = ["name", "scopes"]
+    form = ApiKeyForm
+    actions = ["revoke"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("detection_logs.add_apikey")
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        key, obj.secret = keys.make_key(obj.name, obj.scopes, by=request.user)
+        obj.pk = key.pk
+
+    def response_add(self, request: HttpRequest, obj: Any, *_: Any, **__: Any) -> HttpResponse:
+        """A page and not a message, since messages travel in a cookie."""
+        return render_page(request, "detection_logs/new_key.html", "New API key", key=obj)
+
+    @admin.action(description="Revoke", permissions=["add"])
+    def revoke(self, request: HttpRequest, chosen: QuerySet[ApiKey]) -> None:
+        for key in chosen:
+            keys.revoke(key, by=request.user)
+
+
+@admin.register(MaskPattern)
+class MaskPatternAdmin(Admin):
+    list_display = ["name", "pattern"]

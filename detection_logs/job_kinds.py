@@ -1,0 +1,22 @@
+from datetime import datetime, timedelta
+
+from django.core.management import call_command
+from django.utils import timezone
+
+from detection_logs import recount
+from detection_logs.models import Refusal
+from jobs.kinds import Progress, job
+
+KEEP_REFUSALS = timedelta(days=30)
+
+
+@job("follow_defaults", "Apply a change of default detector", long=True)
+def follow_defaults(progress: Progress, agent_id: int, since: str) -> None:
+    recount.follow_defaults(agent_id, datetime.fromisoformat(since), progress)
+
+
+@job("tidy", "Tidy up", long=True, cron="40 3 * * *")
+def tidy(progress: Progress) -> None:
+    recount.follow_time_zone(progress)
+    Refusal.objects.filter(at__lt=timezone.now() - KEEP_REFUSALS).delete()
+    call_command("clearsessions")

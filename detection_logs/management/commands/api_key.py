@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from detection_logs.keys import make_key
+from detection_logs.models import Scope
+from grounding.limits import MAX_ID_LENGTH
+from jobs import audit
+from jobs.commands import Command as BaseCommand
+
+
+class Command(BaseCommand):
+    help = "Make an API key and print it, once, as the last line."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", help="Who or what will use it.")
+        parser.add_argument("--scope", action="append", required=True, choices=Scope.values)
+
+    def handle(self, *, name: str, scope: list[str], **_: Any) -> None:
+        if not 0 < len(name) <= MAX_ID_LENGTH:
+            raise CommandError(f"A name has from 1 to {MAX_ID_LENGTH} characters.")
+        _key, secret = make_key(name, scope, by=audit.COMMAND_LINE)
+        self.stdout.write(secret)

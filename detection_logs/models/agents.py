@@ -1,0 +1,97 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+
+from grounding.limits import MAX_ID_LENGTH
+
+SHARE = [MinValueValidator(0.0), MaxValueValidator(1.0)]
+
+
+class Agent(models.Model):
+    id = models.AutoField(primary_key=True)
+    name = models.CharField(max_length=MAX_ID_LENGTH, unique=True)
+    guidelines = models.TextField(blank=True, help_text="Reviewers see this beside every turn.")
+    daily_reviews = models.PositiveIntegerField(
+        default=30,
+        help_text="What this agent adds to the daily draw, which is shared out by traffic. "
+        "With 0 it is left out.",
+    )
+    missed_target = models.FloatField(
+        default=0.02,
+        validators=SHARE,
+        help_text="Alert when the detector surely misses more than this share of checked turns.",
+    )
+    alert_severity = models.FloatField(
+        null=True,
+        blank=True,
+        validators=SHARE,
+        help_text="Alert when a caller hears a flag of this severity uncorrected. Empty is never.",
+    )
+    judged_by = models.CharField(
+        max_length=500,
+        blank=True,
+        help_text="Have Misspoke judge new calls: facts, local, llm or a trained model's folder.",
+    )
+    llm_model = models.CharField(
+        "agent's model",
+        max_length=MAX_ID_LENGTH,
+        blank=True,
+        help_text="The model that plays this agent in replays. Empty is MISSPOKE_LLM_MODEL.",
+    )
+    retention_days = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(36_500)],
+        help_text="Remove the text of calls older than this. Rates stay. Empty keeps everything.",
+    )
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Detector(models.Model):
+    id = models.AutoField(primary_key=True)
+    name = models.CharField(max_length=MAX_ID_LENGTH, unique=True)
+    measured = models.BooleanField(
+        default=True,
+        help_text="In shadow, a label that disagrees with it gets second reviews. Turn this off "
+        "for a detector that only steers the draw.",
+    )
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class DefaultDetector(models.Model):
+    """From `since` on, this detector is the live one wherever several judged a turn."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="defaults")
+    detector = models.ForeignKey(Detector, models.PROTECT, related_name="+")
+    since = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["since", "pk"]
+
+    def __str__(self) -> str:
+        return f"{self.detector} for {self.agent}"
+
+
+class Prompt(models.Model):
+    id = models.AutoField(primary_key=True)
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="prompts", db_index=False)
+    version = models.CharField(max_length=MAX_ID_LENGTH)
+    named = models.BooleanField(default=True, help_text="Otherwise the version is the text's hash.")
+    text = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "version"], name="prompt_key")]
+
+    def __str__(self) -> str:
+        return self.version

@@ -1,0 +1,151 @@
+from datetime import date
+from enum import StrEnum
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from detection_logs.models.agents import Agent, Detector, Prompt
+from grounding.limits import MAX_ID_LENGTH
+from grounding.schema import Role
+
+INFERRED_INDEX = 1_000_000_000
+"""Turns from this index up are in no transcript: each stands for a verdict that matched none."""
+
+
+def choices(names: type[StrEnum]) -> list[tuple[str, str]]:
+    return [(name.value, name.value.replace("_", " ").capitalize()) for name in names]
+
+
+def copied_key(model: type[models.Model]) -> Any:
+    """A foreign key copied from a row that already guards it, so it needs no check or index."""
+    return models.ForeignKey(
+        model, models.DO_NOTHING, null=True, db_constraint=False, db_index=False, related_name="+"
+    )
+
+
+class State(models.IntegerChoices):
+    """What the live detector made of an agent turn. The last three are flagged, worst last."""
+
+    UNCHECKED = 0
+    UNFLAGGED = 1
+    BLOCKED = 2
+    CORRECTED = 3
+    PASSED = 4
+
+
+FLAGGED = (State.BLOCKED, State.CORRECTED, State.PASSED)
+
+
+class Cell(NamedTuple):
+    """Where an agent turn is counted. No prompt or no detector is 0."""
+
+    agent_id: int
+    day: date
+    prompt_id: int
+    detector_id: int
+    state: int
+
+
+class Call(models.Model):
+    """One conversation. Until it arrives, a row with only a key holds what came early."""
+
+    key = models.CharField("id", max_length=MAX_ID_LENGTH)
+    agent = models.ForeignKey(Agent, models.PROTECT, null=True, db_index=False)
+    started_at = models.DateTimeField(null=True)
+    day = models.DateField(null=True)
+    prompt = models.ForeignKey(Prompt, models.PROTECT, null=True)
+    prompt_sent = models.BooleanField(db_default=False, default=False)
+    own_prompt = models.TextField(
+        db_default="", default="", help_text="The prompt, where it differs from its version's."
+    )
+    checked_by = models.ForeignKey(
+        Detector, models.PROTECT, null=True, db_index=False, related_name="+"
+    )
+    recording_url = models.TextField(db_default="", default="")
+    metadata = models.JSONField(db_default={}, default=dict)
+    variables = models.JSONField(db_default={}, default=dict)
+    erased_at = models.DateTimeField(null=True, help_text="Its text is gone. Its counts stay.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["key"], name="call_key")]
+        indexes = [models.Index(fields=["agent", "started_at"], name="call_latest_of_agent")]
+
+    def __str__(self) -> str:
+        return self.key
+
+    def get_absolute_url(self) -> str:
+        return reverse("qa:call", args=[self.pk])
+
+    @property
+    def prompt_text(self) -> str:
+        return self.own_prompt or (self.prompt.text if self.prompt else "")
+
+    @property
+    def playable_url(self) -> str:
+        """The recording's address if it is safe to put in a page."""
+        try:
+            is_web = urlsplit(self.recording_url).scheme in ("http", "https")
+        except ValueError:
+            return ""
+        return self.recording_url if is_web else ""
+
+
+class Turn(models.Model):
+    call = models.ForeignKey(Call, models.CASCADE, related_name="turns", db_index=False)
+    index = models.PositiveIntegerField()
+    role = models.CharField(max_length=6, choices=choices(Role))
+    text = models.TextField(blank=True)
+    name = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
+    arguments = models.JSONField(null=True)
+    offset_ms = models.PositiveIntegerField(null=True)
+
+    # Agent turns only. The write path derives these from the call and the verdicts.
+    agent = copied_key(Agent)
+    day = models.DateField(null=True)
+    prompt = copied_key(Prompt)
+    detector = copied_key(Detector)
+    state = models.PositiveSmallIntegerField(choices=State, null=True)
+    severity = models.FloatField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["call", "index"], name="turn_key")]
+        indexes = [
+            models.Index(
+                fields=["day", "agent", "state"],
+                condition=Q(day__isnull=False),
+                name="turn_draw_and_search",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.call} turn {self.index}"
+
+    def get_absolute_url(self) -> str:
+        return f"{reverse('qa:call', args=[self.call_id])}#turn-{self.index}"
+
+    @property
+    def flagged(self) -> bool:
+        return self.state in FLAGGED
+
+    @property
+    def inferred(self) -> bool:
+        return self.index >= INFERRED_INDEX
+
+    @property
+    def cell(self) -> Cell | None:
+        if self.day is None or self.state is None:
+            return None
+        return Cell(self.agent_id, self.day, self.prompt_id or 0, self.detector_id or 0, self.state)
+
+    def earlier(self) -> models.QuerySet["Turn"]:
+        """The conversation before this turn, in order."""
+        before = Turn.objects.filter(
+            call_id=self.call_id, index__lt=min(self.index, INFERRED_INDEX)
+        )
+        if self.inferred and self.offset_ms is not None:
+            later = before.filter(offset_ms__gte=self.offset_ms).order_by("index").first()
+            before = before.filter(index__lt=later.index) if later else before
+        return before.order_by("index")

@@ -1,0 +1,165 @@
+"""All the SQL that differs between Postgres and SQLite."""
+
+import json
+import re
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import attrgetter
+from typing import Any
+
+from django.db import connection, models
+from django.db.models.expressions import RawSQL
+
+from detection_logs.models import Call, Turn
+
+MANY_ROWS = 50_000
+
+
+def on_postgres() -> bool:
+    return connection.vendor == "postgresql"
+
+
+def lock_calls(keys: Iterable[str]) -> set[str]:
+    """Lock these calls, adding stubs for those unseen, and return the keys that are new.
+
+    Key order keeps two writers from deadlocking. `DO UPDATE ... WHERE false` locks a row without
+    writing it. On SQLite the transaction already holds the only lock there is.
+    """
+    ordered = sorted(keys)
+    if on_postgres():
+        rows, values = "SELECT unnest(%s::text[])", [ordered]
+    else:
+        rows, values = "SELECT value FROM json_each(%s) WHERE true", [json.dumps(ordered)]  # type: ignore[list-item]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f'INSERT INTO {Call._meta.db_table} ("key") {rows} '
+            'ON CONFLICT ("key") DO UPDATE SET day = NULL WHERE false RETURNING "key"',
+            values,
+        )
+        return {key for (key,) in cursor.fetchall()}
+
+
+def lock(name: str, ids: Iterable[int], *, shared: bool = False) -> None:
+    """Hold a named lock for each id until the transaction ends."""
+    if on_postgres():
+        function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"SELECT {function}(%s, id) FROM unnest(%s::int[]) id",
+                [zlib.crc32(name.encode()) >> 1, sorted(set(ids))],
+            )
+
+
+def reserve_ids(model: type[models.Model], count: int) -> Sequence[int]:
+    table = model._meta.db_table
+    with connection.cursor() as cursor:
+        if on_postgres():
+            cursor.execute(
+                "SELECT nextval((SELECT pg_get_serial_sequence(%s, 'id')::regclass)) "
+                "FROM generate_series(1, %s)",
+                [table, count],
+            )
+            return [pk for (pk,) in cursor.fetchall()]
+        cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [table])
+        last = cursor.fetchone()[0] or 0
+        return range(last + 1, last + 1 + count)
+
+
+def insert(rows: Sequence[models.Model]) -> None:
+    """Add rows of one model, several times faster than `bulk_create`. It sets no ids."""
+    if rows:
+        model = type(rows[0])
+        fields = [f for f in model._meta.fields if rows[0].pk or not f.primary_key]
+        columns = [field.attname for field in fields]
+        copy(model, columns, map(attrgetter(*columns), rows))
+
+
+def copy(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    into = f"{model._meta.db_table} ({_quoted(columns)})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if on_postgres():
+            with cursor.copy(f"COPY {into} FROM STDIN") as stream:
+                for row in _adapted(model, columns, rows):
+                    stream.write_row(row)
+        else:
+            marks = ", ".join(["%s"] * len(columns))
+            cursor.executemany(
+                f"INSERT INTO {into} VALUES ({marks})", _adapted(model, columns, rows)
+            )
+
+
+def analyze_after_adding(model: type[models.Model], rows: int) -> None:
+    """Postgres would plan the next query as if a great many new rows were not there."""
+    if on_postgres() and rows >= MANY_ROWS:
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {model._meta.db_table}")
+
+
+def update(rows: Sequence[models.Model], columns: Sequence[str]) -> None:
+    if rows:
+        model = type(rows[0])
+        assignments = ", ".join(f'"{column}" = %s' for column in columns)
+        values = map(attrgetter(*columns, "id"), rows)
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s",
+                list(_adapted(model, [*columns, "id"], values)),
+            )
+
+
+def add_counts(model: Any, changes: Mapping[Any, int]) -> None:
+    """Add to the `count` of each row named by `model.KEY`, in key order to avoid deadlock."""
+    rows = [(*key, change) for key, change in sorted(changes.items()) if change]
+    if rows:
+        table, columns = model._meta.db_table, [*model.KEY, "count"]
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                f"INSERT INTO {table} ({_quoted(columns)}) "
+                f"VALUES ({', '.join(['%s'] * len(columns))}) ON CONFLICT ({_quoted(model.KEY)}) "
+                f"DO UPDATE SET count = {table}.count + excluded.count",
+                list(_adapted(model, columns, rows)),
+            )
+
+
+def says(words: str) -> models.Q:
+    """Agent turns that hold every one of these words, whole and in any case."""
+    if on_postgres():
+        table = Turn._meta.db_table
+        match = (
+            f"to_tsvector('simple', left({table}.text, 100000)) @@ plainto_tsquery('simple', %s)"
+        )
+        return models.Q(RawSQL(match, [words], models.BooleanField()), day__isnull=False)
+    found = models.Q(day__isnull=False)
+    for word in re.findall(r"\w+(?:[.,]\d+)*", words):
+        found &= models.Q(text__iregex=rf"\b{re.escape(word)}\b")
+    return found
+
+
+def index_words(apps: Any, schema_editor: Any) -> None:
+    """The migration step behind `says`. Postgres refuses a `tsvector` of more than 1 MB."""
+    if schema_editor.connection.vendor == "postgresql":
+        schema_editor.execute(
+            "CREATE INDEX turn_words ON detection_logs_turn "
+            "USING gin (to_tsvector('simple', left(text, 100000))) WHERE day IS NOT NULL"
+        )
+
+
+def _quoted(columns: Sequence[str]) -> str:
+    return ", ".join(f'"{column}"' for column in columns)
+
+
+def _adapted(
+    model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> Iterable[Sequence[Any]]:
+    adapters: dict[type, Callable[[Any], Any]] = {models.JSONField: json.dumps}
+    if not on_postgres():
+        adapters[models.DateField] = connection.ops.adapt_datefield_value
+        adapters[models.DateTimeField] = connection.ops.adapt_datetimefield_value
+    kinds = [type(model._meta.get_field(column)) for column in columns]
+    needed = [(at, adapters[kind]) for at, kind in enumerate(kinds) if kind in adapters]
+    for row in rows:
+        values = list(row)
+        for at, adapt in needed:
+            if values[at] is not None:
+                values[at] = adapt(values[at])
+        yield values

@@ -1,0 +1,56 @@
+"""Turns a sender's JSON into items, or into a refusal that says what to mend."""
+
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from grounding.fields import storable
+from grounding.limits import MAX_TURNS
+from grounding.personal import mask
+from grounding.schema import Call, LoneLabel, LoneVerdict
+
+Item = Call | LoneVerdict | LoneLabel
+
+MESSAGES = {
+    "missing": "This field is required",
+    "extra_forbidden": "There is no such field. Check the spelling, or put it in `metadata`",
+    "model_type": "This should be a JSON object",
+}
+
+
+class Refused(Exception):
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(f"{field}: {message}" if field else message)
+        self.field, self.message = field, message
+
+
+def call_key(item: Item) -> str:
+    return item.id if isinstance(item, Call) else item.call
+
+
+def parse(raw: Any, kind: type[Item] | None = None) -> Item:
+    """With no `kind`, an object with `call` is a lone verdict or label, and any other a call."""
+    if kind is None:
+        is_lone = isinstance(raw, dict) and "call" in raw
+        kind = (LoneLabel if "reviewer" in raw else LoneVerdict) if is_lone else Call
+    try:
+        return kind.model_validate(raw)
+    except ValidationError as error:
+        raise _refusal(error.errors(include_url=False)[0]) from None
+
+
+def shown(value: Any) -> str:
+    """A value as it may appear in a message: short, and masked."""
+    text = mask(repr(value[:200] if isinstance(value, str) else value)[:200])
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def _refusal(error: ErrorDetails) -> Refused:
+    field = storable(".".join(map(str, error["loc"])))[:200]
+    if error["type"] == "too_long" and field == "turns":
+        return Refused(field, f"A call may have at most {MAX_TURNS:,} turns.")
+    message = MESSAGES.get(error["type"], error["msg"])
+    if error["type"] not in MESSAGES and not isinstance(error["input"], dict | list):
+        message += f" (received {shown(error['input'])})"
+    return Refused(field, f"{message}.")

@@ -1,0 +1,63 @@
+"""Makes items fit to store: secret numbers masked, and times in the project's zone."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.utils import timezone
+
+from detection_logs.models import MaskPattern
+from detection_logs.writing.checking import Item
+from grounding import schema
+from grounding.personal import mask, mask_json
+
+Patterns = Sequence[re.Pattern[str]]
+
+
+def mask_patterns() -> Patterns:
+    return [re.compile(text) for text in MaskPattern.objects.values_list("pattern", flat=True)]
+
+
+def clean(item: Item, patterns: Patterns) -> None:
+    if isinstance(item, schema.Call):
+        item.started_at = _zoned(item.started_at)
+        item.metadata = mask_json(item.metadata, patterns)
+        item.variables = mask_json(item.variables, patterns)
+        _mask_fields(item, ("prompt",), patterns)
+        for turn in item.turns:
+            _clean_turn(turn, patterns)
+    elif isinstance(item, schema.LoneVerdict):
+        item.said_at = item.said_at and _zoned(item.said_at)
+        _clean_opinion(item, item.text, patterns)
+    else:
+        _clean_opinion(item, item.quote, patterns)
+        _mask_fields(item, ("quote",), patterns)
+
+
+def _clean_turn(turn: schema.Turn, patterns: Patterns) -> None:
+    for opinion in (*turn.verdicts, *turn.labels):
+        _clean_opinion(opinion, turn.text, patterns)
+    _mask_fields(turn, ("text",), patterns)
+    if turn.arguments is not None:
+        turn.arguments = mask_json(turn.arguments, patterns)
+
+
+def _clean_opinion(opinion: schema.Verdict | schema.Label, said: str, patterns: Patterns) -> None:
+    # A span may hold half a card number, which only the words around it give away.
+    if opinion.span and (start := said.find(opinion.span)) >= 0:
+        opinion.span = mask(said, patterns)[start : start + len(opinion.span)]
+    if isinstance(opinion, schema.Verdict):
+        _mask_fields(opinion, ("text", "span", "correction", "reason"), patterns)
+    else:
+        _mask_fields(opinion, ("span", "correction", "note"), patterns)
+        opinion.labelled_at = opinion.labelled_at and _zoned(opinion.labelled_at)
+
+
+def _mask_fields(item: schema.Item, names: Sequence[str], patterns: Patterns) -> None:
+    for name in names:
+        if (text := getattr(item, name)) and (masked := mask(text, patterns)) != text:
+            setattr(item, name, masked)
+
+
+def _zoned(moment: datetime) -> datetime:
+    return moment if moment.tzinfo else moment.replace(tzinfo=timezone.get_default_timezone())

@@ -1,0 +1,72 @@
+"""A locked call and its rows, held in memory while a batch changes them."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+from hashlib import blake2b
+
+from django.db.models import Model
+
+from detection_logs import sql
+from detection_logs.models import Call, Label, Turn, Verdict
+
+
+def place_of(index: int | None, chunk: int | None, text: str, said_at: datetime | None) -> int:
+    """The part of a verdict's key that says which words it judges."""
+    if index is None:
+        where = f"{said_at and said_at.timestamp()} {chunk} {text}"
+    else:
+        where = f"{index} {chunk}" if chunk is not None else f"{index} text {text}"
+    return int.from_bytes(blake2b(where.encode(), digest_size=8).digest(), signed=True)
+
+
+@dataclass
+class Draft:
+    call: Call
+    turns: dict[int, Turn] = field(default_factory=dict)
+    verdicts: dict[tuple[int, int], Verdict] = field(default_factory=dict)
+    """By detector and place."""
+    labels: list[Label] = field(default_factory=list)
+    changed: dict[int, Model] = field(default_factory=dict)
+    """Rows whose fields changed, by `id()`, since a row without a key cannot be hashed."""
+    removed: list[Turn] = field(default_factory=list)
+
+    def set(self, row: Model, name: str, value: object) -> None:
+        if getattr(row, name) != value:
+            setattr(row, name, value)
+            self.changed[id(row)] = row
+
+    def is_touched(self, row: Model) -> bool:
+        return row._state.adding or id(row) in self.changed
+
+    def agent_turn(self, index: int | None) -> Turn | None:
+        turn = None if index is None else self.turns.get(index)
+        return turn if turn and turn.role == "agent" else None
+
+    def verdicts_by_turn(self) -> dict[int | None, list[Verdict]]:
+        grouped = defaultdict(list)
+        for verdict in self.verdicts.values():
+            grouped[verdict.turn_index].append(verdict)
+        return grouped
+
+
+def lock_drafts(keys: Collection[str], indexes: Collection[int] | None) -> dict[str, Draft]:
+    """With `indexes`, only those turns are loaded: a live verdict need not read its whole call."""
+    new = sql.lock_calls(keys)
+    drafts = {call.pk: Draft(call) for call in Call.objects.filter(key__in=keys)}
+    if old := [pk for pk, draft in drafts.items() if draft.call.key not in new]:
+        turns = Turn.objects.filter(call_id__in=old)
+        verdicts = Verdict.objects.filter(call_id__in=old)
+        labels = Label.objects.filter(call_id__in=old).order_by("pk")
+        if indexes is not None:
+            turns = turns.filter(index__in=indexes)
+            verdicts = verdicts.filter(turn_index__in=indexes)
+            labels = labels.filter(turn_index__in=indexes)
+        for turn in turns:
+            drafts[turn.call_id].turns[turn.index] = turn
+        for verdict in verdicts:
+            drafts[verdict.call_id].verdicts[verdict.detector_id, verdict.place] = verdict
+        for label in labels:
+            drafts[label.call_id].labels.append(label)
+    return {draft.call.key: draft for draft in drafts.values()}

@@ -1,0 +1,194 @@
+"""Merges a sender's items into a draft. An item goes in whole or not at all."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from django.db.models import Model
+
+from detection_logs.models import Label, Source, Turn, Verdict
+from detection_logs.writing.checking import Item, Refused, shown
+from detection_logs.writing.draft import Draft, place_of
+from detection_logs.writing.names import Names
+from detection_logs.writing.placing import turns_quoted
+from grounding import schema
+
+TURN_FIELDS = ("role", "text", "name", "arguments", "offset_ms")
+ACCUSATION_FIELDS = ("hallucination", "span", "span_start", "type", "claim", "correction")
+VERDICT_FIELDS = (
+    *ACCUSATION_FIELDS,
+    *("chunk", "text", "severity", "threshold", "shadow", "reason", "outcome", "latency_ms"),
+)
+LABEL_FIELDS = (*ACCUSATION_FIELDS, "harm", "note")
+BLANK_AS_TEXT = {"type", "claim", "outcome", "harm"}
+
+
+def _values(item: schema.Item, names: Sequence[str]) -> dict[str, Any]:
+    sent = item.__dict__
+    return {n: (sent[n] or "") if n in BLANK_AS_TEXT else sent[n] for n in names}
+
+
+def _is_blank(name: str, value: Any) -> bool:
+    return value is None or value == "" or (name == "threshold" and value == 0)
+
+
+def _conflict(field: str, value: Any) -> Refused:
+    message = (
+        f"Conflict: something else is already stored under this key (received {shown(value)})."
+    )
+    return Refused(field, message)
+
+
+class Merger:
+    def __init__(self, draft: Draft, names: Names, source: Source) -> None:
+        self.draft, self.names, self.source = draft, names, source
+        self.undo: list[Callable[[], Any]] = []
+        self.revisions: dict[tuple[str, int | str], list[Label]] = defaultdict(list)
+        for label in draft.labels:
+            if not label.withdrawn:
+                where = label.quote if label.turn_index is None else label.turn_index
+                self.revisions[label.reviewer, where].append(label)
+        # A verdict that came by its text is also known by the place where `dump` shows it.
+        self.aliases = {
+            (v.detector_id, place_of(v.turn_index, None, v.text, None)): v
+            for v in draft.verdicts.values()
+            if v.by_text and v.turn_index is not None
+        }
+
+    def merge(self, item: Item) -> bool:
+        """Whether the item brought anything new."""
+        self.undo = []
+        try:
+            if isinstance(item, schema.Call):
+                self._call(item)
+            elif isinstance(item, schema.LoneVerdict):
+                self._verdict(item, self._judged_index(item.turn), "")
+            else:
+                self._label(item, self._labelled_index(item), "")
+        except Refused:
+            for step in reversed(self.undo):
+                step()
+            raise
+        return bool(self.undo)
+
+    def _set(self, row: Model, name: str, value: Any) -> None:
+        if (old := getattr(row, name)) != value:
+            self.undo.append(partial(setattr, row, name, old))
+            self.draft.set(row, name, value)
+
+    def _fill(self, row: Model, values: dict[str, Any], path: str) -> None:
+        for name, value in values.items():
+            if not _is_blank(name, value) and (old := getattr(row, name)) != value:
+                if not _is_blank(name, old):
+                    raise _conflict(path + name, value)
+                self._set(row, name, value)
+
+    def _call(self, sent: schema.Call) -> None:
+        call = self.draft.call
+        for field, ids in (("agent", self.names.agents), ("checked_by", self.names.detectors)):
+            if name := getattr(sent, field):
+                if getattr(call, f"{field}_id") not in (None, ids[name]):
+                    raise _conflict(field, name)
+                self._set(call, f"{field}_id", ids[name])
+        self._fill(call, _values(sent, ("started_at", "recording_url")), "")
+        self._prompt(sent)
+        for field in ("metadata", "variables"):
+            merged = dict(getattr(call, field))
+            for key, value in getattr(sent, field).items():
+                if merged.get(key) is None:
+                    merged[key] = value
+                elif value is not None and value != merged[key]:
+                    raise _conflict(f"{field}.{key}"[:200], value)
+            self._set(call, field, merged)
+        for position, turn in enumerate(sent.turns):
+            self._turn(turn, f"turns.{position}.")
+
+    def _prompt(self, sent: schema.Call) -> None:
+        call = self.draft.call
+        if not (prompt := self.names.prompt(sent)):
+            return
+        stored = prompt if call.prompt_id == prompt.pk else call.prompt
+        text = (call.own_prompt or stored.text) if stored and call.prompt_sent else ""
+        if text and sent.prompt and text != sent.prompt:
+            raise _conflict("prompt", sent.prompt)
+        if stored and stored.named:
+            if prompt.named and prompt != stored:
+                raise _conflict("prompt_version", sent.prompt_version)
+            prompt = stored
+        text = text or sent.prompt
+        self._set(call, "prompt_id", prompt.pk)
+        self._set(call, "prompt_sent", bool(text))
+        self._set(call, "own_prompt", "" if text == prompt.text else text)
+
+    def _turn(self, sent: schema.Turn, path: str) -> None:
+        assert sent.index is not None
+        values = _values(sent, TURN_FIELDS)
+        if turn := self.draft.turns.get(sent.index):
+            self._fill(turn, values, path)
+        else:
+            turn = Turn(call_id=self.draft.call.pk, index=sent.index, **values)
+            self.draft.turns[sent.index] = turn
+            self.undo.append(partial(self.draft.turns.pop, sent.index))
+        for position, verdict in enumerate(sent.verdicts):
+            self._verdict(verdict, sent.index, f"{path}verdicts.{position}.")
+        for position, label in enumerate(sent.labels):
+            self._label(label, sent.index, f"{path}labels.{position}.")
+
+    def _judged_index(self, index: int | None) -> int | None:
+        if index is not None and (turn := self.draft.turns.get(index)) and turn.role != "agent":
+            raise Refused("turn", f"Turn {index} is a {turn.role} turn. Only the agent is judged.")
+        return index
+
+    def _labelled_index(self, sent: schema.LoneLabel) -> int | None:
+        if sent.turn is not None:
+            return self._judged_index(sent.turn)
+        found = [turn.index for turn in turns_quoted(self.draft.turns.values(), sent.quote)]
+        if len(found) > 1:
+            message = f"The quote fits {len(found)} turns. Quote more of the words, or give `turn`."
+            raise Refused("quote", message)
+        return found[0] if found else None
+
+    def _verdict(self, sent: schema.Verdict, index: int | None, path: str) -> None:
+        said_at = sent.said_at if isinstance(sent, schema.LoneVerdict) else None
+        key = self.names.detectors[sent.detector], place_of(index, sent.chunk, sent.text, said_at)
+        values = _values(sent, VERDICT_FIELDS)
+        if verdict := self.draft.verdicts.get(key) or self.aliases.get(key):
+            self._fill(verdict, values, path)
+            return
+        self.draft.verdicts[key] = Verdict(
+            call_id=self.draft.call.pk,
+            turn_index=index,
+            detector_id=key[0],
+            place=key[1],
+            by_text=index is None,
+            said_at=said_at,
+            **values,
+        )
+        self.undo.append(partial(self.draft.verdicts.pop, key))
+
+    def _label(self, sent: schema.Label, index: int | None, path: str) -> None:
+        quote = sent.quote if isinstance(sent, schema.LoneLabel) else ""
+        values = _values(sent, LABEL_FIELDS)
+        revisions = self.revisions[sent.reviewer, quote if index is None else index]
+        for label in revisions:
+            if sent.labelled_at is None:
+                if all(getattr(label, name) == value for name, value in values.items()):
+                    return
+            elif sent.labelled_at == label.at:
+                if (label.hallucination is None) != (sent.hallucination is None):
+                    raise _conflict(f"{path}hallucination", sent.hallucination)
+                self._fill(label, values, path)
+                return
+        label = Label(
+            call_id=self.draft.call.pk,
+            turn_index=index,
+            quote=quote,
+            reviewer=sent.reviewer,
+            source=self.source,
+            labelled_at=sent.labelled_at,
+            **values,
+        )
+        for labels in (revisions, self.draft.labels):
+            labels.append(label)
+            self.undo.append(labels.pop)

@@ -1,0 +1,139 @@
+"""Stores a batch in one transaction: lock the calls, merge, derive, save."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from django.db import OperationalError, connection, transaction
+from psycopg.errors import DeadlockDetected
+
+from detection_logs.models import Refusal, Source
+from detection_logs.writing.checking import Item, Refused, call_key, parse
+from detection_logs.writing.cleaning import clean, mask_patterns
+from detection_logs.writing.deriving import Tally, derive
+from detection_logs.writing.draft import lock_drafts
+from detection_logs.writing.merging import Merger
+from detection_logs.writing.names import Names
+from detection_logs.writing.placing import place_by_words
+from detection_logs.writing.saving import save
+from grounding import schema
+from grounding.fields import storable
+from grounding.limits import MAX_ID_LENGTH
+
+DEADLOCK_RETRIES = 3
+MAX_REFUSALS_KEPT = 20
+"""Of one batch, for the ingest page. The sender is told of them all."""
+
+
+class ItemError(NamedTuple):
+    item: int
+    field: str
+    message: str
+
+
+@dataclass
+class Report:
+    stored: int = 0
+    unchanged: int = 0
+    errors: list[ItemError] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        errors = [error._asdict() for error in self.errors]
+        return {"stored": self.stored, "unchanged": self.unchanged, "errors": errors}
+
+
+def write(items: Sequence[Item], *, source: Source = Source.IMPORTED) -> Report:
+    """Store validated items, which are masked in place. `source` is how their labels came."""
+    if not items:
+        return Report()
+    patterns = mask_patterns()
+    for item in items:
+        clean(item, patterns)
+    for _ in range(DEADLOCK_RETRIES):
+        try:
+            return _write(items, source)
+        except OperationalError as error:
+            if connection.in_atomic_block or not isinstance(error.__cause__, DeadlockDetected):
+                raise
+    return _write(items, source)
+
+
+def write_raw(
+    raws: Sequence[Any], kind: type[Item] | None = None, *, sender: object, may_label: bool = True
+) -> Report:
+    """Validate and store JSON values. What is refused also shows on the ingest page."""
+    items, errors = {}, []
+    for position, raw in enumerate(raws):
+        try:
+            item = parse(raw, kind)
+            if not may_label and isinstance(item, schema.Call):
+                _refuse_labels(item)
+            items[position] = item
+        except Refused as refused:
+            errors.append(ItemError(position, refused.field, refused.message))
+    report = write(list(items.values()))
+    positions = list(items)
+    errors += [error._replace(item=positions[error.item]) for error in report.errors]
+    report.errors = sorted(errors)
+    Refusal.objects.bulk_create(
+        Refusal(sender=str(sender)[:210], call_key=_key(raws[at]), field=field, message=message)
+        for at, field, message in report.errors[:MAX_REFUSALS_KEPT]
+    )
+    return report
+
+
+@transaction.atomic
+def rederive(keys: Collection[str]) -> None:
+    """Work out days and live detectors again, after the zone or a default detector changed."""
+    drafts = list(lock_drafts(keys, None).values())
+    before, names = Tally.of(drafts), Names([])
+    for draft in drafts:
+        derive(draft, names)
+    save(drafts, before)
+
+
+@transaction.atomic
+def _write(items: Sequence[Item], source: Source) -> Report:
+    indexes = _only_indexes(items)
+    locked = lock_drafts({call_key(item) for item in items}, indexes)
+    drafts = {key: draft for key, draft in locked.items() if not draft.call.erased_at}
+    before = Tally.of(drafts.values())
+    names = Names([item for item in items if call_key(item) in drafts])
+    mergers = {key: Merger(draft, names, source) for key, draft in drafts.items()}
+    report = Report()
+    for position, item in enumerate(items):
+        try:
+            if (merger := mergers.get(call_key(item))) and merger.merge(item):
+                report.stored += 1
+            else:
+                report.unchanged += 1
+        except Refused as refused:
+            report.errors.append(ItemError(position, refused.field, refused.message))
+    if report.stored:
+        for draft in drafts.values():
+            if indexes is None:
+                place_by_words(draft)
+            derive(draft, names)
+        save(list(drafts.values()), before)
+    return report
+
+
+def _only_indexes(items: Sequence[Item]) -> set[int] | None:
+    """The turns that a batch is about, if it can affect no others."""
+    indexes = set()
+    for item in items:
+        if isinstance(item, schema.Call) or item.turn is None:
+            return None
+        indexes.add(item.turn)
+    return indexes
+
+
+def _refuse_labels(call: schema.Call) -> None:
+    for position, turn in enumerate(call.turns):
+        if turn.labels:
+            raise Refused(f"turns.{position}.labels", "Labels need a key with the `review` scope.")
+
+
+def _key(raw: Any) -> str:
+    key = raw.get("id", raw.get("call")) if isinstance(raw, dict) else None
+    return storable(str(key)[:MAX_ID_LENGTH]) if isinstance(key, str | int) else ""

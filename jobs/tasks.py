@@ -1,0 +1,22 @@
+"""The Celery tasks. They carry ids and names only."""
+
+from typing import Any
+
+from celery import shared_task
+
+from jobs import audit, queueing, running
+
+
+@shared_task(name="jobs.run")
+def run(job_id: int) -> None:
+    running.run(job_id)
+
+
+@shared_task(name="jobs.start")
+def start(kind: str, **params: Any) -> None:
+    queueing.start(kind, by=audit.SCHEDULE, **params)
+
+
+@shared_task(name="jobs.sweep")
+def sweep() -> None:
+    queueing.sweep()

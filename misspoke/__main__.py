@@ -1,0 +1,3 @@
+from misspoke.cli import main
+
+main()

@@ -1,0 +1,45 @@
+"""The HTTP API: every app's routes under /api/v1, and the errors that they share."""
+
+import logging
+from typing import Any
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI
+from ninja.errors import Throttled
+from pydantic.json_schema import models_json_schema
+
+from grounding.schema import Call, LoneLabel, LoneVerdict
+
+logger = logging.getLogger(__name__)
+
+
+class Api(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> Any:  # type: ignore[override]
+        """Add the items of the write routes, which validate their bodies one item at a time."""
+        schema = super().get_openapi_schema(**options)
+        _, items = models_json_schema(
+            [(model, "validation") for model in (Call, LoneVerdict, LoneLabel)],
+            ref_template="#/components/schemas/{model}",
+        )
+        schema["components"]["schemas"].update(items["$defs"])
+        return schema
+
+
+api = Api(title="Misspoke", version="1", urls_namespace="api")
+api.add_router("", "detection_logs.api.router")
+api.add_router("", "qa.api.router")
+
+
+@api.exception_handler(OperationalError)
+@api.exception_handler(InterfaceError)
+def database_is_down(request: HttpRequest, error: Any) -> HttpResponse:
+    logger.error("The database did not answer: %s", type(error).__name__)
+    detail = "The database did not answer. Sending the same again is safe."
+    return JsonResponse({"detail": detail}, status=503, headers={"Retry-After": "5"})
+
+
+@api.exception_handler(Throttled)
+def too_many_bad_keys(request: HttpRequest, error: Any) -> HttpResponse:
+    detail = "Too many requests with a bad key."
+    return JsonResponse({"detail": detail}, status=429, headers={"Retry-After": str(error.wait)})

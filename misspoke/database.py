@@ -1,0 +1,33 @@
+"""Makes the database ready before a command uses it."""
+
+import sys
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from detection_logs.recount import follow_time_zone
+from jobs.commands import progress_bar
+
+
+def prepare_database() -> None:
+    """Migrate the embedded database. Postgres is migrated only when someone asks."""
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        sys.exit(f"The database did not answer. Check DATABASE_URL.\n{error}")
+    if settings.EMBEDDED_DATABASE:
+        with FileLock(settings.HOME / "migrate.lock"):
+            if _is_behind():
+                call_command("migrate", verbosity=0, skip_checks=True)
+    elif _is_behind():
+        sys.exit("The database is not up to date. Run `misspoke migrate` first.")
+    with progress_bar() as progress:
+        follow_time_zone(progress)
+
+
+def _is_behind() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))

@@ -1,0 +1,148 @@
+"""The one settings file. Everything comes from the environment, and the defaults are safe."""
+
+from importlib.util import find_spec
+from os import environ
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+from django.templatetags.static import static
+
+from misspoke.home import home_folder, secret_key
+
+HOME = home_folder()
+SECRET_KEY = environ.get("MISSPOKE_SECRET_KEY") or secret_key(HOME)
+DEBUG = False
+
+# Where people reach the service. An https address turns on all that production needs.
+PUBLIC_URL = environ.get("MISSPOKE_URL", "").rstrip("/")
+ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, "localhost", "127.0.0.1"] if PUBLIC_URL else ["*"]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+if PUBLIC_URL.startswith("https://"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+INSTALLED_APPS = [
+    "misspoke",
+    "unfold.apps.BasicAppConfig",
+    "backoffice.apps.SiteConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_celery_beat",
+    "ninja",
+    "backoffice",
+    "jobs",
+    "detection_logs",
+    "qa",
+    "dashboards",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "backoffice.middleware.content_security_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "misspoke.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+EMBEDDED_DATABASE = not environ.get("DATABASE_URL")
+EMBEDDED: dict[str, Any] = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": HOME / "misspoke.sqlite3",
+    "OPTIONS": {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
+    },
+}
+DATABASES: dict[str, Any] = {"default": EMBEDDED}
+if not EMBEDDED_DATABASE:
+    DATABASES["default"] = dj_database_url.config(conn_health_checks=True)
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+DATABASES["default"]["CONN_MAX_AGE"] = 600
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+TIME_ZONE = environ.get("MISSPOKE_TIME_ZONE") or "UTC"
+USE_I18N = False
+
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
+]
+
+# Static files are served from the installed packages, so there is nothing to collect.
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [("plotly", Path(str(find_spec("plotly").origin)).parent / "package_data")]  # type: ignore[union-attr]
+WHITENOISE_USE_FINDERS = True
+MEDIA_ROOT = HOME / "files"
+
+EMBEDDED_WORKER = not environ.get("CELERY_BROKER_URL")
+CELERY_BROKER_URL = environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TIMEZONE = TIME_ZONE
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
+JOB_LEASE_SECONDS = float(environ.get("MISSPOKE_JOB_LEASE_SECONDS", 60))
+CELERY_BEAT_SCHEDULE = {"Sweep": {"task": "jobs.sweep", "schedule": JOB_LEASE_SECONDS / 2}}
+
+EMAIL_HOST = environ.get("EMAIL_HOST", "localhost")
+EMAIL_PORT = int(environ.get("EMAIL_PORT", 25))
+EMAIL_HOST_USER = environ.get("EMAIL_HOST_USER", "")
+EMAIL_HOST_PASSWORD = environ.get("EMAIL_HOST_PASSWORD", "")
+EMAIL_USE_SSL = EMAIL_PORT == 465
+EMAIL_USE_TLS = bool(EMAIL_HOST_USER) and not EMAIL_USE_SSL
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = environ.get("EMAIL_FROM", "misspoke@localhost")
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}
+
+SIMULATED = environ.get("MISSPOKE_SIMULATED") == "1"
+
+# After the login a user lands on the first of these pages that they may see.
+FIRST_PAGES = [("qa.review", "qa:review")]
+UNFOLD = {
+    "SITE_TITLE": "Misspoke",
+    "SITE_HEADER": "Misspoke",
+    "SITE_SYMBOL": "record_voice_over",
+    "SITE_URL": None,
+    "SITE_FAVICONS": [{"rel": "icon", "href": lambda request: static("backoffice/icon.svg")}],
+    "ENVIRONMENT": ["Simulated data", "warning"] if SIMULATED else None,
+    "STYLES": [lambda request: static("backoffice/page.css")],
+    "SIDEBAR": {"navigation": "misspoke.navigation.sidebar"},
+}

@@ -1,0 +1,9 @@
+import os
+
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "misspoke.settings")
+
+application = get_wsgi_application()
+reverse("healthz")  # Import every view now, and not while the first request waits.

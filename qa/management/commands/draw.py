@@ -1,0 +1,30 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from jobs.commands import Command as BaseCommand
+
+
+class Command(BaseCommand):
+    help = "Queue the checked turns that are due, and ask for their first reviews."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--reviews",
+            type=int,
+            metavar="N",
+            help="First reviews in all, and at least 10 for each new queue. What the new queues "
+            "cannot take tops up the older ones. By default, the agents' daily reviews.",
+        )
+        parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
+
+    def handle(self, *, reviews: int | None, json: bool, **_: Any) -> None:
+        drawn = self.run_job("draw", reviews=reviews)
+        if json:
+            self.write_json(drawn)
+        elif drawn["queues"] or drawn["reviews"]:
+            self.stdout.write(
+                "Queued {turns:,} turns and asked for {reviews:,} reviews. "
+                "Review them at /admin/review/ (`misspoke serve`).".format(**drawn)
+            )
+        else:
+            self.stdout.write("Nothing is due: no checked turn lacks a queue or a wanted review.")

@@ -1,0 +1,60 @@
+import textwrap
+from argparse import ArgumentParser
+from datetime import date
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from jobs.commands import Command as BaseCommand
+from qa.evidence import Basis
+from qa.formatting import interval, percent
+from qa.rates import MEANINGS, Report, measure
+from qa.slices import BadSlice, Slice
+
+ROW = "{:<21}{:>9}  {:<19}{:>11}  {}"
+FILTERS = ("agent", "detector", "prompt", "since", "until")
+
+
+def day(text: str) -> date:
+    return date.fromisoformat(text)
+
+
+class Command(BaseCommand):
+    help = "Print the detector's true error rates, with their intervals."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--agent")
+        parser.add_argument("--detector", help="A live or a shadow detector, such as judge@3.")
+        parser.add_argument("--prompt", help="A prompt's version.")
+        parser.add_argument("--since", type=day, metavar="YYYY-MM-DD", help="The first day.")
+        parser.add_argument("--until", type=day, metavar="YYYY-MM-DD", help="The last day.")
+        parser.add_argument("--json", action="store_true", help="Print what the route answers.")
+
+    def handle(self, *, json: bool, **options: Any) -> None:
+        try:
+            report = measure(Slice.named(*(options[name] for name in FILTERS)))
+        except BadSlice as error:
+            raise CommandError(error) from error
+        if json:
+            self.write_json(report.as_json())
+            return
+        self.stdout.write(
+            f"{report.turns:,} checked turns ({report.unchecked:,} unchecked), "
+            f"{report.flagged:,} flagged, {report.reviewed:,} reviewed. Basis: {report.basis}.\n\n"
+        )
+        if report.basis != Basis.NONE:
+            self.write_table(report)
+        for note in report.notes:
+            self.stdout.write(textwrap.fill(note, 88))
+
+    def write_table(self, report: Report) -> None:
+        self.stdout.write(ROW.format("", "True rate", "95% interval", "As reviewed", "Share of"))
+        for name, (title, of) in MEANINGS.items():
+            rate, naive = getattr(report.rates, name), report.as_reviewed.rate(name)
+            cells = title, percent(rate.estimate), interval(rate), percent(naive), of
+            self.stdout.write(ROW.format(*cells))
+        counts = report.as_reviewed
+        self.stdout.write(
+            f"\nAs reviewed: {counts.tp:,} true flags, {counts.fp:,} false flags, "
+            f"{counts.fn:,} misses, {counts.tn:,} clean.\n\n"
+        )

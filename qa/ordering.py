@@ -1,0 +1,101 @@
+"""Gives an agent's unqueued turns their bands and their random order."""
+
+import math
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+from django.db.models import Count, F, Max, QuerySet, Sum
+
+from detection_logs import sql
+from detection_logs.models import (
+    FLAGGED,
+    Agent,
+    Installation,
+    State,
+    Turn,
+    Verdict,
+    VerdictCount,
+)
+from qa.models import Judgement, Member, Queue, QueueCount
+from qa.stats import design
+from qa.stats.design import BANDS, Floats, Ints, Mask
+
+ROWS_PER_FETCH = 20_000
+CANDIDATE = np.dtype([("id", "i8"), ("flagged", "?"), ("severity", "f8"), ("uniform", "f8")])
+
+
+def unqueued_turns(agent: Agent, days: Sequence[date]) -> QuerySet[Turn]:
+    return Turn.objects.filter(agent=agent, day__in=days, state__gt=State.UNCHECKED, member=None)
+
+
+def make_queue(agent: Agent, days: Sequence[date]) -> Queue | None:
+    seed = Installation.get().seed
+    rows = unqueued_turns(agent, days).values_list("pk", "state", "severity", "call__key", "index")
+    turns = np.fromiter(
+        (
+            (pk, state in FLAGGED, math.nan if s is None else s, design.uniform(seed, key, index))
+            for pk, state, s, key, index in rows.iterator(ROWS_PER_FETCH)
+        ),
+        CANDIDATE,
+    )
+    if not len(turns):
+        return None
+    turns = turns[np.argsort(turns["id"])]
+    second_opinion = _second_opinion(agent, days, turns["id"], ~turns["flagged"])
+    bands = design.assign_bands(turns["flagged"], turns["severity"], second_opinion)
+    sizes = design.band_sizes(np.bincount(bands, minlength=BANDS), *_history(agent))
+    queue = Queue.objects.create(agent=agent, turns=len(turns), sizes=sizes.tolist())
+    add_members(queue, turns["id"], bands, design.order_keys(turns["uniform"], sizes[bands]))
+    return queue
+
+
+def add_members(queue: Queue, ids: Ints, bands: Ints, keys: Floats) -> None:
+    positions = np.argsort(np.argsort(keys, kind="stable"))
+    for start in range(0, len(ids), ROWS_PER_FETCH):
+        part = [array[start : start + ROWS_PER_FETCH] for array in (ids, positions, keys, bands)]
+        rows = zip([queue.pk] * len(part[0]), *(array.tolist() for array in part), strict=True)
+        sql.copy(Member, ["queue_id", "turn_id", "position", "key", "band"], rows)
+    sql.analyze_after_adding(Member, len(ids))
+
+
+def count_members(queue: Queue) -> None:
+    cell = ("turn__agent", "turn__day", "turn__prompt", "turn__detector", "turn__state")
+    rows = queue.members.values_list("band", *cell).annotate(n=Count("*")).order_by()
+    counts = {
+        (queue.pk, band, agent, day, prompt or 0, detector or 0, state): count
+        for band, agent, day, prompt, detector, state, count in rows
+    }
+    sql.add_counts(QueueCount, counts)
+
+
+def _history(agent: Agent) -> tuple[Ints, Ints]:
+    """In each band of the agent's started queues: the detector's errors, and the labels."""
+    sampled = Judgement.objects.filter(
+        turn__member__queue__in=agent.queues.filter(started=True, declared=False),
+        turn__member__position__lt=F("turn__member__queue__frontier"),
+        hallucination__isnull=False,
+    )
+    errors, labels = np.zeros(BANDS, np.int64), np.zeros(BANDS, np.int64)
+    groups = sampled.values_list("turn__member__band", "turn__state", "hallucination")
+    for band, state, hallucination, count in groups.annotate(n=Count("*")):
+        labels[band] += count
+        errors[band] += count * (hallucination != (state in FLAGGED))
+    return errors, labels
+
+
+def _second_opinion(
+    agent: Agent, days: Sequence[date], ids: Ints, unflagged: Mask
+) -> Floats | None:
+    """The severities of a shadow detector that has scored every one of the unflagged turns."""
+    counts = VerdictCount.objects.filter(agent_id=agent.pk, day__in=days, shadow=True)
+    totals = counts.values_list("detector_id").annotate(total=Sum("count"))
+    for detector_id, _ in totals.filter(total__gte=unflagged.sum()).order_by("-detector_id"):
+        verdicts = Verdict.objects.filter(
+            turn__agent=agent, turn__day__in=days, detector=detector_id, severity__isnull=False
+        )
+        rows = verdicts.values_list("turn").annotate(Max("severity")).order_by("turn")
+        scored = np.fromiter(rows.iterator(ROWS_PER_FETCH), [("id", "i8"), ("severity", "f8")])
+        if len(scored) and np.isin(ids[unflagged], scored["id"]).all():
+            return scored["severity"][np.searchsorted(scored["id"], ids).clip(max=len(scored) - 1)]
+    return None

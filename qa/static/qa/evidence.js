@@ -1,0 +1,79 @@
+// The side panel: searching the evidence, and playing the recording from the turn.
+
+const MAX_MATCHES = 500;
+const TYPING_PAUSE_MS = 200;
+let matches = [];
+let current = -1;
+let timer;
+
+export const isTyping = (event) => event.target.matches?.("input:not([type=radio], [type=checkbox]), textarea");
+export const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey;
+
+function find(words) {
+  const pattern = new RegExp(words.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"), "gi");
+  const ranges = [];
+  for (const element of document.querySelectorAll(".workbench .prompt, .workbench .data")) {
+    const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) {
+      for (const match of walker.currentNode.data.matchAll(pattern)) {
+        const range = new Range();
+        range.setStart(walker.currentNode, match.index);
+        range.setEnd(walker.currentNode, match.index + match[0].length);
+        if (ranges.push(range) === MAX_MATCHES) return ranges;
+      }
+    }
+  }
+  return ranges;
+}
+
+function showNextMatch() {
+  if (!matches.length) return;
+  const range = matches[++current % matches.length];
+  for (let box = range.startContainer.parentElement; box.closest(".workbench"); box = box.parentElement) {
+    const offset = range.getBoundingClientRect().top - box.getBoundingClientRect().top;
+    if (offset < 0 || offset > box.clientHeight - 24) box.scrollTop += offset - box.clientHeight / 2;
+  }
+}
+
+async function searchDocuments(input) {
+  const words = input.value.trim();
+  const reply = words && (await fetch(`${input.dataset.documents}?${new URLSearchParams({ words })}`));
+  const html = reply && reply.ok && !reply.redirected ? await reply.text() : "";
+  if (!input.isConnected || input.value.trim() !== words) return;
+  const panel = document.getElementById("documents");
+  panel.innerHTML = html;
+  panel.hidden = !html.trim();
+}
+
+document.addEventListener("input", ({ target }) => {
+  if (target.id !== "find") return;
+  const words = target.value.trim();
+  matches = words ? find(words) : [];
+  current = -1;
+  CSS.highlights.set("found", new Highlight(...matches));
+  const count = document.getElementById("found");
+  count.hidden = !words;
+  count.textContent = `${matches.length} found in the prompt and the tool results. Enter goes to the next.`;
+  showNextMatch();
+  clearTimeout(timer);
+  timer = setTimeout(searchDocuments, TYPING_PAUSE_MS, target);
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.target.id === "find") {
+    if (event.key === "Enter") showNextMatch();
+    if (event.key === "Escape") event.target.blur();
+  } else if (!isTyping(event) && !hasModifier(event)) {
+    const audio = document.querySelector(".workbench audio");
+    if (event.key === "p" && audio) audio.paused ? audio.play() : audio.pause();
+    if (event.key === "/") {
+      event.preventDefault();
+      document.getElementById("find")?.focus();
+    }
+  }
+});
+
+// This event does not bubble, so it is caught on the way down.
+document.addEventListener("loadedmetadata", ({ target }) => {
+  target.currentTime = Math.max(0, target.dataset.startMs / 1000 - 1);
+}, true);

@@ -1,0 +1,1 @@
+"""The mathematics of sampling and of rates: arrays in, numbers out, and no Django."""

@@ -1,0 +1,110 @@
+"""Intervals for a weighted share, and for a function of two of them.
+
+The share's interval adapts Fay and Feuer's (1997) gamma interval to a proportion; with equal
+weights it is Clopper-Pearson. Two are combined by MOVER (Zou and Donner 2008).
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import betaincinv
+
+from qa.stats.design import Floats, Mask
+
+TAIL = 0.025
+UNSURE_ERROR_RATIO = 3
+"""Turns that nobody could judge are taken to err at most this many times as often as the rest."""
+
+
+@dataclass(frozen=True)
+class Rate:
+    estimate: float | None
+    low: float
+    high: float
+
+
+UNKNOWN = Rate(None, 0.0, 1.0)
+ZERO = Rate(0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Of some labels' weights: their sum, and the sum of their squares."""
+
+    total: float
+    squares: float
+
+    @classmethod
+    def of(cls, weights: Floats) -> "Sums":
+        return cls(float(weights.sum()), float(weights @ weights))
+
+    def plus(self, weight: float) -> "Sums":
+        return Sums(self.total + weight, self.squares + weight**2)
+
+
+def share(
+    weights: Floats,
+    event: Mask,
+    unsure: Mask,
+    heaviest: float,
+    *,
+    heaviest_event: float | None = None,
+    tail: float = TAIL,
+) -> Rate:
+    """The weighted share of `event`.
+
+    `heaviest` is the most that one more label could weigh, and 0 in a census, where there is no
+    other label. `heaviest_event` is the same for an event, if that is known to differ.
+    """
+    events, rest = Sums.of(weights[event & ~unsure]), Sums.of(weights[~event & ~unsure])
+    if not events.total + rest.total:
+        return UNKNOWN
+    low = high = estimate = events.total / (events.total + rest.total)
+    if heaviest:
+        one_more_event = events.plus(heaviest if heaviest_event is None else heaviest_event)
+        low = _quantile(tail, events, rest.plus(heaviest))
+        high = _quantile(1 - tail, one_more_event, rest)
+    rate = Rate(estimate, min(low, estimate), max(high, estimate))
+    return _allow_for_unsure(rate, float(weights[unsure].sum() / weights.sum()))
+
+
+def _quantile(level: float, events: Sums, rest: Sums) -> float:
+    mean = events.total / (events.total + rest.total)
+    if not events.total or not rest.total:
+        return mean
+    size = events.total * rest.total / (events.squares * (1 - mean) ** 2 + rest.squares * mean**2)
+    return float(betaincinv(size * mean, size * (1 - mean), level))
+
+
+def _allow_for_unsure(rate: Rate, unsure: float) -> Rate:
+    low = rate.low * (1 - unsure + unsure / UNSURE_ERROR_RATIO)
+    high = rate.high + unsure * (min(1, UNSURE_ERROR_RATIO * rate.high) - rate.high)
+    return replace(rate, low=low, high=high)
+
+
+def combine(metric: Callable[[float, float], float], q: Rate, r: Rate) -> Rate:
+    """The rate `metric(q, r)`. It has no estimate if it is 0/0 or needs a share that has none."""
+
+    def at(x: float | None, y: float | None) -> float:
+        try:
+            return metric(math.nan if x is None else x, math.nan if y is None else y)
+        except ZeroDivisionError:
+            return math.nan
+
+    centre = at(q.estimate, r.estimate)
+    if math.isnan(centre):
+        corners = [at(x, y) for x in (q.low, q.high) for y in (r.low, r.high)]
+        defined = [_clip(value) for value in corners if not math.isnan(value)]
+        return Rate(None, min(defined), max(defined)) if defined else UNKNOWN
+    moved = [
+        [centre, at(q.low, r.estimate), at(q.high, r.estimate)],
+        [centre, at(q.estimate, r.low), at(q.estimate, r.high)],
+    ]
+    rise, fall = np.nanmax(moved, axis=1) - centre, centre - np.nanmin(moved, axis=1)
+    return Rate(_clip(centre), _clip(centre - math.hypot(*fall)), _clip(centre + math.hypot(*rise)))
+
+
+def _clip(value: float) -> float:
+    return min(1.0, max(0.0, value))
