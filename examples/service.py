@@ -26,7 +26,7 @@ class Service:
             _misspoke("api_key", "guard", *scopes), env=self._environment
         )
         self.key = made.decode().split()[-1]
-        headers = {"Authorization": f"Bearer {self.key}"}
+        headers = {"Authorization": f"Bearer {self.key}", "Connection": "close"}
         self.api = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=30)
 
     def start(self) -> None:
