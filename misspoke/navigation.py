@@ -40,6 +40,7 @@ SECTIONS: dict[str, list[Entry]] = {
     "Service": [
         listing("Jobs", "manufacturing", "jobs.job"),
         listing("Schedule", "schedule", "django_celery_beat.periodictask"),
+        listing("LLM requests", "payments", "judging.llmusage"),
         listing("API keys", "key", "detection_logs.apikey"),
         listing("Masked patterns", "password", "detection_logs.maskpattern"),
         listing("Users", "group", "auth.user"),

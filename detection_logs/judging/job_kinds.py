@@ -1,13 +1,12 @@
-from datetime import timedelta
+"""The detectors are imported inside the jobs, since every process loads this module."""
+
+from datetime import date, timedelta
 from typing import Any
 
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from detection_logs.judging import detect as judging
-from detection_logs.judging.going_live import go_live
 from detection_logs.judging.models import FailedAttempt, LlmReply
-from detection_logs.judging.new_calls import judge_new_turns
 from detection_logs.models import Agent, Label
 from grounding.detector import Detector
 from grounding.llm import Budget
@@ -28,13 +27,15 @@ def detect(
     instructions: str = "",
     budget: int | None = None,
 ) -> dict[str, Any]:
+    from detection_logs.judging import detect as judging
+    from detection_logs.judging.going_live import go_live
+
     turns = judging.judgeable_turns()
     if agent:
         if not Agent.objects.filter(name=agent).exists():
             raise JobError(f"There is no agent named {agent!r}.")
         turns = turns.filter(agent__name=agent)
-    turns = turns.filter(day__gte=since) if since else turns
-    turns = turns.filter(day__lte=until) if until else turns
+    turns = turns.filter(day__range=(since or date.min, until or date.max))
     if reviewed:
         # Reviewed turns are no fair sample of the traffic, so these verdicts are never live.
         shadow = True
@@ -53,6 +54,9 @@ def detect(
 @job("judge_new_calls", "Judge new calls", long=True, cron="*/10 * * * *")
 def judge_new_calls(progress: Progress) -> dict[str, int]:
     """One agent's broken detector does not hold up the others. They share one LLM budget."""
+    from detection_logs.judging import detect as judging
+    from detection_logs.judging.new_calls import judge_new_turns
+
     detectors: dict[str, Detector] = {}
     judged, problems = {}, []
     for agent in Agent.objects.exclude(judged_by=""):
