@@ -35,6 +35,7 @@ SECTIONS: dict[str, list[Entry]] = {
         listing("Calls", "call", "detection_logs.call"),
         listing("Agents", "support_agent", "detection_logs.agent"),
         listing("Prompts", "description", "detection_logs.prompt"),
+        listing("Documents", "menu_book", "documents.document"),
         listing("Detectors", "radar", "detection_logs.detector"),
     ],
     "Service": [

@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "backoffice",
     "jobs",
     "detection_logs",
+    "detection_logs.documents",
     "detection_logs.judging",
     "qa",
     "dashboards",

@@ -85,14 +85,14 @@ def _cells(row: SyntaxTreeNode) -> tuple[str, ...]:
     return tuple(plain(cell.children[0].content) for cell in row.children)
 
 
-def split_passages(title: str, content: str) -> list[str]:
-    """Pieces that can be read alone: each starts with the title and its headings."""
+def split_passages(title: str, content: str) -> list[tuple[str, str]]:
+    """Pieces that can be read alone, each after a caption of the title and its headings."""
     passages = []
     body = (block for block in outline(content) if not block.is_heading)
     for headings, blocks in groupby(body, key=lambda block: block.headings):
         caption = " › ".join(dict.fromkeys(part for part in (title, *headings) if part))
         lines = [line for block in blocks for line in _readable(block)]
-        passages += [f"{caption}\n{text}".strip() for text in _packed(lines)]
+        passages += [(caption, text.strip()) for text in _packed(lines)]
     return passages
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import IO
 
 from pydantic import ValidationError
 
@@ -63,7 +63,7 @@ def _files(path: Path) -> Iterable[tuple[str, Path]]:
             yield relative.as_posix(), file
 
 
-def read_file(name: str, stream: BinaryIO, reading: Reading) -> None:
+def read_file(name: str, stream: IO[bytes], reading: Reading) -> None:
     data = stream.read(MAX_FILE_BYTES + 1)
     try:
         _read(name, data, reading)
