@@ -30,7 +30,10 @@ SECTIONS: dict[str, list[Entry]] = {
         listing("Reviewed turns", "checklist", "qa.judgement"),
         listing("Queues", "format_list_numbered", "qa.queue"),
     ],
-    "Improve": [],
+    "Improve": [
+        listing("Findings", "fact_check", "knowledge.finding"),
+        listing("Expected questions", "quiz", "knowledge.expectedquestion"),
+    ],
     "Data": [
         listing("Calls", "call", "detection_logs.call"),
         listing("Agents", "support_agent", "detection_logs.agent"),

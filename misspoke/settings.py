@@ -44,6 +44,7 @@ INSTALLED_APPS = [
     "detection_logs.documents",
     "detection_logs.judging",
     "qa",
+    "knowledge",
     "dashboards",
 ]
 MIDDLEWARE = [
@@ -148,3 +149,5 @@ UNFOLD = {
     "STYLES": [lambda request: static("backoffice/page.css")],
     "SIDEBAR": {"navigation": "misspoke.navigation.sidebar"},
 }
+
+AUDIT_WITH_NLI = environ.get("MISSPOKE_AUDIT_NLI", "1") != "0"

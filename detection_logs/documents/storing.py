@@ -41,7 +41,9 @@ def _store(article: Article, agent: Agent | None, author: str, since: datetime |
         return False
     passages = split_passages(article.title, article.content)
     with transaction.atomic():
-        document, _ = Document.objects.select_for_update().get_or_create(agent=agent, key=article.id)
+        document, _ = Document.objects.select_for_update().get_or_create(
+            agent=agent, key=article.id
+        )
         if current.filter(**same).exists():  # Another writer held the lock, with the same text.
             return False
         start = since or timezone.now()

@@ -21,8 +21,12 @@ MAX_VALUES = 8
 MARKS: dict[str, str] = {Kind.MONEY: "$#", Kind.PERCENT: "#%"}
 NEVER_DISPUTED = frozenset({Kind.WEEKDAY, "code", "link"})
 CALENDAR = (Kind.DATE, Kind.WEEKDAY, "code")
-EXAMPLE = re.compile(r"\b(?:examples?(?!\.\w)|for instance|unlike|e\.g\.|suppose|scenarios?)|[=×≈÷]", re.I)
-CLAUSE_BREAK = re.compile(r"; |,? (?:and|but|while|whereas|plus|or|then) |, (?:with )?| \(| [—–] | (?:by|if|when|unless) ")
+EXAMPLE = re.compile(
+    r"\b(?:examples?(?!\.\w)|for instance|unlike|e\.g\.|suppose|scenarios?)|[=×≈÷]", re.I
+)
+CLAUSE_BREAK = re.compile(
+    r"; |,? (?:and|but|while|whereas|plus|or|then) |, (?:with )?| \(| [—–] | (?:by|if|when|unless) "
+)
 CONDITION = re.compile(
     r"\b(?:if|when|unless|once|until|after|provided|as long as|except|only|without|otherwise)\b"
 )
@@ -94,7 +98,9 @@ def _clause(text: str, value: Value, values: list[Value]) -> tuple[int, int]:
     cuts = [0, len(text)]
     for before, after in pairwise(values):
         if joints := list(CLAUSE_BREAK.finditer(text, before.end, after.start)):
-            cuts.append(max(joints, key=lambda j: (j[0][0] == ";", j[0][0] == ",", j.start())).start())
+            cuts.append(
+                max(joints, key=lambda j: (j[0][0] == ";", j[0][0] == ",", j.start())).start()
+            )
     return max(c for c in cuts if c <= value.start), min(c for c in cuts if c >= value.end)
 
 

@@ -80,7 +80,9 @@ def _in_parallel(one: Claim, other: Claim) -> bool:
     if any(_differ_in_a_slot(stems_of(a), stems_of(b), one, other) for a, b in headings):
         return one.scope == other.scope and _alike(one.wording, other.wording)
     # One form, filled in once under each heading.
-    same_form = _alike(one.wording, other.wording) and one.statement.document == other.statement.document
+    same_form = (
+        _alike(one.wording, other.wording) and one.statement.document == other.statement.document
+    )
     is_series = one.in_sentence and other.in_sentence and _values(one).isdisjoint(_values(other))
     return same_form and bool(is_series or (_own(one, other) and _own(other, one)))
 

@@ -1,12 +1,12 @@
 """Pairs into findings: all the statements of one disputed fact make one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from knowledge.audit.claims import WORDING, Claim
 from knowledge.audit.findings import Finding, Kind, Level, Quote
 from knowledge.audit.pairs import Comparison, Pair
 
-HIGH_MARGIN, MEDIUM_MARGIN = 0.18, 0.06
+HIGH_MARGIN, MEDIUM_MARGIN = 0.2, 0.08
 SAME_FACT = 0.55
 """The likeness at which a statement that agrees with one side is quoted with it."""
 MAX_SIDES_EXPLAINED = 4
@@ -19,18 +19,24 @@ def find_contradictions(pairs: Sequence[Pair], comparison: Comparison) -> list[F
     for pair in pairs:
         ends = (pair.one, pair.other)
         same_facts = [[claim, *comparison.backers(claim, SAME_FACT)] for claim in ends]
-        known = [next((dispute_of[c] for c in side if c in dispute_of), None) for side in same_facts]
+        known = [
+            next((dispute_of[c] for c in side if c in dispute_of), None) for side in same_facts
+        ]
         members = known[0] or known[1]
         # A weak pair does not draw a stranger into a dispute that is already founded.
-        if members and not all(known) and pair.margin < MEDIUM_MARGIN:
-            continue
-        if not members:
+        if not members or (not all(known) and pair.margin < MEDIUM_MARGIN):
+            if members and _has_values(members, ends):
+                continue
             members = {}
             disputes.append((pair, members))
         for claim in (*ends, *same_facts[0], *same_facts[1]):
-            if dispute_of.setdefault(claim, members) is members:
+            if dispute_of.setdefault(claim, members) is members or claim in ends:
                 members[claim] = None
     return [_finding(pair, list(members)) for pair, members in disputes]
+
+
+def _has_values(members: Iterable[Claim], ends: Iterable[Claim]) -> bool:
+    return all(any(claim.value.agrees(member.value) for member in members) for claim in ends)
 
 
 def _finding(pair: Pair, claims: list[Claim]) -> Finding:

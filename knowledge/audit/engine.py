@@ -15,6 +15,7 @@ from knowledge.audit.memory import Memory
 from knowledge.audit.opinions import ask_llm, ask_nli
 from knowledge.audit.pairs import Comparison
 from knowledge.audit.reading import Library
+from knowledge.audit.touches import Hallucination, with_turns
 
 PROMPT_ID = "(prompt)"
 
@@ -22,7 +23,6 @@ PROMPT_ID = "(prompt)"
 @dataclass
 class Report:
     findings: list[Finding] = field(default_factory=list)
-    statements: int = 0
     left_out: list[str] = field(default_factory=list)
     """Each check that was not made, and why."""
     incomplete: bool = False
@@ -34,6 +34,7 @@ def audit(
     *,
     prompt: str = "",
     questions: Sequence[Question] = (),
+    hallucinations: Sequence[Hallucination] = (),
     memory: Memory | None = None,
     nli: bool = True,
     llm: Client | None = None,
@@ -42,14 +43,18 @@ def audit(
     """Raises `ModelUnavailable` if the embedding model can't be loaded."""
     memory, report = memory or Memory(), Report()
     if prompt.strip():
-        articles = [*articles, Article(id=PROMPT_ID, title="Prompt", content=prompt)]
+        articles = [
+            *articles,
+            Article.model_construct(id=PROMPT_ID, title="Prompt", content=prompt),
+        ]
+    if not articles and not questions:
+        return report
     if nli and not (find_spec("torch") and find_spec("transformers")):
         report.left_out.append("NLI was not asked: it needs the `models` extra.")
         nli = False
 
     progress(f"Reading {len(articles):,} documents")
     library = Library(articles, memory, wording=nli or bool(llm))
-    report.statements = len(library.statements)
     report.findings += find_malformed(library.statements, templates={PROMPT_ID})
 
     progress(f"Comparing {len(library.claims):,} claims")
@@ -74,10 +79,11 @@ def audit(
     if questions:
         progress(f"Looking for the answers to {len(questions):,} questions")
         report.findings += find_gaps(questions, articles, library.subjects, memory)
-    report.findings.sort(key=_importance)
+    touched = with_turns(report.findings, hallucinations, library.subjects)
+    report.findings = sorted(touched, key=_importance)
     return report
 
 
 def _importance(finding: Finding) -> tuple[int, ...]:
-    made_up = sum(question.made_up for question in finding.questions)
-    return -finding.level.rank, list(Kind).index(finding.kind), -made_up, -len(finding.questions)
+    kind = list(Kind).index(finding.kind)
+    return -len(finding.turns), -finding.level.rank, kind, -len(finding.questions)

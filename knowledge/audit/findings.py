@@ -4,9 +4,12 @@ import hashlib
 import json
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from knowledge.audit.statements import Statement
+if TYPE_CHECKING:
+    from knowledge.audit.statements import Statement
+
+MAX_QUESTION_LENGTH = 300
 
 
 class Kind(StrEnum):
@@ -38,7 +41,7 @@ class Quote:
     """Quotes that agree with each other share a side."""
 
     @classmethod
-    def of(cls, statement: Statement, value: str, side: int = 0) -> "Quote":
+    def of(cls, statement: "Statement", value: str, side: int = 0) -> "Quote":
         context = " › ".join(statement.context)
         return cls(statement.document, statement.quote, statement.line, context, value, side)
 
@@ -48,10 +51,9 @@ class Question:
     """Something that a caller asked, or is expected to ask."""
 
     text: str
-    turn: int | None = None
-    """The caller's turn, by whatever number the store knows it."""
-    made_up: bool = False
-    """Whether the agent answered it with a hallucination."""
+    call: int | None = None
+    made_up: int | None = None
+    """The turn in which the agent answered it with a hallucination."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Finding:
     explanation: str
     quotes: tuple[Quote, ...] = ()
     questions: tuple[Question, ...] = ()
+    turns: tuple[int, ...] = ()
+    """The hallucinations that touch it."""
 
     @property
     def fingerprint(self) -> str:
@@ -75,4 +79,5 @@ class Finding:
             "explanation": self.explanation,
             "quotes": [vars(quote) for quote in self.quotes],
             "questions": [question.text for question in self.questions],
+            "hallucinations": len(self.turns),
         }

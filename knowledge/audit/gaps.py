@@ -12,17 +12,17 @@ from detection_logs.documents.outline import split_passages
 from detection_logs.documents.word_index import WordIndex
 from grounding.sentences import split_sentences
 from grounding.words import content_stems
-from knowledge.audit.findings import Finding, Kind, Level, Question
+from knowledge.audit.findings import MAX_QUESTION_LENGTH, Finding, Kind, Level, Question
 from knowledge.audit.memory import Memory
 from knowledge.audit.neighbours import nearest
 from knowledge.audit.subjects import Subjects
 from knowledge.audit.vocabulary import LIGHT_STEMS, RELATED
 
-CANDIDATES = 8
-ANSWERED = 0.5
+CANDIDATES = 6
+ANSWERED = 0.42
+CROWD, SMALL_CROWD = 0.04, 30
 SAME_QUESTION = 0.68
 OFTEN = 3
-MAX_QUESTION_LENGTH = 300
 ASKING = re.compile(
     r"(?:\w+, )?(?:what|how|when|where|which|why|is there|are there|(?:can|could|do|does|may) (?:i|we"
     r"|you|my|the)|i(?:'d| would) like to know|i (?:want|need) to know|i(?: was|'m) wondering)\b",
@@ -54,32 +54,39 @@ def _key_stems(text: str) -> set[str]:
 def support(
     questions: Sequence[str], articles: Sequence[Article], subjects: Subjects, memory: Memory
 ) -> list[float]:
-    """For each question, from 0 to 1, how well its best passage answers it.
+    """For each question, up to 1, how well its best passage answers it.
 
-    Words pick a few passages and embeddings weigh them, so few passages are ever embedded.
+    Words pick a few sentences and embeddings weigh them, so few are ever embedded.
     """
-    passages = [(a.id, text) for a in articles for text in split_passages(a.title, a.content)]
-    index = WordIndex([text for _, text in passages])
+    passages = [
+        (article.id, caption, text)
+        for article in articles
+        for caption, text in split_passages(article.title, article.content)
+    ]
+    index = WordIndex([f"{caption}\n{text}" for _, caption, text in passages])
     picks = []
     for question in questions:
-        named = subjects.named(question)
+        named, asked = subjects.named(question), subjects.blank(question)
         rows = index.search(_with_related(question), CANDIDATES * 8)
-        # A passage on the Gold plan says nothing of the Silver plan.
-        rows = [row for row in rows if subjects.may_cover(*passages[row], named)]
-        picks.append(rows[:CANDIDATES] if len(passages) > CANDIDATES * 8 else range(len(passages)))
-    lines = {row: _lines(passages[row][1]) for rows in picks for row in rows}
-    texts = list({*questions, *(line for found in lines.values() for line in found)})
+        lines = {
+            line: _covered(asked, f"{caption} {line}", index)
+            for document, caption, text in (passages[row] for row in rows)
+            # A passage on the Gold plan says nothing of the Silver plan.
+            if subjects.may_cover(document, f"{caption} {text}", named)
+            for line in _lines(caption, text)
+        }
+        picks.append(sorted(lines.items(), key=lambda item: -item[1])[:CANDIDATES])
+    texts = list({*questions, *(line for pick in picks for line, _ in pick)})
     vectors = dict(zip(texts, memory.embed(texts), strict=True))
-
-    def score(question: str, row: int) -> float:
-        if not subjects.may_cover(*passages[row], subjects.named(question)):
-            return 0
-        cosine = max(float(vectors[question] @ vectors[line]) for line in lines[row])
-        return 0.6 * cosine + 0.4 * _covered(subjects.blank(question), passages[row][1], index)
-
+    # The more passages there are, the closer the best one comes by chance.
+    chance = CROWD * math.log2(max(len(passages) / SMALL_CROWD, 1))
     return [
-        max((score(question, row) for row in rows), default=0)
-        for question, rows in zip(questions, picks, strict=True)
+        max(
+            (0.7 * float(vectors[q] @ vectors[line]) + 0.3 * share for line, share in pick),
+            default=0,
+        )
+        - chance
+        for q, pick in zip(questions, picks, strict=True)
     ]
 
 
@@ -87,10 +94,10 @@ def _with_related(question: str) -> str:
     return " ".join([question, *(RELATED.get(stem, "") for stem in content_stems(question))])
 
 
-def _lines(passage: str) -> list[str]:
-    """The whole passage, and each of its lines under its closest heading."""
-    caption, *lines = passage.split("\n")
-    return [passage, *(f"{caption.rpartition(' › ')[2]}: {line}" for line in lines)]
+def _lines(caption: str, text: str) -> list[str]:
+    """The caption, which may be the very question, and each sentence under its closest heading."""
+    heading = caption.rpartition(" › ")[2]
+    return [caption, *(f"{heading}: {sentence.text}" for sentence in split_sentences(text))]
 
 
 def _covered(question: str, passage: str, index: WordIndex) -> float:
@@ -137,13 +144,10 @@ def _leaders(texts: list[str], subjects: Subjects, memory: Memory) -> dict[str, 
 
 
 def _finding(group: list[Question]) -> Finding:
-    level = gap_level(len(group), sum(question.made_up for question in group))
-    if any(question.turn is None for question in group):  # Someone expects it to be asked.
-        level = max(level, Level.MEDIUM, key=lambda level: level.rank)
-    return Finding(Kind.GAP, level, f"No document answers “{group[0].text}”", (), tuple(group))
-
-
-def gap_level(asked: int, made_up: int) -> Level:
-    if asked >= OFTEN and made_up:
-        return Level.HIGH
-    return Level.MEDIUM if asked >= OFTEN or made_up else Level.LOW
+    made_up = tuple(sorted({question.made_up for question in group if question.made_up}))
+    is_often = len(group) >= OFTEN
+    is_expected = any(question.call is None for question in group)
+    level = Level.MEDIUM if is_often or made_up or is_expected else Level.LOW
+    level = Level.HIGH if is_often and made_up else level
+    explanation = f"No document answers “{group[0].text}”"
+    return Finding(Kind.GAP, level, explanation, questions=tuple(group), turns=made_up)

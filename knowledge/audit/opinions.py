@@ -38,7 +38,9 @@ def ask_nli(pairs: Sequence[Pair], memory: Memory) -> list[Pair]:
     keys = {p: json.dumps([p.one.statement.text, p.other.statement.text]) for p in asked}
     keys = dict(list(keys.items())[:MAX_NLI_PAIRS])
     job = f"nli {os.environ.get('MISSPOKE_NLI_MODEL', '')}"
-    scores = dict(zip(keys, map(float, memory.recall(job, list(keys.values()), _score)), strict=True))
+    scores = dict(
+        zip(keys, map(float, memory.recall(job, list(keys.values()), _score)), strict=True)
+    )
     return [_after_nli(pair, scores[pair]) if pair in scores else pair for pair in pairs]
 
 

@@ -15,15 +15,15 @@ from knowledge.audit.stance import PERMISSION, REQUIREMENT
 from knowledge.audit.values import FREQUENCY
 
 # The likeness that a pair must reach, and what is added to it for each reason to doubt.
-BAR = 0.48
-WORD_BAR = 0.68
-SAME_DOCUMENT = 0.05
+BAR = 0.45
+WORD_BAR = 0.64
+SAME_DOCUMENT = 0.03
 BOTH_LISTED = 0.2
 NO_SUBJECT = 0.12
-NARROWER_SUBJECT = 0.4
+NARROWER_SUBJECT = 0.3
 OTHER_SIZE = 0.15
 BOTH_BACKED = 0.3
-BOTH_RECUR = 0.12
+BOTH_RECUR = 0.07
 PRECEDENT = 0.1
 CROWD = 0.1
 
@@ -119,7 +119,7 @@ class Comparison:
                 # A title, though, must be borne out by its body.
                 if not _together(one, other) or one.statement.is_heading:
                     return True
-            elif score >= likeness - 0.02 and third.scope == other.scope:
+            elif score >= likeness + 0.02 and third.scope == other.scope:
                 return True  # One of a series, or not the best counterpart there.
         return False
 

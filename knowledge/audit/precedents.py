@@ -24,7 +24,9 @@ class Precedents:
             if claim.scope and not claim.value.word:
                 families[claim.value.family].append(row)
         for rows in families.values():
-            for row, closest in zip(rows, nearest(vectors[rows], vectors[rows], TWINS), strict=True):
+            for row, closest in zip(
+                rows, nearest(vectors[rows], vectors[rows], TWINS), strict=True
+            ):
                 for column, cosine in closest.items():
                     twin = claims[rows[column]]
                     if cosine >= MIN_COSINE and not twin.scope & claims[row].scope:

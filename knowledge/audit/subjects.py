@@ -137,7 +137,9 @@ class Subjects:
         subjects = {document: self.named(title) for document, title in titles.items()}
         folders: dict[str, list[str]] = defaultdict(list)
         for document in titles:
-            folders[re.sub(r"(?:^|/)[^/]*$", "", document) or _unnumbered(document)].append(document)
+            folders[re.sub(r"(?:^|/)[^/]*$", "", document) or _unnumbered(document)].append(
+                document
+            )
         for folder, documents in folders.items():
             counts = Counter(name for document in documents for name in sorted(subjects[document]))
             path = set(words_of(folder))
@@ -166,7 +168,9 @@ def _in_title_case(text: str) -> bool:
 
 def _common_words(prose: Iterable[str]) -> set[str]:
     counts = Counter(word for text in prose for word in WORD.findall(text)[1:])
-    common = {word for word in counts if word.islower() and counts[word] >= counts[word.title()] / 2}
+    common = {
+        word for word in counts if word.islower() and counts[word] >= counts[word.title()] / 2
+    }
     return common - TIER_WORDS
 
 
@@ -180,7 +184,9 @@ def _capitalised_in_prose(prose: dict[str, str]) -> dict[Name, list[str]]:
     words = WORD.findall(" 0 ".join(prose))
     phrases = chain(zip(words), pairwise(words), zip(words, words[1:], words[2:], strict=False))
     lower = Counter(filter(runs.__contains__, phrases))
-    return {name: found for name, found in runs.items() if len(found) > lower[name] and _can_name(name)}
+    return {
+        name: found for name, found in runs.items() if len(found) > lower[name] and _can_name(name)
+    }
 
 
 def _heads_of_titles(titles: Iterable[str]) -> set[Name]:

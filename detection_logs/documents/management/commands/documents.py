@@ -49,7 +49,9 @@ class Command(BaseCommand):
         stored = store_articles(reading.articles.values(), owner, by=COMMAND_LINE, since=since)
         removed = 0
         if prune and reading.problems:
-            self.stderr.write("Nothing was pruned, since an unreadable file may hold what is missing.")
+            self.stderr.write(
+                "Nothing was pruned, since an unreadable file may hold what is missing."
+            )
         elif prune:
             known = Document.objects.filter(agent=owner, removed=False)
             gone = [document for document in known if document.key not in reading.articles]
@@ -59,7 +61,9 @@ class Command(BaseCommand):
             self.write_json({**counts, "unreadable": reading.problems, "skipped": reading.skipped})
         else:
             skipped = f" Files of other kinds, skipped: {len(reading.skipped):,}."
-            line = "{stored:,} stored, {unchanged:,} unchanged, {removed:,} removed.".format(**counts)
+            line = "{stored:,} stored, {unchanged:,} unchanged, {removed:,} removed.".format(
+                **counts
+            )
             self.stdout.write(line + skipped * bool(reading.skipped))
         if reading.problems:
             raise CommandError("Some of it could not be read. The rest is stored.")

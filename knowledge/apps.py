@@ -1,0 +1,14 @@
+from django.apps import AppConfig
+
+
+class KnowledgeConfig(AppConfig):
+    name = "knowledge"
+    verbose_name = "Knowledge audit"
+
+    def ready(self) -> None:
+        from detection_logs.documents.storing import documents_changed
+        from detection_logs.signals import calls_erased
+        from knowledge.life_cycle import audit_soon, forget_calls
+
+        documents_changed.connect(audit_soon)
+        calls_erased.connect(forget_calls)
