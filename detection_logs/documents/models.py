@@ -63,7 +63,7 @@ class Version(models.Model):
 
 
 def versions_in_force(agent_id: int | None, at: datetime | None = None) -> list[int]:
-    """What an agent could read at a time, or now. Its own document hides a shared one of that id."""
+    """What an agent could read at a time, or now. Its own document hides a shared namesake."""
     when = Q(since__lte=at) & (Q(until=None) | Q(until__gt=at)) if at else Q(until=None)
     rows = Version.objects.filter(when, Q(document__agent=None) | Q(document__agent=agent_id))
     found = rows.values_list("document__agent", "document__key", "pk")

@@ -24,8 +24,9 @@ CROWD, SMALL_CROWD = 0.04, 30
 SAME_QUESTION = 0.68
 OFTEN = 3
 ASKING = re.compile(
-    r"(?:\w+, )?(?:what|how|when|where|which|why|is there|are there|(?:can|could|do|does|may) (?:i|we"
-    r"|you|my|the)|i(?:'d| would) like to know|i (?:want|need) to know|i(?: was|'m) wondering)\b",
+    r"(?:\w+, )?(?:what|how|when|where|which|why|is there|are there"
+    r"|(?:can|could|do|does|may) (?:i|we|you|my|the)"
+    r"|i(?:'d| would) like to know|i (?:want|need) to know|i(?: was|'m) wondering)\b",
     re.IGNORECASE,
 )
 SMALL_TALK = re.compile(

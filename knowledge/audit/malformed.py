@@ -31,7 +31,8 @@ def _rule(pattern: str, level: Level, problem: str) -> Rule:
 
 
 PLACEHOLDER = _rule(
-    r"\{\{[^{}]{1,60}\}\}|\$\{\w{1,60}\}|[$£€]\{\w{1,60}\}|[$£€]\[[^\[\]]{1,60}\]|\[\[[a-z]+_\w{1,60}\]\]"
+    r"\{\{[^{}]{1,60}\}\}|\$\{\w{1,60}\}|[$£€]\{\w{1,60}\}|[$£€]\[[^\[\]]{1,60}\]"
+    r"|\[\[[a-z]+_\w{1,60}\]\]"
     r"|(?i:[\[<](?:insert|todo|tbd|placeholder|fill in|add \w+ here|value not)\b[^\]>]{0,60}[\]>])"
     r"|\[[A-Z]{3,}(?:[ _][A-Z]+){0,4}\]|\[(?:amount|price|date|number|phone(?: number)?)\]"
     r"|\b(?:TODO|TBD|TBC|FIXME)\b|(?i:\blorem ipsum)|[$£€](?:X+|_{2,}|\?+|NaN|null|None|undefined)(?!\w)"
