@@ -36,7 +36,7 @@ class Service:
         deadline = time.monotonic() + START_SECONDS
         while self._process.poll() is None and time.monotonic() < deadline:
             with suppress(httpx.TransportError):
-                if httpx.get(f"{self.url}/healthz").is_success:
+                if httpx.get(f"{self.url}/healthz", timeout=START_SECONDS).is_success:
                     return
             time.sleep(0.5)
         self.stop()
