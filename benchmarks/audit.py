@@ -18,7 +18,7 @@ from knowledge.audit.engine import audit
 from knowledge.audit.findings import Finding, Kind, Level
 from knowledge.audit.memory import Memory
 
-TRADES = ("clinic", "car_hire", "software", "airline")
+TRADES = ("clinic", "car_hire", "software", "airline", "utility", "college")
 
 
 class Benchmark:
@@ -76,7 +76,7 @@ class Benchmark:
                 row["annotationResult"].get(f"paragraph{side}_information_standalone", "").strip()
                 for side in "AB"
             ]
-            if all(texts):
+            if all(texts) and texts[0] != texts[1]:
                 pair = zip("AB", texts, strict=True)
                 articles = [Article(id=key, title=row["title"], content=text) for key, text in pair]
                 hits, total = hits + bool(self.find(articles)), total + 1

@@ -15,6 +15,7 @@ from knowledge.audit.memory import Memory
 from knowledge.audit.reading import Library
 
 FOLDS = 4
+TASK_STEP = 3
 
 
 def report(name: str, gaps: Sequence[float], answered: Sequence[float]) -> None:
@@ -36,8 +37,11 @@ def tasks(data: Path, memory: Memory) -> None:
     subjects = Library(bank, memory).subjects
     openings = []
     for task in json.loads((data / "tau2_bench/tasks.json").read_text()):
-        if said := re.search(r'"((?:Hi|Hello|Hey)\b[^"\n]{25,})"', task["user_scenario"]["instructions"]):
+        if said := re.search(
+            r'"((?:Hi|Hello|Hey)\b[^"\n]{25,})"', task["user_scenario"]["instructions"]
+        ):
             openings.append((said[1], set(task["required_documents"])))
+    openings = openings[::TASK_STEP]
     without = [
         support([text], [a for a in bank if a.id not in needed], subjects, memory)[0]
         for text, needed in openings

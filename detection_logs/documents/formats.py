@@ -40,7 +40,7 @@ def from_html(data: bytes) -> Page:
 
 
 def _from_markup(markup: str) -> Page:
-    soup = BeautifulSoup(markup, "html.parser")
+    soup = BeautifulSoup(markup, "lxml")
     title = soup.title.get_text() if soup.title else ""
     for element in soup([*PAGE_FURNITURE, "title"]):
         element.extract()

@@ -6,9 +6,10 @@ from rapidfuzz.distance.Indel import normalized_similarity
 
 from grounding.facts import Kind
 from grounding.facts.units import same_currency
-from knowledge.audit.claims import Claim, stems_of
+from knowledge.audit.claims import WORDING, Claim, stems_of
 from knowledge.audit.vocabulary import FEE, LIGHT_STEMS
 
+FORMERLY = re.compile(r"\b(?:last year|previously|formerly|used to be)\b", re.IGNORECASE)
 PAST = re.compile(r"\b(?:was|were|had|used to|until|before|prior to)\b", re.IGNORECASE)
 
 
@@ -56,7 +57,11 @@ def _one_is_history(one: Claim, other: Claim) -> bool:
     """Such as "until 2024 it was $25" is no claim about today."""
     past = [bool(PAST.search(claim.statement.text)) for claim in (one, other)]
     dated = [any(v.family == Kind.DATE for v in claim.beside) for claim in (one, other)]
-    return past == dated and past[0] != past[1]
+    old = [
+        (is_past and is_dated) or bool(FORMERLY.search(claim.statement.text))
+        for claim, is_past, is_dated in zip((one, other), past, dated, strict=True)
+    ]
+    return old[0] != old[1]
 
 
 def _name_other_things(one: Claim, other: Claim) -> bool:
@@ -74,7 +79,9 @@ def _side_by_side(one: Claim, other: Claim) -> bool:
 
 def _in_parallel(one: Claim, other: Claim) -> bool:
     """The same words but for one slot: "a dog costs $20" and "a cat costs $15"."""
-    if _differ_in_a_slot(one.wording, other.wording, one, other):
+    # With no value, the last words are the value: "the pool is heated", "the pool is cold".
+    end = -1 if one.value.family == WORDING else None
+    if _differ_in_a_slot(one.wording[:end], other.wording[:end], one, other):
         return True
     headings = zip(one.statement.context[::-1], other.statement.context[::-1], strict=False)
     if any(_differ_in_a_slot(stems_of(a), stems_of(b), one, other) for a, b in headings):

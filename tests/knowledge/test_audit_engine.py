@@ -1,0 +1,157 @@
+import numpy as np
+import pytest
+
+from benchmarks.audit_data import quotes_both, read_trade
+from detection_logs.documents.article import Article
+from grounding.embeddings import Embedder
+from grounding.llm import Client
+from knowledge.audit.engine import audit
+from knowledge.audit.findings import Question
+from knowledge.audit.gaps import questions_in
+from knowledge.audit.memory import Memory
+from knowledge.audit.neighbours import nearest
+from tests.llm_server import LlmServer, Reply
+
+
+def pages(*texts):
+    return [Article(id=f"{n}/page.md", title="", content=text) for n, text in enumerate(texts)]
+
+
+def found(*texts, nli=False, **options):
+    return audit(pages(*texts), nli=nli, **options).findings
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("The late fee is $25.", "We charge $35 when you pay late."),
+        ("Returns are accepted within 14 days.", "You have one month to return an item."),
+        ("Pets are allowed in the rooms.", "Pets are not permitted in the rooms."),
+        ("Parking is free.", "Parking costs $12."),
+        ("| Service | Price |\n|---|---|\n| Oil change | $49 |", "An oil change costs $59."),
+        ("The annual fee is $95.\n\n## More\n\nYou pay a fee of $59 a year.",),
+    ],
+)
+def test_two_values_for_one_thing_are_a_contradiction(texts):
+    [finding] = found(*texts)
+    assert finding.kind == "contradiction"
+    assert {quote.side for quote in finding.quotes} == {0, 1}
+    assert all(any(quote.text in text for text in texts) for quote in finding.quotes)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("The copay on the Silver plan is $40.", "The copay on the Bronze plan is $70."),
+        ("An in-network visit costs $40.", "An out-of-network visit costs $95."),
+        ("In 2025 the fee was $25.", "In 2026 the fee is $35."),
+        ("Last year the fee was $25.", "The fee is $35."),
+        ("Appeal within 14 days.", "Appeal within two weeks."),
+        ("Bags may weigh 23 kg.", "Bags may weigh 50 lb."),
+        ("Boarding a dog costs $40 a night.", "Boarding a cat costs $25 a night."),
+        ("The plan costs $10 a month.", "The plan costs $100 a year."),
+        ("Delivery takes 3 to 5 days.", "Delivery takes up to 5 days."),
+        ("Orders under $50 ship for $6.", "Orders under $20 ship for $9."),
+        ("## Single room\nThe deposit is $100.\n## Double room\nThe deposit is $150.",),
+        ("Pay $30 each day. A $5 monthly fee applies. See [the terms](https://example.com).",),
+    ],
+)
+def test_different_things_and_equal_values_are_no_finding(texts):
+    assert found(*texts) == []
+
+
+def test_all_the_statements_of_one_fact_make_one_finding():
+    [finding] = found(*(f"The late fee is ${amount}." for amount in (25, 25, 35, 45)))
+    assert sorted(quote.value for quote in finding.quotes) == ["$25", "$25", "$35", "$45"]
+
+
+def test_a_title_is_checked_against_its_body():
+    article = Article(id="a", title="Earning 4% cash back", content="You earn 10% cash back.")
+    [finding] = audit([article], nli=False).findings
+    assert [(quote.line, quote.value) for quote in finding.quotes] == [(0, "4%"), (1, "10%")]
+
+
+def test_the_prompt_is_audited_too_but_may_have_slots():
+    [finding] = found("The late fee is $25.", prompt="Greet {{name}}. The late fee is $35.")
+    assert {quote.document for quote in finding.quotes} == {"(prompt)", "0/page.md"}
+
+
+@pytest.mark.parametrize("trade", ["clinic", "car_hire"])
+def test_a_small_knowledge_base_gives_its_conflicts_and_no_others(trade):
+    articles, conflicts = read_trade(trade)
+    findings = audit(articles, nli=False).findings
+    assert [c for c in conflicts if not any(quotes_both(f, c) for f in findings)] == []
+    assert [f for f in findings if not any(quotes_both(f, c) for c in conflicts)] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("Close it within $180 days.", "$180"),
+        ("The fee is $[value not available].", "$[value not available]"),
+        ("Save up to $550 contacts.", "$550 contacts"),
+        ("Fees are waived for 6.", "waived for 6"),
+        ("| Tier | Wait (days) |\n|---|---|\n| Entry | $120 |", "Entry, Wait (days): $120"),
+    ],
+)
+def test_a_malformed_line_is_quoted(text, fault):
+    [finding] = found(text)
+    assert (finding.kind, finding.quotes[0].value) == ("malformed", fault)
+
+
+def test_gaps_are_grouped_and_ranked_by_what_the_agent_made_up():
+    questions = [
+        Question("How much is parking?", 1),
+        *[Question("Is there a gym?", 2)] * 4,
+        Question("Do you have an airport shuttle?", 3, made_up=30),
+        Question("Is there a shuttle to the airport?", 4),
+    ]
+    gaps = found("Parking costs $12 a night.", questions=questions)
+    assert [([q.call for q in gap.questions], gap.turns) for gap in gaps] == [
+        ([3, 4], (30,)),
+        ([2] * 4, ()),
+    ]
+
+
+def test_small_talk_is_no_question():
+    said = "Hello? Can you hear me? My name is Al. Do you have a pool"
+    assert questions_in(said) == ["Do you have a pool"]
+
+
+def test_after_an_edit_only_the_new_text_is_embedded(tmp_path, monkeypatch):
+    memory, embedded, embed = Memory(tmp_path / "memory"), [], Embedder.embed
+    found("The late fee is $25.", "Parking costs $12.", memory=memory)
+    monkeypatch.setattr(Embedder, "embed", lambda s, new: embedded.extend(new) or embed(s, new))
+    assert len(found("The late fee is $25.", "Late fee: $35", memory=memory)) == 1
+    assert embedded == ["late fee: $x"]
+
+
+def test_neighbours_are_found_among_more_items_than_one_leaf_holds():
+    items = np.random.default_rng(0).normal(size=(5_000, 32)).astype(np.float32)
+    items /= np.linalg.norm(items, axis=1, keepdims=True)
+    queries = items[:200] + np.random.default_rng(1).normal(0, 0.03, (200, 32)).astype(np.float32)
+    assert sum(row in closest for row, closest in enumerate(nearest(queries, items, 1))) >= 190
+
+
+def test_nli_adds_a_contradiction_that_has_no_value():
+    texts = ("The hotel's swimming pool is heated.", "The hotel's swimming pool is unheated.")
+    assert found(*texts) == []
+    [finding] = found(*texts, nli=True)
+    assert "NLI" in finding.explanation
+
+
+@pytest.mark.parametrize(
+    ("reply", "level", "incomplete"),
+    [
+        ({"reason": "One fee.", "contradiction": True}, "high", False),
+        ({"reason": "Two fees.", "contradiction": False}, "low", False),
+        (Reply(status=400), "high", True),
+    ],
+)
+def test_the_llm_confirms_or_doubts_and_its_failure_loses_nothing(reply, level, incomplete):
+    with LlmServer() as llm:
+        llm.default = reply
+        articles = pages("Late fee: $25", "Late fee: $35")
+        report = audit(articles, nli=False, llm=Client(llm.server()))
+    assert ([f.level for f in report.findings], report.incomplete) == ([level], incomplete)
+    assert "Late fee: $35" in llm.prompts[0]

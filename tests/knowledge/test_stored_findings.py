@@ -1,0 +1,145 @@
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from detection_logs.documents.article import Article
+from detection_logs.documents.storing import agent_named, store_articles
+from detection_logs.models import Call
+from detection_logs.signals import calls_erased
+from jobs.models import Job
+from jobs.running import run_now
+from knowledge.models import ExpectedQuestion, Finding, GapQuestion
+from misspoke.demo.knowledge import build_knowledge
+from tests.cast import asked, call, label, said, store, turn_of, verdict
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture(autouse=True)
+def _own_home(settings, tmp_path, monkeypatch):
+    settings.HOME, settings.AUDIT_WITH_NLI = tmp_path / "home", False
+    monkeypatch.delenv("MISSPOKE_LLM_MODEL", raising=False)
+
+
+def put(agent="benefits", **contents):
+    articles = [Article(id=key, content=content) for key, content in contents.items()]
+    store_articles(articles, agent_named(agent), by="test")
+
+
+def states():
+    run_now("audit")
+    return list(Finding.objects.order_by("pk").values_list("state", flat=True))
+
+
+def test_a_change_queues_one_audit():
+    put(a="The late fee is $25.")
+    put(b="The late fee is $35.")
+    assert Job.objects.filter(kind="audit").count() == 1
+
+
+def test_a_fix_closes_the_finding_and_a_relapse_opens_it():
+    put(a="The late fee is $25.", b="The late fee is $35.")
+    assert states() == ["open"]
+    put(b="The late fee is $25.")
+    assert states() == ["fixed"]
+    put(b="The late fee is $35.")
+    assert states() == ["open"]
+
+
+def test_a_dismissal_lasts_until_the_quoted_text_changes(login):
+    put(a="The late fee is $25.", b="The late fee is $35.")
+    states()
+    url = Finding.objects.get().get_absolute_url()
+    assert login("ana").post(url, {"state": "dismissed"}).status_code == 403
+    login("lee").post(url, {"state": "dismissed"})
+    put(b="Welcome!\n\nThe late fee is $35.")
+    assert states() == ["dismissed"]
+    put(b="The late fee is $45.")
+    assert states() == ["dismissed", "open"]
+
+
+def test_a_conflict_in_shared_documents_is_one_finding_for_all_agents():
+    store(call("c1", asked("Hi")), call("c2", asked("Hi"), agent="hotel"))
+    put(None, a="The late fee is $25.", b="The late fee is $35.")
+    states()
+    assert Finding.objects.get().agent is None
+
+
+def test_only_the_current_prompt_is_audited():
+    store(
+        call("new", asked("Hi"), prompt="The late fee is $35."),
+        call("old", asked("Hi"), prompt="The late fee is $45.", started_at="2026-11-30T10:00:00Z"),
+    )
+    put(a="The late fee is $25.")
+    states()
+    assert {quote["value"] for quote in Finding.objects.get().quotes} == {"$25", "$35"}
+
+
+def test_the_demos_conflict_ranks_first_by_the_hallucinations_that_touch_it():
+    question, wrong = asked("What is my specialist copay?"), "On Silver, a specialist is $55."
+    store(
+        call("flagged", question, said(wrong, verdict(True))),
+        call("missed", question, said(wrong, verdict(False), label(True))),
+        call("cleared", question, said(wrong, verdict(True), label(False))),
+        call("bronze", question, said("On the Bronze plan a specialist is $55.", verdict(True))),
+        call("other", asked("And the deductible?"), said("It is $55.", verdict(True))),
+    )
+    build_knowledge()
+    first = Finding.objects.first()
+    assert {quote["value"] for quote in first.quotes} == {"$40", "$55"}
+    assert set(first.turns.all()) == {turn_of("flagged"), turn_of("missed")}
+    assert Finding.objects.exclude(kind="gap").count() == 4
+
+
+def test_a_gap_leaves_out_what_tools_answer_and_closes_once_it_is_answered():
+    lookup = {"role": "tool", "name": "balance", "text": "12"}
+    store(
+        call("c1", asked("Do you cover hearing aids?"), said("Yes, fully.", verdict(True))),
+        call("c2", asked("What is my balance?"), lookup, said("It is $12.")),
+    )
+    ExpectedQuestion.objects.create(agent=agent_named("benefits"), text="Are hearing aids covered?")
+    put(a="The late fee is $25.")
+    assert states() == states() == ["open"]
+    assert Finding.objects.values_list("asked", "hallucinations").get() == (2, 1)
+    put(b="Hearing aids are covered up to $900.")
+    assert states() == ["fixed"]
+
+
+def test_erasing_a_call_takes_its_questions_with_it():
+    store(call("c1", asked("Do you cover hearing aids?")))
+    put(a="The late fee is $25.")
+    assert states() == ["open"]
+    assert "hearing" not in str([*Finding.objects.values(), *Job.objects.values()])
+    calls_erased.send(Call, call_ids=[Call.objects.get().pk], expired=False)
+    assert (Finding.objects.count(), GapQuestion.objects.count()) == (0, 0)
+
+
+def test_the_command_is_a_gate(tmp_path, capsys):
+    folder = tmp_path / "help"
+    folder.mkdir()
+    (folder / "fees.md").write_text("Close it within $180 days.")
+    (folder / "bad.pdf").write_text("x")
+    call_command("audit", folder, "--json", "--fail-on", "high")
+    result = json.loads(capsys.readouterr().out)
+    [quote] = result["findings"][0]["quotes"]
+    assert (quote["document"], quote["text"]) == ("fees.md", "Close it within $180 days.")
+    assert result["unreadable"][0].startswith("bad.pdf")
+    for path, status in ((folder, 1), (tmp_path / "absent", 2)):
+        with pytest.raises(CommandError) as stopped:
+            call_command("audit", path, "--fail-on", "medium")
+        assert stopped.value.returncode == status
+
+
+def test_a_lead_sees_the_quotes_side_by_side_and_confirms(browse, monkeypatch):
+    monkeypatch.setattr("knowledge.life_cycle.start", lambda kind: None)
+    put(a="The late fee is $25 <b>.", b="The late fee is $35 <b>.")
+    states()
+    page = browse("lee", "/admin/knowledge/finding/")
+    page.get_by_role("link", name="says $25").click()
+    left, right = (page.get_by_text(f"The late fee is ${n} <b>.").bounding_box() for n in (25, 35))
+    assert left["y"] == right["y"]
+    assert left["x"] < right["x"]
+    page.get_by_role("button", name="Confirm").click()
+    page.get_by_text("Confirmed by lee").wait_for()
+    assert states() == ["confirmed"]
