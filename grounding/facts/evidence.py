@@ -34,7 +34,7 @@ class Source:
     @cached_property
     def amounts_by_unit(self) -> list[list[tuple[float, Known]]]:
         """Grouped so that a value need be converted only once for each group."""
-        groups = defaultdict(list)
+        groups: dict[tuple, list[tuple[float, Known]]] = defaultdict(list)
         for kind in sorted(AMOUNTS):
             for known in self.by_kind.get(kind, ()):
                 fact = known.fact

@@ -23,9 +23,7 @@ HINTS_OF_A_SUM = re.compile(
     r"|split|discount|off\b|per |certificate|times|a (?:year|month)|round.trip)",
     re.IGNORECASE,
 )
-COMPARISON = re.compile(
-    r"\b(?:more|less|fewer|extra|both|each|makes?|longer|earlier|later)\b", re.IGNORECASE
-)
+COMPARISON = re.compile(r"(?i)\b(?:more|less|fewer|extra|both|each|makes?|longer|later)\b")
 TWICE = re.compile(r"\b(?:both|twice|double|half|round.trip)", re.IGNORECASE)
 JOURNEY = re.compile(r"\b(?:duration|flight|trip|journey|travel|layover)", re.IGNORECASE)
 FEW = 6

@@ -217,11 +217,7 @@ def test_one_agents_broken_setting_does_not_hold_up_another():
     assert states()["working"] == State.PASSED
 
 
-def test_ops_can_see_what_the_llm_cost(llm, client, django_user_model):
+def test_ops_can_see_what_the_llm_cost(llm, login):
     store("call", WRONG)
     detect("llm")
-    user = django_user_model.objects.create_user("omar", is_staff=True)
-    user.groups.set(user.groups.model.objects.filter(name="ops"))
-    client.force_login(user)
-    page = client.get(reverse("admin:judging_llmusage_changelist"))
-    assert "scripted" in page.text
+    assert "scripted" in login("olu").get(reverse("admin:judging_llmusage_changelist")).text

@@ -1,0 +1,97 @@
+"""Weighs a sentence's signals into a judgement, and says which of them decided it."""
+
+import logging
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from grounding.detector import Case, Judgement, NotJudged
+from grounding.embeddings import ModelUnavailable, load_embedder
+from grounding.local.signals import Embeds, Infers, Reader, Reading
+from grounding.local.weights import ASIDE_CEILING, THRESHOLD, Cause, chances, load_weights
+from grounding.nli import load_nli
+from grounding.schema import Claim, Role, Type
+
+logger = logging.getLogger(__name__)
+
+VERSION = "local@1"
+NO_NLI = "NLI. Install the `models` extra to add it."
+NO_EMBEDDINGS = "embeddings, and so also without NLI."
+MAX_QUOTED = 200
+PLAINLY_ADDED = 0.9
+"""An item slipped into a true list is flagged by rule: the sets that we fit on have too few."""
+
+
+class LocalDetector:
+    threshold = THRESHOLD
+
+    def __init__(self, embedder: Embeds | None, nli: Infers | None) -> None:
+        variant = "words" if not embedder else "all" if nli else "no-nli"
+        # Fewer signals make another detector, with its own error rates.
+        self.name = VERSION if variant == "all" else f"{VERSION}-{variant}"
+        self.without = {"all": [], "no-nli": [NO_NLI], "words": [NO_EMBEDDINGS]}[variant]
+        self._weights = load_weights(variant)
+        self._reader = Reader(embedder, nli if embedder else None)
+
+    @classmethod
+    def load(cls) -> "LocalDetector":
+        """With the models that can be had."""
+        embedder = nli = None
+        try:
+            embedder = load_embedder()
+            nli = load_nli()
+        except ModelUnavailable as error:
+            logger.warning("%s", error)
+        return cls(embedder, nli)
+
+    def judge(self, cases: Sequence[Case]) -> list[Judgement | NotJudged]:
+        readings = self._reader.read(cases)
+        return [self._judge(case, each) for case, each in zip(cases, readings, strict=True)]
+
+    def _judge(self, case: Case, reading: Reading) -> Judgement | NotJudged:
+        causes = chances(self._weights, reading.signals)
+        aside = causes.pop(Cause.ASIDE)
+        if not reading.claim:
+            return Judgement(False, round(ASIDE_CEILING * aside, 4))
+        severity = round(1 - math.prod(1 - chance for chance in causes.values()), 4)
+        if reading.facts.hallucination:
+            return replace(reading.facts, severity=max(severity, reading.facts.severity))
+        if reading.signals.get("added_attribute", 0) >= PLAINLY_ADDED:
+            severity = max(severity, THRESHOLD)
+        if any(turn.role == Role.TOOL and not turn.text for turn in case.context.turns) and (
+            severity >= THRESHOLD or reading.facts.reason
+        ):
+            return NotJudged("A tool's result is missing, and may be the source.")
+        if severity < THRESHOLD:
+            return Judgement(False, severity)
+        cause = max(causes, key=lambda cause: causes[cause])
+        return Judgement(True, severity, *_accusation(cause, reading, case.sentence))
+
+
+def _accusation(cause: Cause, reading: Reading, sentence: str) -> tuple[str, Type, Claim, str]:
+    if reading.citation:
+        reason = "Nothing that the agent could see has this source or review."
+        return _quoted(reading.citation, sentence), Type.FABRICATION, Claim.CITATION, reason
+    contradicted = cause == Cause.CONTRADICTED and reading.signals.get("contradiction", 0) > 0
+    unlisted = reading.signals.get("attribute", 0) > 0.5
+    span = _quoted(reading.attribute, sentence) if unlisted else _new_words(reading, sentence)
+    if unlisted:
+        reason = f'Nothing that the agent could see lists "{reading.attribute}".'
+        return span, Type.FABRICATION, Claim.ATTRIBUTE, reason
+    if contradicted:
+        reason = f'The source says "{reading.passages[0][:MAX_QUOTED]}"'
+        return span, Type.CONTEXT_CONTRADICTION, Claim.OTHER, reason
+    return span, Type.FABRICATION, Claim.OTHER, "Nothing that the agent could see supports this."
+
+
+def _quoted(words: str, sentence: str) -> str:
+    start = sentence.replace("’", "'").find(words)
+    return sentence[start : start + len(words)] if start >= 0 else sentence
+
+
+def _new_words(reading: Reading, sentence: str) -> str:
+    """From the first word that no source has to the last, or else the whole sentence."""
+    novel = set(reading.novel)
+    found = [word for word in re.finditer(r"\w+", sentence) if word[0].lower() in novel]
+    return sentence[found[0].start() : found[-1].end()] if found else sentence

@@ -1,0 +1,118 @@
+"""What the agent could see, cut into passages short enough for small models."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import Any
+
+from grounding.detector import Context
+from grounding.facts.numerals import Numerals
+from grounding.schema import Role
+from grounding.sentences import split_sentences
+from grounding.words import FUNCTION_WORDS, relevance, stem, words
+
+MAX_LENGTH = 240
+"""A line up to this long is one passage. A longer one is cut into sentences."""
+MAX_SENTENCE = 600
+MAX_CACHED_LENGTH = 50_000
+
+
+class Text:
+    def __init__(self, text: str) -> None:
+        self.passages = list(_passages(text))
+        self.stems = frozenset(stem(word) for passage in self.passages for word in words(passage))
+
+
+_recent_text = lru_cache(maxsize=512)(Text)
+
+
+class Sources:
+    """The prompt, variables, knowledge base, tool results and caller's words of one context."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    @cached_property
+    def _texts(self) -> list[Text]:
+        return self._read(Role.TOOL, Role.CALLER)
+
+    def _read(self, *roles: Role) -> list[Text]:
+        context = self.context
+        variables = json.dumps(context.variables, sort_keys=True, default=str)
+        turns = (turn.text for turn in reversed(context.turns) if turn.role in roles)
+        return [
+            _recent_text(text) if len(text) <= MAX_CACHED_LENGTH else Text(text)
+            for text in dict.fromkeys([*turns, variables, *context.passages, context.prompt])
+        ]
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return frozenset().union(*(text.stems for text in self._texts))
+
+    @cached_property
+    def stems_without_caller(self) -> frozenset[str]:
+        return frozenset().union(*(text.stems for text in self._read(Role.TOOL)))
+
+    @cached_property
+    def passages(self) -> list[str]:
+        """The latest first. A question supports and contradicts nothing."""
+        every = (passage for text in self._texts for passage in text.passages)
+        return [passage for passage in dict.fromkeys(every) if not passage.endswith("?")]
+
+    def closest(self, sentence: str, count: int) -> list[str]:
+        """By the words that they share with the sentence."""
+        scores = relevance(sentence, self.passages)
+        places = sorted(range(len(scores)), key=lambda place: -scores[place])
+        return [self.passages[place] for place in places[:count]]
+
+    def novel_words(self, text: str) -> list[str]:
+        """Its content words that no source has. Numbers are left to the fact checker."""
+        return [word for word in content_words(text) if stem(word) not in self.stems]
+
+
+def content_words(text: str) -> list[str]:
+    spelt_out = Numerals(text).text
+    return [
+        word
+        for word in words(spelt_out)
+        if word.isalpha() and len(word) > 2 and word not in FUNCTION_WORDS
+    ]
+
+
+def _passages(text: str) -> Iterator[str]:
+    lines = text.splitlines()
+    if text.lstrip()[:1] in ("{", "["):
+        with suppress(ValueError, RecursionError):
+            lines = list(_record_lines(json.loads(text), ""))
+    for line in filter(None, map(str.strip, lines)):
+        pieces = [line] if len(line) <= MAX_LENGTH else [s.text for s in split_sentences(line)]
+        for piece in pieces:
+            yield from (piece[at : at + MAX_SENTENCE] for at in range(0, len(piece), MAX_SENTENCE))
+
+
+def _record_lines(value: Any, key: str) -> Iterator[str]:
+    """One line for each record, its fields as sentences, since the models were trained on prose."""
+    if isinstance(value, dict):
+        flat = {name: inner for name, inner in value.items() if _is_flat(inner)}
+        fields = " ".join(_field(" ".join(words(name)), inner) for name, inner in flat.items())
+        yield f"{key}: {fields}" if key else fields
+        for name, inner in value.items():
+            if name not in flat:
+                yield from _record_lines(inner, " ".join(words(name)))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _record_lines(inner, key)
+    else:
+        yield from str(value).splitlines()
+
+
+def _is_flat(value: Any) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return not any(isinstance(item, dict | list) for item in items)
+
+
+def _field(name: str, value: Any) -> str:
+    if isinstance(value, bool) or value in (None, [], ""):
+        return f"There is {name}." if value else f"There is no {name}."
+    return f"The {name} is {', '.join(map(str, value)) if isinstance(value, list) else value}."
