@@ -125,7 +125,7 @@ class ApiKeyForm(forms.ModelForm):
     scopes = forms.MultipleChoiceField(
         choices=Scope.choices,
         widget=UnfoldAdminCheckboxSelectMultipleWidget,
-        help_text="Ingest sends calls and verdicts, review sends labels, read gets calls and rates.",
+        help_text="Ingest sends calls and verdicts. Review labels. Read gets calls and rates.",
     )
 
 

@@ -135,9 +135,24 @@ def says(words: str) -> models.Q:
     return found
 
 
-def index_words(apps: Any, schema_editor: Any) -> None:
-    """The migration step behind `says`. Postgres refuses a `tsvector` of more than 1 MB."""
+def calls_with_metadata(key: str, values: Sequence[object]) -> models.QuerySet[Call]:
+    """Calls whose metadata has one of these plain values under the key."""
+    if on_postgres():
+        either = [models.Q(metadata__contains={key: value}) for value in values]
+        return Call.objects.filter(models.Q(*either, _connector=models.Q.OR))
+    match = (
+        "EXISTS (SELECT 1 FROM json_each(metadata) entry WHERE entry.key = %s "
+        "AND entry.value IN (SELECT value FROM json_each(%s)))"
+    )
+    return Call.objects.filter(RawSQL(match, [key, json.dumps(values)], models.BooleanField()))
+
+
+def add_search_indexes(apps: Any, schema_editor: Any) -> None:
+    """The migration step behind the two searches above. A `tsvector` holds at most 1 MB."""
     if schema_editor.connection.vendor == "postgresql":
+        schema_editor.execute(
+            "CREATE INDEX call_metadata ON detection_logs_call USING gin (metadata jsonb_path_ops)"
+        )
         schema_editor.execute(
             "CREATE INDEX turn_words ON detection_logs_turn "
             "USING gin (to_tsvector('simple', left(text, 100000))) WHERE day IS NOT NULL"

@@ -23,7 +23,14 @@ def dashboard(title: str, icon: str, name: str) -> Entry:
 
 
 SECTIONS: dict[str, list[Entry]] = {
-    "Dashboards": [],
+    "Dashboards": [
+        dashboard("Overview", "monitoring", "overview"),
+        dashboard("Detector", "target", "detector"),
+        dashboard("Review progress", "fact_check", "review"),
+        dashboard("Ingest health", "input", "ingest"),
+        dashboard("Search", "search", "search"),
+        listing("Alerts", "notifications", "dashboards.alert"),
+    ],
     "Review": [
         Entry("Review turns", "rate_review", "qa:review", "qa.review"),
         listing("Disputes", "gavel", "qa.dispute"),
@@ -45,6 +52,7 @@ SECTIONS: dict[str, list[Entry]] = {
         listing("Jobs", "manufacturing", "jobs.job"),
         listing("Schedule", "schedule", "django_celery_beat.periodictask"),
         listing("LLM requests", "payments", "judging.llmusage"),
+        listing("Alert channels", "send", "dashboards.channel"),
         listing("API keys", "key", "detection_logs.apikey"),
         listing("Masked patterns", "password", "detection_logs.maskpattern"),
         listing("Users", "group", "auth.user"),

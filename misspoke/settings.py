@@ -138,7 +138,7 @@ LOGGING = {
 SIMULATED = environ.get("MISSPOKE_SIMULATED") == "1"
 
 # After the login a user lands on the first of these pages that they may see.
-FIRST_PAGES = [("qa.review", "qa:review")]
+FIRST_PAGES = [("dashboards.view_dashboards", "dashboards:overview"), ("qa.review", "qa:review")]
 UNFOLD = {
     "SITE_TITLE": "Misspoke",
     "SITE_HEADER": "Misspoke",

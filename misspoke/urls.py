@@ -3,11 +3,12 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from misspoke.api import api
-from misspoke.monitoring import healthz
+from misspoke.monitoring import healthz, metrics
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("healthz", healthz, name="healthz"),
+    path("metrics", metrics),
     path("api/v1/", api.urls),
     path("admin/", include("qa.urls")),
     path("admin/", include("dashboards.urls")),

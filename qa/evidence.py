@@ -1,11 +1,12 @@
 """All that the rates of a slice rest on, read once: its counts and its reviewed turns."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from django.db.models import Sum
@@ -15,6 +16,9 @@ from qa.models import Judgement, Queue, QueueCount
 from qa.slices import Slice
 from qa.stats.design import Mask
 from qa.stats.rates import Population, Sample, Stratum
+
+Key = TypeVar("Key")
+CELL = ("agent_id", "day", "detector_id", "state")
 
 
 class Basis(StrEnum):
@@ -72,16 +76,20 @@ class Evidence:
     declared: frozenset[int] = frozenset()
 
     @classmethod
+    def counts_of(cls, part: Slice) -> "Evidence":
+        """The counts alone, as if nothing had been reviewed."""
+        counts = DailyCount.objects.filter(part.q(), count__gt=0).values_list(*CELL)
+        return cls([Counted(*row) for row in counts.annotate(Sum("count"))], [], [])
+
+    @classmethod
     def of(cls, part: Slice) -> "Evidence":
         queues = Queue.objects.filter(started=True).values_list(
             "pk", "frontier", "weights", "declared", named=True
         )
         started = {queue.pk: queue for queue in queues}
-        cell = ("agent_id", "day", "detector_id", "state")
-        counts = DailyCount.objects.filter(part.q(), count__gt=0).values_list(*cell)
         queued = QueueCount.objects.filter(part.q(), count__gt=0)
         rows = Judgement.objects.filter(part.q("turn__")).values_list(
-            *(f"turn__{name}" for name in (*cell, "id", "index", "severity")),
+            *(f"turn__{name}" for name in (*CELL, "id", "index", "severity")),
             *("hallucination", "label__type", "label__claim", "label__harm"),
             *("turn__member__queue", "turn__member__band", "turn__member__position"),
         )
@@ -91,10 +99,10 @@ class Evidence:
             return queue.weights[band] if queue and position < queue.frontier else 0.0
 
         return cls(
-            counted=[Counted(*row) for row in counts.annotate(Sum("count"))],
+            counted=cls.counts_of(part).counted,
             covered=[
                 Counted(*row[:4], row[6], row[4], started[row[4]].weights[row[5]])
-                for row in queued.values_list(*cell, "queue_id", "band").annotate(Sum("count"))
+                for row in queued.values_list(*CELL, "queue_id", "band").annotate(Sum("count"))
                 if row[4] in started
             ],
             reviewed=[Reviewed._make((*row[:12], weight(*row[11:]))) for row in rows],
@@ -109,6 +117,14 @@ class Evidence:
             covered=[row for row in self.covered if keep(row)],
             reviewed=[row for row in self.reviewed if keep(row)],
         )
+
+    def split(self, key: Callable[[Any], Key]) -> dict[Key, "Evidence"]:
+        """Parts by the same fields as `where`, in one pass."""
+        parts: dict[Key, tuple[list[Any], ...]] = defaultdict(lambda: ([], [], []))
+        for at, rows in enumerate((self.counted, self.covered, self.reviewed)):
+            for row in rows:
+                parts[key(row)][at].append(row)
+        return {name: Evidence(a, b, c, self.declared) for name, (a, b, c) in parts.items()}
 
     def turns(self, *states: int) -> int:
         return sum(row.turns for row in self.counted if row.state in states)

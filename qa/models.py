@@ -85,7 +85,7 @@ class Task(models.Model):
 
 
 class Serving(models.Model):
-    """A task was shown to a reviewer. Until it is done, the rest of its call is hidden from them."""
+    """A task was shown to a reviewer. Until it is done, they cannot see the rest of its call."""
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="servings", db_index=False)
     reviewer = models.CharField(max_length=MAX_ID_LENGTH)

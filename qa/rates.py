@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 from detection_logs.models import FLAGGED, DailyCount, Detector, State
-from qa.evidence import Basis, Evidence
+from qa.evidence import Basis, Evidence, Opinion
 from qa.slices import Slice
 from qa.stats.rates import Rates, calibrate, live_rates, pooled_rates
 
@@ -107,8 +107,8 @@ def live_report(evidence: Evidence) -> Report:
     return replace(report, notes=tuple(_notes(report, misses)))
 
 
-def shadow_report(evidence: Evidence, detector: Detector) -> Report:
-    """It is measured on the queues in which it judged every sampled turn."""
+def shadow_evidence(evidence: Evidence, detector: Detector) -> tuple[Evidence, dict[int, Opinion]]:
+    """The queues in which the detector judged every sampled turn, and what it said."""
     if not evidence.checked:  # With no live detector, only a census can measure it.
         evidence = replace(
             evidence,
@@ -116,9 +116,8 @@ def shadow_report(evidence: Evidence, detector: Detector) -> Report:
             reviewed=[row._replace(state=State.UNFLAGGED) for row in evidence.reviewed],
         )
     opinions = evidence.opinions(detector.pk)
-    lacking = [row for row in evidence.sampled if row.turn_id not in opinions]
-    unfinished = {row.queue_id for row in lacking}
-    evidence = replace(
+    unfinished = {row.queue_id for row in evidence.sampled if row.turn_id not in opinions}
+    judged = replace(
         evidence,
         covered=[row for row in evidence.covered if row.queue_id not in unfinished],
         reviewed=[
@@ -127,6 +126,12 @@ def shadow_report(evidence: Evidence, detector: Detector) -> Report:
             if row.turn_id in opinions
         ],
     )
+    return judged, opinions
+
+
+def shadow_report(everything: Evidence, detector: Detector) -> Report:
+    evidence, opinions = shadow_evidence(everything, detector)
+    lacking = [row for row in everything.sampled if row.turn_id not in opinions]
     report = live_report(evidence)
     says = evidence.mask(lambda row: opinions[row.turn_id].flagged)
     pairs = ((r.hallucination, opinions[r.turn_id].flagged) for r in evidence.reviewed if r.state)

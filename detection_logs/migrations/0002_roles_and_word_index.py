@@ -1,7 +1,7 @@
 from django.db import migrations
 
 from backoffice.roles import grant
-from detection_logs.sql import index_words
+from detection_logs.sql import add_search_indexes
 
 READING = ["view_call", "view_verdict", "view_agent", "view_prompt", "view_detector"]
 
@@ -9,7 +9,7 @@ READING = ["view_call", "view_verdict", "view_agent", "view_prompt", "view_detec
 class Migration(migrations.Migration):
     dependencies = [("backoffice", "0002_groups"), ("detection_logs", "0001_initial")]
     operations = [
-        migrations.RunPython(index_words, migrations.RunPython.noop),
+        migrations.RunPython(add_search_indexes, migrations.RunPython.noop),
         grant(
             "detection_logs",
             reviewers=["view_call"],

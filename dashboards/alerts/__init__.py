@@ -1,0 +1,1 @@
+"""Alerts: the rules, opening and clearing, and telling people."""

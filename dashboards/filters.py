@@ -1,0 +1,105 @@
+"""The filter above every dashboard. It lives in the URL."""
+
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.db.models import Max
+from django.utils import timezone
+
+from dashboards.links import link
+from detection_logs.models import Agent, DailyCount, Detector, Prompt
+from grounding.fields import YEARS
+from qa.evidence import Evidence
+from qa.slices import BadSlice, Slice
+
+DEFAULT_DAYS = 63
+MAX_PROMPTS_OFFERED = 100
+
+
+class DayField(forms.DateField):
+    widget = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
+
+    def __init__(self, label: str) -> None:
+        super().__init__(label=label, required=False, input_formats=["%Y-%m-%d"])
+
+    def validate(self, value: date | None) -> None:
+        if value and value.year not in YEARS:
+            raise forms.ValidationError(f"Choose a year from {YEARS[0]} to {YEARS[-1]}.")
+
+
+class SliceForm(forms.Form):
+    agent = forms.CharField(required=False, widget=forms.Select)
+    detector = forms.CharField(required=False, widget=forms.Select)
+    prompt = forms.CharField(required=False, widget=forms.Select)
+    since = DayField("From")
+    until = DayField("To")
+
+    shown_when_set: set[str] = set()
+
+    def __init__(self, query: Any) -> None:
+        super().__init__(_with_dates(query.dict()))
+        prompts = Prompt.objects.filter(named=True).order_by("-pk")[:MAX_PROMPTS_OFFERED]
+        for name, options in (
+            ("agent", Agent.objects.values_list("name", flat=True)),
+            ("detector", Detector.objects.values_list("name", flat=True)),
+            ("prompt", prompts.values_list("version", flat=True)),
+        ):
+            names = dict.fromkeys([*options, *filter(None, [self.data.get(name)])])
+            self.fields[name].widget.choices = [("", "All"), *((n, n) for n in names)]
+        for field in self.fields.values():
+            field.widget.attrs["class"] = "field"
+
+    def clean(self) -> None:
+        try:
+            self.part = Slice.named(*map(self.cleaned_data.get, SliceForm.base_fields))
+        except BadSlice as error:
+            raise forms.ValidationError(str(error)) from error
+
+
+def _with_dates(query: dict[str, str]) -> dict[str, Any]:
+    """With no dates: the nine weeks up to the last day that has turns."""
+    today = timezone.localdate()
+    counts = DailyCount.objects.filter(day__lte=today, count__gt=0)
+    if agent := Agent.objects.filter(name=query.get("agent", "").replace("\0", "")).first():
+        counts = counts.filter(agent_id=agent.pk)
+    try:
+        until = DayField("").clean(query.get("until")) or counts.aggregate(last=Max("day"))["last"]
+        since = DayField("").clean(query.get("since"))
+    except forms.ValidationError:
+        return query
+    until = until or today
+    if since and not query.get("until"):
+        until = max(since, until)
+    return query | {"since": since or until - timedelta(days=DEFAULT_DAYS - 1), "until": until}
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a dashboard is asked to show, with the lookups that its blocks share."""
+
+    part: Slice
+    since: date
+    until: date
+    options: dict[str, Any]
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence.of(self.part)
+
+    @cached_property
+    def agents(self) -> dict[int, Agent]:
+        return Agent.objects.only("name").in_bulk()
+
+    @cached_property
+    def detectors(self) -> dict[int, Detector]:
+        return Detector.objects.in_bulk()
+
+    def narrowed(self, **changes: Any) -> Slice:
+        return replace(self.part, **changes)
+
+    def turns(self, **changes: Any) -> str:
+        """The search for the turns behind a number."""
+        return link("search", self.part, **changes)

@@ -1,0 +1,86 @@
+from django.core.validators import EmailValidator, URLValidator
+from django.db import models
+from django.db.models import Q
+
+from detection_logs.models import Agent, CellCount
+
+
+class Rule(models.TextChoices):
+    FLAG_RATE = "flag_rate", "The flag rate has shifted"
+    MISSED = "missed", "The detector misses too much"
+    SILENT = "silent", "The detector has gone silent"
+    JUMP = "jump", "Flags have jumped"
+    SEVERE = "severe", "A caller heard a severe flag"
+    BACKLOG = "backlog", "Reviews are piling up"
+
+
+class Alert(models.Model):
+    rule = models.CharField(max_length=10, choices=Rule)
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="alerts")
+    message = models.TextField()
+    path = models.TextField(help_text="The page that shows the turns behind it.")
+    opened_at = models.DateTimeField()
+    cleared_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        permissions = [("view_dashboards", "Can view the dashboards")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["rule", "agent"], condition=Q(cleared_at=None), name="alert_is_open_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.agent}: {self.get_rule_display()}"
+
+
+class Channel(models.Model):
+    """Where alerts go. No group may edit these, so only admins set outgoing addresses."""
+
+    name = models.CharField(max_length=100)
+    address = models.CharField(
+        max_length=1000, help_text="An email address, or the URL of a Slack-compatible webhook."
+    )
+    agent = models.ForeignKey(
+        Agent, models.CASCADE, null=True, blank=True, help_text="Empty is every agent."
+    )
+
+    class Meta:
+        verbose_name = "alert channel"
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_webhook(self) -> bool:
+        return "://" in self.address
+
+    def clean(self) -> None:
+        (URLValidator(["http", "https"]) if self.is_webhook else EmailValidator())(self.address)
+
+
+class Notice(models.Model):
+    """One message to one channel, kept until it has been sent."""
+
+    alert = models.ForeignKey(Alert, models.CASCADE, related_name="notices")
+    channel = models.ForeignKey(Channel, models.CASCADE)
+    cleared = models.BooleanField()
+    attempts = models.PositiveSmallIntegerField(default=0)
+    sent_at = models.DateTimeField(null=True, blank=True)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        default_permissions = ("view",)
+
+    def __str__(self) -> str:
+        return f"{self.alert} to {self.channel}"
+
+
+class SimulatedTruth(CellCount):
+    """How many simulated turns really hallucinate. Only the demo can know, so only it writes."""
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.count} on {self.day}"

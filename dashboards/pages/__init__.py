@@ -1,0 +1,1 @@
+"""One module for each dashboard. Each turns a `Scene` into blocks."""

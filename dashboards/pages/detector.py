@@ -1,0 +1,165 @@
+"""How often is the detector wrong, where, and which threshold should it have?"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
+
+from django import forms
+from django.db.models import Sum
+
+from dashboards import figures
+from dashboards.blocks import (
+    Block,
+    Cell,
+    Chart,
+    Point,
+    Summary,
+    Table,
+    count_cell,
+    rate_cell,
+    share_cell,
+)
+from dashboards.filters import Scene, SliceForm
+from dashboards.links import link
+from dashboards.pages import splits, thresholds
+from dashboards.truth import simulated_truth
+from detection_logs.models import Detector, VerdictCount
+from qa.evidence import Basis, Evidence
+from qa.rates import MEANINGS, Report, live_report, shadow_report
+
+TURNS_BEHIND = {
+    "heard_uncorrected": {"flag": "heard", "label": "hallucination"},
+    "prevalence": {"label": "hallucination"},
+    "missed": {"flag": "unflagged", "label": "hallucination"},
+    "false_negative_rate": {"flag": "unflagged", "label": "hallucination"},
+    "false_positive_rate": {"flag": "flagged", "label": "clean"},
+    "precision": {"flag": "flagged", "label": "hallucination"},
+    "recall": {"flag": "flagged", "label": "hallucination"},
+}
+ERROR_RATES = ("false_negative_rate", "false_positive_rate", "precision")
+
+
+class Form(SliceForm):
+    split = forms.CharField(label="Split by metadata", required=False, max_length=200)
+    ceiling = forms.FloatField(
+        label="False-positive ceiling, %",
+        required=False,
+        min_value=0.001,
+        max_value=100,
+        widget=forms.NumberInput(attrs={"placeholder": thresholds.DEFAULT_CEILING_PERCENT}),
+    )
+
+
+def blocks(scene: Scene) -> Iterator[Block]:
+    chosen, evidence = scene.part.detector, scene.evidence
+    shadow = chosen if not evidence.checked else None
+    everything = Evidence.of(scene.narrowed(detector=None)) if chosen else evidence
+    report = shadow_report(everything, shadow) if shadow else live_report(evidence)
+    if report.basis == Basis.NONE:
+        yield Summary("No true rates yet", [Point(note) for note in report.notes])
+    if report.reviewed:
+        truth = {} if shadow else simulated_truth(scene.part, evidence)
+        yield _rates(scene, report, truth, shadow)
+        yield _beside_face_value(report, truth)
+    if report.turns:
+        yield _versions(scene, everything)
+    if report.basis != Basis.NONE:
+        yield from thresholds.blocks(scene, everything if shadow else evidence, shadow)
+        if not shadow:
+            yield from splits.blocks(scene)
+        yield Summary("About these numbers", [Point(note) for note in report.notes])
+
+
+def _behind(scene: Scene, name: str, detector: Detector | None, *, shadow: bool) -> str:
+    if shadow:
+        return scene.turns(detector=None, judged_by=detector, **TURNS_BEHIND[name])
+    return scene.turns(detector=detector, **TURNS_BEHIND[name])
+
+
+def _rates(
+    scene: Scene, report: Report, truth: dict[str, float | None], shadow: Detector | None
+) -> Table:
+    rows = []
+    for name, (title, of) in MEANINGS.items():
+        turns = _behind(scene, name, scene.part.detector, shadow=bool(shadow))
+        row = [Cell(title, aside=f"of {of}"), rate_cell(getattr(report.rates, name), turns)]
+        row.append(share_cell(report.as_reviewed.rate(name)))
+        rows.append([*row, share_cell(truth[name])] if truth else row)
+    counts = report.as_reviewed
+    return Table(
+        "True rates",
+        ["", "True rate", "As reviewed", *(["Simulated truth"] if truth else [])],
+        rows,
+        f"{report.turns:,} checked turns and {report.unchecked:,} unchecked. As reviewed: "
+        f"{counts.tp:,} true flags, {counts.fp:,} false flags, {counts.fn:,} misses and "
+        f"{counts.tn:,} clean.",
+        wide=False,
+    )
+
+
+def _beside_face_value(report: Report, truth: dict[str, float | None]) -> Chart:
+    titles = {name: MEANINGS[name].title for name in ("prevalence", "missed", *ERROR_RATES)}
+    rates = {title: getattr(report.rates, name) for name, title in titles.items()}
+    naive = {title: report.as_reviewed.rate(name) for name, title in titles.items()}
+    traces = [
+        figures.dots("As reviewed", naive, figures.GREY, "circle-open"),
+        figures.dots_with_intervals("True rate", rates, figures.VIOLET),
+    ]
+    if truth:
+        known = {title: truth[name] for name, title in titles.items()}
+        traces.append(figures.dots("Simulated truth", known, figures.RED, "line-ns-open"))
+    return Chart(
+        "True rates beside the labels as counted",
+        figures.figure(traces, xaxis=figures.PERCENT_AXIS, yaxis={"autorange": "reversed"}),
+        "Reviewers see far more flagged turns than their share, so plain counts mislead.",
+    )
+
+
+def _versions(scene: Scene, everything: Evidence) -> Table:
+    latencies: dict[tuple[int, bool], Counter[int]] = defaultdict(Counter)
+    counts = VerdictCount.objects.filter(scene.narrowed(detector=None).q(), count__gt=0)
+    for pk, shadow, bucket, count in counts.values_list(
+        "detector_id", "shadow", "latency_ms"
+    ).annotate(Sum("count")):
+        latencies[pk, shadow][bucket] = count
+    live = everything.split(lambda row: row.detector_id)
+    reports = {(pk, False): live_report(part) for pk, part in live.items() if pk}
+    for pk, shadow in latencies:
+        if shadow or pk not in live:
+            others = everything.where(lambda row, pk=pk: row.detector_id != pk)  # type: ignore[misc]
+            reports[pk, True] = shadow_report(others, scene.detectors[pk])
+    rows = []
+    for (pk, shadow), report in reports.items():
+        detector, times = scene.detectors[pk], latencies[pk, shadow] or latencies[pk, False]
+        rates = [
+            rate_cell(getattr(report.rates, name), _behind(scene, name, detector, shadow=shadow))
+            for name in ERROR_RATES
+        ]
+        turns = scene.turns(detector=None, judged_by=detector, label="any")
+        rows.append(
+            [
+                Cell(detector.name, link("detector", scene.narrowed(detector=detector))),
+                Cell("Shadow" if shadow else "Live"),
+                count_cell(report.sampled, turns),
+                *rates,
+                _latency(times, 0.5),
+                _latency(times, 0.95),
+            ]
+        )
+    rows.sort(key=lambda row: (row[1].text, row[0].text))
+    header = ["Detector", "Ran", "Sampled turns", *(MEANINGS[n].title for n in ERROR_RATES)]
+    return Table(
+        "Detectors side by side",
+        [*header, "Median latency", "95th percentile"],
+        rows,
+        "A shadow is measured on the queues in which it judged every sampled turn.",
+    )
+
+
+def _latency(buckets: Counter[int], level: float) -> Cell:
+    tops = sorted(top for top in buckets if top >= 0)
+    totals = list(accumulate(buckets[top] for top in tops))
+    for top, total in zip(tops, totals, strict=True):
+        if total >= level * totals[-1]:
+            return Cell(f"up to {top / 1000:g} s" if top < 2**31 else "over 70 s")
+    return Cell("–")

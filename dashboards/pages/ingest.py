@@ -1,0 +1,113 @@
+"""Is everything arriving?"""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.utils import timezone
+from django.utils.timesince import timesince
+
+from backoffice.lists import MAX_COUNT
+from dashboards import figures
+from dashboards.blocks import Block, Cell, Chart, Point, Summary, Table, Tile, Tiles, count_cell
+from dashboards.filters import Scene
+from detection_logs.models import Call, Label, Refusal, State, Verdict
+from qa.evidence import Evidence
+
+MAX_ROWS = 50
+
+
+def blocks(scene: Scene) -> Iterator[Block]:
+    counts = Evidence.counts_of(scene.part)
+    unchecked = counts.turns(State.UNCHECKED)
+    refusals = Refusal.objects.order_by("-at")
+    if not counts.counted:
+        text = (
+            "Make a key with `misspoke api_key NAME --scope ingest` and send calls to "
+            "/api/v1/calls, or run `misspoke ingest FILE`."
+        )
+        yield Summary("No turns in this period", [Point(text, "/api/v1/docs", "The API")])
+    waiting = sum(model.objects.filter(turn=None)[:MAX_COUNT].count() for model in (Verdict, Label))
+    yield Tiles(
+        [
+            Tile("Agent turns", count_cell(counts.checked + unchecked, scene.turns())),
+            Tile(
+                "Unchecked", count_cell(unchecked, scene.turns(flag="unchecked")), "no live verdict"
+            ),
+            Tile(
+                "Refused", count_cell(refusals[:MAX_COUNT].count(), "#refused-items"), "in 30 days"
+            ),
+            Tile("Waiting", count_cell(waiting, "#waiting-for-their-turn"), "verdicts and labels"),
+        ]
+    )
+    yield _volume(scene, counts)
+    yield _last_seen(scene, counts)
+    yield Table(
+        "Refused items",
+        ["When", "Sender", "Call", "Field", "Reason"],
+        [
+            [_moment(r.at), *map(Cell, (r.sender, r.call_key, r.field, r.message))]
+            for r in refusals[:MAX_ROWS]
+        ],
+        f"The latest {MAX_ROWS}, whatever the filter. A batch adds at most 20.",
+        "Nothing has been refused.",
+    )
+    yield _waiting()
+
+
+def _volume(scene: Scene, counts: Evidence) -> Chart:
+    traces = []
+    for agent_id, part in sorted(counts.split(lambda row: row.agent_id).items()):
+        agent, days = scene.agents[agent_id], part.split(lambda row: row.day)
+        points = {day: days[day].turns(*State.values) for day in sorted(days)}
+        links = [scene.turns(agent=agent, since=day, until=day) for day in points]
+        traces.append(figures.bars(agent, points, figures.colour(agent_id - 1), links))
+    return Chart(
+        "Agent turns by day", figures.figure(traces, barmode="stack", xaxis={"type": "date"})
+    )
+
+
+def _last_seen(scene: Scene, counts: Evidence) -> Table:
+    parts = counts.split(lambda row: row.agent_id)
+    rows = []
+    for agent in [scene.part.agent] if scene.part.agent else scene.agents.values():
+        part = parts.get(agent.pk, Evidence([], [], []))
+        call = Call.objects.filter(agent=agent).only("started_at").order_by("-started_at").first()
+        last = Cell("Never")
+        if call and call.started_at:
+            ago = f"{timesince(call.started_at, depth=1)} ago"
+            last = Cell(_moment(call.started_at).text, call.get_absolute_url(), ago)
+        unchecked = scene.turns(agent=agent, flag="unchecked")
+        rows.append(
+            [
+                Cell(agent.name),
+                count_cell(part.turns(*State.values), scene.turns(agent=agent)),
+                count_cell(part.turns(State.UNCHECKED), unchecked),
+                last,
+            ]
+        )
+    return Table(
+        "Last seen", ["Agent", "Agent turns", "Unchecked", "Latest call"], rows, wide=False
+    )
+
+
+def _waiting() -> Table:
+    rows = []
+    for model, sender in ((Verdict, "detector__name"), (Label, "reviewer")):
+        waiting = model.objects.filter(turn=None)[:MAX_ROWS]
+        for key, agent, index, name in waiting.values_list(
+            "call__key", "call__agent", "turn_index", sender
+        ):
+            lacks = "Its call" if agent is None else "An agent turn with these words"
+            lacks = lacks if agent is None or index is None else f"Agent turn {index}"
+            rows.append([Cell(model.__name__), Cell(name), Cell(key), Cell(lacks)])
+    return Table(
+        "Waiting for their turn",
+        ["Kind", "From", "Call", "Waits for"],
+        rows,
+        f"Up to {MAX_ROWS} of each kind. They are kept, and count once their turn arrives.",
+        "Every verdict and label has found its turn.",
+    )
+
+
+def _moment(moment: datetime) -> Cell:
+    return Cell(f"{timezone.localtime(moment):%Y-%m-%d %H:%M}")

@@ -1,0 +1,87 @@
+"""Which turns, and so which callers?"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from dashboards.blocks import Block, Cell, Point, Summary, Table
+from dashboards.filters import Scene
+from dashboards.searching import matching_turns
+from detection_logs.models import State, Turn
+
+PER_PAGE = 50
+MAX_LISTED = 1000
+JUDGEMENTS = {True: "Hallucination", False: "Clean", None: "Cannot judge"}
+SPREADSHEET_HEADER = [
+    *("Call", "Turn", "Started", "Agent", "Text", "Detector said", "Severity", "Reviewers said"),
+    *("Metadata", "Page"),
+]
+NARROW = ("words", "label", "metadata", "reviewer", "source")
+
+
+def blocks(scene: Scene) -> Iterator[Block]:
+    turns = matching_turns(scene.part, scene.options)
+    # Asked for the latest, Postgres walks back through the days and tests each turn. That is quick
+    # only if many match; the narrow filters have indexes of their own.
+    if not any(scene.options[name] for name in NARROW) or scene.options["label"] == "none":
+        turns = turns.order_by("-day")
+    found = sorted(turns.values_list("day", "pk")[: MAX_LISTED + 1], reverse=True)
+    page = scene.options["page"] or 1
+    ids = [pk for _, pk in found[(page - 1) * PER_PAGE : min(page * PER_PAGE, MAX_LISTED)]]
+    rows = [
+        [
+            Cell(turn.call.key, turn.get_absolute_url(), f"turn {turn.index}"),
+            Cell(f"{timezone.localtime(turn.call.started_at):%Y-%m-%d %H:%M}", "", str(turn.agent)),
+            Cell(Truncator(turn.text[:400]).chars(300) or "No text"),
+            Cell(_flag(turn), aside="" if turn.severity is None else f"{turn.severity:.2f}"),
+            Cell(_judgement(turn)),
+        ]
+        for turn in _with_details(Turn.objects.filter(pk__in=ids)).order_by("-day", "-pk")
+    ]
+    note = f"Found: {len(found):,}."
+    if len(found) > MAX_LISTED:
+        note = f"More than {MAX_LISTED:,} match, and only so many are listed. The CSV has them all."
+    yield Table(
+        "Turns",
+        ["Call", "Started", "The agent said", "Detector", "Reviewers"],
+        rows,
+        note,
+        "No turn matches. Words must be whole; put a phrase in double quotes.",
+    )
+    if page * PER_PAGE < min(len(found), MAX_LISTED):
+        search = {name: value for name, value in scene.options.items() if name != "page"}
+        yield Summary(
+            "", [Point(f"Page {page}.", scene.turns(**search, page=page + 1), "Next page")]
+        )
+
+
+def spreadsheet(scene: Scene) -> tuple[list[str], Iterator[list[Any]]]:
+    turns = _with_details(matching_turns(scene.part, scene.options))
+    return SPREADSHEET_HEADER, (
+        [
+            *(turn.call.key, turn.index, timezone.localtime(turn.call.started_at).isoformat()),
+            *(str(turn.agent), turn.text, _flag(turn), turn.severity, _judgement(turn)),
+            json.dumps(turn.call.metadata, ensure_ascii=False),
+            settings.PUBLIC_URL + turn.get_absolute_url(),
+        ]
+        for turn in turns.iterator(500)
+    )
+
+
+def _with_details(turns: QuerySet[Turn]) -> QuerySet[Turn]:
+    joined = turns.select_related("call", "agent", "judgement")
+    return joined.defer("call__own_prompt", "call__variables", "agent__guidelines")
+
+
+def _flag(turn: Turn) -> str:
+    state = State(turn.state or 0).label
+    return f"Flagged, {state.lower()}" if turn.flagged else str(state)
+
+
+def _judgement(turn: Turn) -> str:
+    return JUDGEMENTS[turn.judgement.hallucination] if hasattr(turn, "judgement") else ""

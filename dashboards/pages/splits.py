@@ -1,0 +1,118 @@
+"""The detector page's rates by type, claim, position in the call and metadata."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from dashboards.blocks import Block, Cell, Table, count_cell, rate_cell
+from dashboards.filters import Scene
+from dashboards.searching import POSITIONS
+from detection_logs.models import Verdict
+from detection_logs.models.calls import choices
+from grounding.schema import Claim, Type
+from qa.models import Judgement
+from qa.stats.intervals import share
+from qa.stats.rates import Population, Sample, calibrate, frequency, pooled_rates
+
+MAX_VALUES = 20
+Pooled = tuple[Sample, Population]
+
+
+def blocks(scene: Scene) -> Iterator[Block]:
+    evidence = scene.evidence
+    if not (pooled := calibrate(evidence.sample, evidence.population)):
+        return
+    yield _kinds(scene, pooled)
+    indexes = np.array([row.turn_index for row in evidence.sampled])
+    positions = [
+        (title, (indexes >= span.start) & (indexes < span.stop), {"position": name})
+        for name, (title, span) in POSITIONS.items()
+    ]
+    yield _parts(scene, pooled, "By position in the call", positions)
+    if key := scene.options["split"]:
+        yield _parts(scene, pooled, f"By {key}", _by_metadata(scene, key))
+
+
+def _kinds(scene: Scene, pooled: Pooled) -> Table:
+    evidence, (sample, population) = scene.evidence, pooled
+    cleared = Verdict.objects.filter(Verdict.FLAGGED, turn__judgement__hallucination=False)
+    clean, accused = ~sample.hallucination, set()
+    for turn, detector, *kinds in cleared.values_list("turn", "detector", "type", "claim"):
+        accused |= {(turn, detector, kind) for kind in kinds}
+    rows = []
+    for field, names in (("type", Type), ("claim", Claim)):
+        for value, title in choices(names):
+            true = np.array([getattr(r, field) == value for r in evidence.sampled], bool)
+            true &= sample.hallucination
+            said = [(r.turn_id, r.detector_id, value) in accused for r in evidence.sampled]
+            false = np.array(said, bool) & sample.flagged
+            if true.any() or false.any():
+                turns = {field: value, "label": "hallucination"}
+                missed = pooled_rates(sample[true], population).false_negative_rate
+                raised = share(
+                    sample.weight[clean],
+                    false[clean],
+                    sample.unsure[clean],
+                    population.heaviest,
+                    heaviest_event=population.flagged.heaviest,
+                )
+                rows.append(
+                    [
+                        Cell(title, aside=field),
+                        rate_cell(frequency(sample, population, true), scene.turns(**turns)),
+                        rate_cell(missed, scene.turns(**turns, flag="unflagged")),
+                        rate_cell(
+                            raised, scene.turns(**{field: value}, flag="flagged", label="clean")
+                        ),
+                    ]
+                )
+    return Table(
+        "By type and claim",
+        ["", "Hallucinated", "False-negative rate", "False-positive rate"],
+        rows,
+        "Of checked turns, of the hallucinations of that kind, and of clean turns. A false "
+        "positive has the kind that the detector gave it.",
+        empty="No sampled label or flag names a type or a claim.",
+    )
+
+
+def _by_metadata(scene: Scene, key: str) -> list[tuple[str, Any, dict[str, str]]]:
+    judged = Judgement.objects.filter(scene.part.q("turn__"))
+    metadata = dict(judged.values_list("turn", "turn__call__metadata"))
+    values = [_shown(metadata.get(row.turn_id, {}).get(key)) for row in scene.evidence.sampled]
+    return [
+        (value or "Not given", np.array(values) == value, {"metadata": value and f"{key}={value}"})
+        for value, _ in Counter(values).most_common(MAX_VALUES)
+    ]
+
+
+def _shown(value: Any) -> str:
+    return "" if value is None else (value if isinstance(value, str) else json.dumps(value))[:200]
+
+
+def _parts(
+    scene: Scene, pooled: Pooled, title: str, parts: Sequence[tuple[str, Any, Mapping[str, str]]]
+) -> Table:
+    sample, population = pooled
+    rows = []
+    for name, within, search in parts:
+        if within.any():
+            rates = pooled_rates(sample[within], population)
+            missed = scene.turns(**search, flag="unflagged", label="hallucination")
+            false = scene.turns(**search, flag="flagged", label="clean")
+            rows.append(
+                [
+                    Cell(name),
+                    count_cell(int(within.sum()), scene.turns(**search, label="any")),
+                    rate_cell(rates.prevalence, scene.turns(**search, label="hallucination")),
+                    rate_cell(rates.false_negative_rate, missed),
+                    rate_cell(rates.false_positive_rate, false),
+                ]
+            )
+    header = ["", "Sampled turns", "Hallucinated", "False-negative rate", "False-positive rate"]
+    return Table(
+        title, header, rows, "Of that part's checked turns, hallucinations and clean turns."
+    )

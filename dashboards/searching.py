@@ -1,0 +1,126 @@
+"""Finds agent turns by their words, flag, label, outcome and metadata."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from dashboards.filters import SliceForm
+from detection_logs import sql
+from detection_logs.models import FLAGGED, INFERRED_INDEX, Label, Source, State, Turn, Verdict
+from detection_logs.models.calls import choices
+from grounding.schema import Claim, Type
+from qa.slices import Slice
+
+FLAGS = {
+    "flagged": ("Flagged", FLAGGED),
+    "blocked": ("Flagged, blocked", [State.BLOCKED]),
+    "corrected": ("Flagged, corrected aloud", [State.CORRECTED]),
+    "passed": ("Flagged, passed", [State.PASSED]),
+    "unflagged": ("Not flagged", [State.UNFLAGGED]),
+    "heard": ("Heard uncorrected", [State.UNFLAGGED, State.PASSED, State.UNCHECKED]),
+    "checked": ("Checked", [State.UNFLAGGED, *FLAGGED]),
+    "unchecked": ("Unchecked", [State.UNCHECKED]),
+}
+LABELS = {
+    "hallucination": ("Hallucination", Q(judgement__hallucination=True)),
+    "clean": ("Clean", Q(judgement__hallucination=False)),
+    "unsure": ("Cannot judge", Q(judgement__isnull=False, judgement__hallucination=None)),
+    "any": ("Reviewed", Q(judgement__isnull=False)),
+    "none": ("Not reviewed", Q(judgement=None)),
+}
+POSITIONS = {
+    "early": ("Turns 0 to 4", range(5)),
+    "middle": ("Turns 5 to 9", range(5, 10)),
+    "late": ("Turns 10 to 19", range(10, 20)),
+    "latest": ("Turns from 20", range(20, INFERRED_INDEX)),
+}
+
+
+def _choice(options: Any, **kwargs: Any) -> forms.ChoiceField:
+    if isinstance(options, dict):
+        options = [(name, title) for name, (title, _) in options.items()]
+    return forms.ChoiceField(choices=[("", "Any"), *options], required=False, **kwargs)
+
+
+def _text(placeholder: str) -> forms.CharField:
+    widget = forms.TextInput(attrs={"placeholder": placeholder})
+    return forms.CharField(required=False, max_length=500, widget=widget)
+
+
+class SearchForm(SliceForm):
+    words = _text('copay "$55"')
+    flag = _choice(FLAGS)
+    label = _choice(LABELS)
+    type = _choice(choices(Type))
+    claim = _choice(choices(Claim))
+    position = _choice(POSITIONS)
+    metadata = _text("language=es")
+    # Links from other pages set these, and they show only when set.
+    severity = forms.FloatField(label="Severity from", required=False, min_value=0, max_value=1)
+    judged_by = _text("a detector")
+    reviewer = _text("a reviewer")
+    source = _choice(Source.choices, label="Label came by")
+    page = forms.IntegerField(required=False, min_value=1, max_value=1000)
+
+    shown_when_set = {"severity", "judged_by", "reviewer", "source"}
+
+    def clean_metadata(self) -> str:
+        text = self.cleaned_data["metadata"]
+        if text and "=" not in text:
+            raise forms.ValidationError("Write it as key=value.")
+        return text
+
+
+def matching_turns(part: Slice, wanted: dict[str, Any]) -> QuerySet[Turn]:
+    turns = Turn.objects.filter(part.q(), day__isnull=False)
+    if words := wanted["words"]:
+        turns = turns.filter(sql.says(words)) if re.search(r"\w", words) else turns.none()
+        for phrase in re.findall(r'["“]([^"“”]+)["”]', words):
+            turns = turns.filter(text__icontains=phrase)
+    if wanted["label"]:
+        turns = turns.filter(LABELS[wanted["label"]][1])
+    if wanted["position"]:
+        span = POSITIONS[wanted["position"]][1]
+        turns = turns.filter(index__gte=span.start, index__lt=span.stop)
+    if wanted["severity"] is not None:
+        turns = turns.filter(severity__gte=wanted["severity"])
+    if wanted["metadata"]:
+        turns = turns.filter(call__in=_calls_with(wanted["metadata"]))
+    if labels := {name: wanted[name] for name in ("reviewer", "source") if wanted[name]}:
+        turns = turns.filter(pk__in=Label.objects.filter(**labels, withdrawn=False).values("turn"))
+    return turns.filter(*_flag(wanted), *_kinds(wanted))
+
+
+def _flag(wanted: dict[str, Any]) -> list[Any]:
+    """With `judged_by`, "flagged" and "not flagged" are that detector's, live or shadow."""
+    flag, name = wanted["flag"], wanted["judged_by"]
+    live = [Q(state__in=FLAGS[flag][1])] if flag else []
+    if not name:
+        return live
+    its = Verdict.objects.filter(turn=OuterRef("pk"), detector__name=name)
+    judged, flagged = Q(Exists(its)) | Q(detector__name=name), Exists(its.filter(Verdict.FLAGGED))
+    return [judged, *{"flagged": [flagged], "unflagged": [~flagged]}.get(flag, live)]
+
+
+def _kinds(wanted: dict[str, Any]) -> list[Q]:
+    """A hallucination has the kind that its reviewer gave; any other flag, the detector's."""
+    if not (kinds := {name: wanted[name] for name in ("type", "claim") if wanted[name]}):
+        return []
+    confirmed = Q(judgement__hallucination=True)
+    labelled = confirmed & Q(**{f"judgement__label__{name}": kinds[name] for name in kinds})
+    flags = Verdict.objects.filter(Verdict.FLAGGED, turn=OuterRef("pk"), shadow=False, **kinds)
+    accused = Q(Exists(flags), state__in=FLAGGED) & ~confirmed
+    return [labelled if wanted["label"] == "hallucination" else labelled | accused]
+
+
+def _calls_with(text: str) -> QuerySet[Any]:
+    key, value = (side.strip() for side in text.split("=", 1))
+    values: list[object] = [value]
+    with suppress(ValueError):
+        if re.fullmatch(r"true|false|-?\d{1,15}(\.\d+)?", value):
+            values.append(json.loads(value))
+    return sql.calls_with_metadata(key, values)

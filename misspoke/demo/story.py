@@ -1,0 +1,76 @@
+"""Runs the simulated days through the product: ingest, draw, review and alerts."""
+
+from collections import Counter
+from datetime import date, datetime, time, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from dashboards.alerts import rules
+from dashboards.alerts.watching import watch
+from dashboards.models import SimulatedTruth
+from detection_logs.models import Agent, Turn
+from detection_logs.writing import write
+from grounding.schema import Call, LoneLabel
+from jobs.kinds import Progress
+from jobs.running import run_now
+from misspoke.demo.simulation import SCRIPTS, Simulation
+from qa.models import Serving, Task
+
+DAYS = 60
+DAYS_BETWEEN_DRAWS = 6
+REVIEWS_A_DRAW = 270
+LEFT_TO_REVIEW = 45
+REVIEWERS = [f"simulated-reviewer-{number}" for number in (1, 2, 3)]
+BY = "demo"
+
+
+def play(progress: Progress) -> None:
+    simulation = Simulation()
+    for script in SCRIPTS:
+        Agent.objects.create(name=script.agent, guidelines=script.guidelines)
+    first_day = timezone.localdate() - timedelta(days=DAYS)
+    for number in range(DAYS):
+        progress(number, DAYS, "Simulating days")
+        day = first_day + timedelta(days=number)
+        write([Call.model_validate(call) for call in simulation.calls(number, day)])
+        if (number + 1) % DAYS_BETWEEN_DRAWS == 0:
+            run_now("draw", by=BY, reviews=REVIEWS_A_DRAW)
+            for round_ in range(len(REVIEWERS)):
+                _review(simulation, round_, _at(day, 20))
+        if number >= DAYS - DAYS_BETWEEN_DRAWS:
+            watch(rules.DAILY, min(_at(day + timedelta(days=1), 6), timezone.now()))
+    run_now("rates", by=BY)
+    run_now("alerts", by=BY)
+    run_now("draw", by=BY, reviews=LEFT_TO_REVIEW)
+    _record_truth(simulation)
+
+
+def _at(day: date, hour: int) -> datetime:
+    return timezone.make_aware(datetime.combine(day, time(hour)))
+
+
+@transaction.atomic
+def _review(simulation: Simulation, round_: int, at: datetime) -> None:
+    """Do every waiting task. Each round gives a turn to a reviewer who has not seen it."""
+    servings, labels = [], []
+    for pk, key, index in Task.objects.order_by("pk").values_list(
+        "pk", "turn__call__key", "turn__index"
+    ):
+        reviewer = REVIEWERS[(pk + round_) % len(REVIEWERS)]
+        reading = timedelta(seconds=simulation.random.lognormvariate(2.6, 0.5))
+        servings.append(Serving(task_id=pk, reviewer=reviewer, at=timezone.now() - reading))
+        where = {"call": key, "turn": index, "reviewer": reviewer, "labelled_at": at}
+        labels.append(LoneLabel.model_validate(where | simulation.label(key, index)))
+    Serving.objects.bulk_create(servings)
+    write(labels)
+
+
+def _record_truth(simulation: Simulation) -> None:
+    cell = ("agent_id", "day", "prompt_id", "detector_id", "state")
+    turns = Turn.objects.filter(day__isnull=False).values_list("call__key", "index", *cell)
+    counts = Counter(row[2:] for row in turns if row[:2] in simulation.truth)
+    SimulatedTruth.objects.bulk_create(
+        SimulatedTruth(**dict(zip(cell, where, strict=True)), count=count)
+        for where, count in counts.items()
+    )

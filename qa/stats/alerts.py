@@ -1,0 +1,55 @@
+"""When a change is more than noise. Each rule is tuned to be wrong in under 5% of months."""
+
+import numpy as np
+from scipy.special import betaincinv, stdtrit
+
+from qa.stats.design import Ints
+from qa.stats.rates import Population, Sample, live_rates
+
+BASELINE_DAYS = 28
+FEWEST_BASELINE_DAYS = 14
+DAILY_TAIL = 0.05 / 60
+MISSED_DAYS = 14
+MISSED_TAIL = 0.05 / 30
+HOURLY_TAIL = 1e-4
+SEVERALFOLD = 3
+FLAGS_EXPECTED_OF_SILENCE = 25
+
+
+def daily_shifts(flags: Ints, turns: Ints, new_flags: Ints, new_turns: Ints) -> Ints:
+    """For each new day: 1 if its flag rate is above the baseline's limits, -1 if below, else 0.
+
+    Days differ by more than coin flips do, so the baseline's extra variance widens the limits.
+    """
+    pooled = (flags.sum() + 0.5) / (turns.sum() + 1)
+    noise, new_noise = (1 / (n * pooled * (1 - pooled)) for n in (turns, new_turns))
+    baseline = _logit(flags, turns)
+    extra = max(0.0, baseline.var(ddof=1) - noise.mean())
+    spread = np.sqrt(new_noise + extra + (extra + noise.mean()) / len(turns))
+    z = (_logit(new_flags, new_turns) - baseline.mean()) / spread
+    return np.sign(z).astype(np.int64) * (np.abs(z) > stdtrit(len(turns) - 1, 1 - DAILY_TAIL))
+
+
+def _logit(flags: Ints, turns: Ints) -> np.ndarray:
+    return np.log((flags + 0.5) / (turns - flags + 0.5))
+
+
+def surely_missed(sample: Sample, population: Population) -> float:
+    """A lower bound on the missed rate that can be looked at every day."""
+    return live_rates(sample, population, MISSED_TAIL).missed.low
+
+
+def flags_jumped(flags: int, turns: int, usual_flags: int, usual_turns: int) -> bool:
+    """The hour's rate is severalfold the usual one, and beyond doubt at least double."""
+    if not flags or usual_flags >= usual_turns:
+        return False
+    at_least = betaincinv(flags, turns - flags + 1, HOURLY_TAIL)
+    usually_at_most = betaincinv(usual_flags + 1, usual_turns - usual_flags, 0.99)
+    return flags / turns >= SEVERALFOLD * usual_flags / usual_turns and bool(
+        at_least > 2 * usually_at_most
+    )
+
+
+def flags_stopped(flags: int, turns: int, usual_flags: int, usual_turns: int) -> bool:
+    """A detector that logs only its hits shows that it has died by having none."""
+    return not flags and turns * usual_flags >= FLAGS_EXPECTED_OF_SILENCE * usual_turns > 0
