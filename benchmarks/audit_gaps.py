@@ -10,12 +10,12 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.audit_data import CASES, read_bank, read_rows, read_trade
 from detection_logs.documents.article import Article
-from knowledge.audit.gaps import ANSWERED, support
+from knowledge.audit.gaps import ANSWERED, questions_in, support
 from knowledge.audit.memory import Memory
 from knowledge.audit.reading import Library
 
 FOLDS = 4
-TASK_STEP = 3
+TASK_STEP = 6
 
 
 def report(name: str, gaps: Sequence[float], answered: Sequence[float]) -> None:
@@ -32,21 +32,17 @@ def scores(questions: Sequence[str], articles: list[Article], memory: Memory) ->
 
 
 def tasks(data: Path, memory: Memory) -> None:
-    """Each task's opening request, with and without the documents that the task needs."""
+    """The questions in the tasks' scripts, with and without the documents that each task needs."""
     bank = read_bank(data, "fixed")
     subjects = Library(bank, memory).subjects
-    openings = []
-    for task in json.loads((data / "tau2_bench/tasks.json").read_text()):
-        if said := re.search(
-            r'"((?:Hi|Hello|Hey)\b[^"\n]{25,})"', task["user_scenario"]["instructions"]
-        ):
-            openings.append((said[1], set(task["required_documents"])))
-    openings = openings[::TASK_STEP]
-    without = [
-        support([text], [a for a in bank if a.id not in needed], subjects, memory)[0]
-        for text, needed in openings
-    ]
-    report("Tasks' opening requests", without, scores([text for text, _ in openings], bank, memory))
+    without, asked = [], []
+    for task in json.loads((data / "tau2_bench/tasks.json").read_text())[::TASK_STEP]:
+        lines = re.findall(r'"([^"\n]+)"', task["user_scenario"]["instructions"])
+        if found := [question for line in lines for question in questions_in(line)]:
+            kept = [article for article in bank if article.id not in task["required_documents"]]
+            without += support(found, kept, subjects, memory)
+            asked += found
+    report("Tasks' scripts", without, support(asked, bank, subjects, memory))
 
 
 def questions(data: Path, memory: Memory) -> None:

@@ -83,7 +83,7 @@ def from_pdf(data: bytes) -> Page:
 
 def table_rows(data: bytes) -> list[list[str]]:
     """The rows of a CSV or TSV file, without its empty rows and columns."""
-    text = re.sub(r"\Asep=.\n", "", decode(data))
+    text = re.sub(r"\Asep=.\n|\A```\w*\n|\n```\s*\Z", "", decode(data))
     delimiter = max("\t;,|", key=lambda delimiter: _regular_rows(text[:65_536], delimiter))
     csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_BYTES))
     reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)

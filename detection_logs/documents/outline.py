@@ -27,6 +27,7 @@ class Block:
     """The list items that it is nested in."""
     listed: bool = False
     is_heading: bool = False
+    is_code: bool = False
     header: tuple[str, ...] = ()
     cells: tuple[str, ...] = ()
     passage: int = 0
@@ -70,6 +71,9 @@ def _blocks(
         start = max(source.find(node.children[0].content.partition("\n")[0]), 0)
         listed = node.parent.type == "list_item"
         yield Block(source[start:].rstrip(), _line(node), headings, parents, listed)
+    elif node.type == "fence" and node.map:
+        source = "\n".join(lines[_line(node) : _line(node) + node.content.count("\n")])
+        yield Block(source, _line(node) + 1, headings, parents, is_code=True)
     else:
         for child in node.children:
             yield from _blocks(child, lines, headings, parents)

@@ -29,8 +29,9 @@ ASKING = re.compile(
     r"|i(?:'d| would) like to know|i (?:want|need) to know|i(?: was|'m) wondering)\b",
     re.IGNORECASE,
 )
+POINTS_BACK = re.compile(r"\b(?:that|this|those|these|them|one|instead|both)\b", re.IGNORECASE)
 SMALL_TALK = re.compile(
-    r"\b(?:how are you|hear me|you there|(?:repeat|say|spell) (?:that|it)|help me\W*$|your name"
+    r"\b(?:how are you|hear me|you there|(?:repeat|say|spell) (?:that|it)|you help|your name"
     r"|(?:real|a) (?:person|human|robot)|(?:speak|talk) (?:to|with)|anything else|is that (?:right"
     r"|correct|ok|all)|transfer me|one (?:moment|second)|what do you (?:mean|need))",
     re.IGNORECASE,
@@ -44,8 +45,13 @@ def questions_in(text: str) -> list[str]:
         for sentence in split_sentences(text)
         if sentence.text.endswith("?") or ASKING.match(sentence.text)
         if len(sentence.text) <= MAX_QUESTION_LENGTH and not SMALL_TALK.search(sentence.text)
-        if _key_stems(sentence.text) and len(sentence.text.split()) > 2
+        if len(sentence.text.split()) > 2 and _stands_alone(sentence.text)
     ]
+
+
+def _stands_alone(question: str) -> bool:
+    """Such as "how long does that take?" makes sense only within its call."""
+    return len(_key_stems(question)) >= (3 if POINTS_BACK.search(question) else 1)
 
 
 def _key_stems(text: str) -> set[str]:

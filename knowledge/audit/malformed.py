@@ -35,7 +35,8 @@ PLACEHOLDER = _rule(
     r"|\[\[[a-z]+_\w{1,60}\]\]"
     r"|(?i:[\[<](?:insert|todo|tbd|placeholder|fill in|add \w+ here|value not)\b[^\]>]{0,60}[\]>])"
     r"|\[[A-Z]{3,}(?:[ _][A-Z]+){0,4}\]|\[(?:amount|price|date|number|phone(?: number)?)\]"
-    r"|\b(?:TODO|TBD|TBC|FIXME)\b|(?i:\blorem ipsum)|[$£€](?:X+|_{2,}|\?+|NaN|null|None|undefined)(?!\w)"
+    r"|\b(?:TODO|TBD|TBC|FIXME)\b|(?i:\blorem ipsum)"
+    r"|[$£€](?:X+|_{2,}|\?+|NaN|null|None|undefined)(?!\w)"
     r"|\bX{2,3}(?:%| (?:hours|days|weeks|months))|#(?:REF!|N/A|VALUE!)|\[object Object\]",
     Level.HIGH,
     "is a placeholder that was never filled in",

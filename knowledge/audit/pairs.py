@@ -31,6 +31,7 @@ CLOSE = 0.15
 """A rival counterpart whose likeness is within this of the pair's own is taken seriously."""
 SAME_WORDS = 0.97
 """A likeness that no doubt outweighs."""
+TIE = 0.02
 SMALL_CROWD = 60
 NEAR_MISS = -0.1
 WORDED = (PERMISSION, REQUIREMENT, FREQUENCY, WORDING)
@@ -59,6 +60,7 @@ class Comparison:
         self._measured: dict[frozenset[Claim], float] = {}
         self._precedents = Precedents(claims, vectors)
         self._uses = Counter(map(_use, claims))
+        self._uses.update((claim.statement.document, *_use(claim)) for claim in claims)
         self._crowd = sum(not (claim.scope or claim.value.word) for claim in claims)
 
     def pairs(self) -> list[Pair]:
@@ -78,13 +80,17 @@ class Comparison:
             return []
         margin = self.likeness(one, other) - bar
         # A slip of the pen stands alone. Two values that are each repeated are mostly two facts.
-        if margin > NEAR_MISS and self.backers(one) and self.backers(other):
+        if margin > NEAR_MISS and self._is_repeated(one) and self._is_repeated(other):
             margin = max(margin - BOTH_BACKED, min(self.likeness(one, other) - SAME_WORDS, margin))
         elif min(self._uses[_use(one)], self._uses[_use(other)]) > 1 and not one.value.word:
             margin -= BOTH_RECUR
         if margin <= NEAR_MISS or self._explained(one, other) or self._explained(other, one):
             return []
         return [Pair(one, other, margin)]
+
+    def _is_repeated(self, claim: Claim) -> bool:
+        in_document = self._uses[claim.statement.document, *_use(claim)]
+        return (in_document > 1 and not claim.value.word) or bool(self.backers(claim))
 
     def likeness(self, one: Claim, other: Claim) -> float:
         both = frozenset({one, other})
@@ -119,8 +125,10 @@ class Comparison:
                 # A title, though, must be borne out by its body.
                 if not _together(one, other) or one.statement.is_heading:
                     return True
-            elif score >= likeness + 0.02 and third.scope == other.scope:
-                return True  # One of a series, or not the best counterpart there.
+            elif third.scope == other.scope:
+                is_series = _together(one, other) and third.statement.listed
+                if score >= likeness + (-TIE if is_series else TIE):
+                    return True  # One of a series, or not the best counterpart there.
         return False
 
     def _bar(self, one: Claim, other: Claim) -> float:

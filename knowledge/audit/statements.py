@@ -52,6 +52,8 @@ def read_statements(article: Article) -> list[Statement]:
     found = [Statement(article.id, article.title, 0, title, title, is_heading=True)]
     caption = introduction = ""
     for block in outline(article.content):
+        if block.is_code:
+            continue
         headings = tuple(heading for heading in (*block.headings, caption) if heading)
         base = Statement(article.id, block.text, block.line, plain(block.text), title, headings)
         base = replace(base, passage=block.passage, listed=block.listed or bool(block.cells))

@@ -107,7 +107,8 @@ BOUNDS = _sides(
     most=r"up to|at most|max(?:imums?)?|limit(?:s|ed)?|cap(?:s|ped)?|ceiling|largest"
     r"|as (?:many|much) as|(?:no|not|cannot|never)(?: [a-z]+){0,2} (?:more than|exceed)",
     least=r"at least|min(?:imums?)?|(?:no|not) (?:less|fewer) than"
-    r"|or (?:more|older|higher|above)|start(?:s|ing)? (?:at|from)|floor|smallest|as (?:low|little) as",
+    r"|or (?:more|older|higher|above)|start(?:s|ing)? (?:at|from)|floor|smallest"
+    r"|as (?:low|little) as",
 )
 OPPOSITES = [
     _sides(inside=r"in[ -](?:\w+ )?network", outside=r"(?:out[ -]of|non|outside \w+)[ -]network"),

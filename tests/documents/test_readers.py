@@ -67,6 +67,7 @@ def test_every_format_gives_the_same_text(name, data):
     [
         ("a.csv", "Plan,Copay\nSilver,€40\n".encode("cp1252")),
         ("a.csv", "Prices\n\nPlan;Copay;\nSilver;€40;\n;;\n".encode()),
+        ("a.csv", "```csv\nPlan,Copay\nSilver,€40\n```\n".encode()),
         ("a.html", "<table><tr><td>Plan<td>Copay</tr><tr><td>Silver<td>€40</tr></table>".encode()),
     ],
 )
@@ -104,6 +105,10 @@ def test_a_file_past_the_limit_is_refused(monkeypatch):
 @given(st.text("ab #|-*>1.:\n", max_size=200))
 def test_blocks_are_quoted_exactly(content):
     assert all(block.text in content for block in outline(content))
+
+
+def test_a_code_block_can_be_searched():
+    assert split_passages("Router", "```\nreset --hard\n```") == [("Router", "reset --hard")]
 
 
 def test_long_text_is_cut_into_passages_and_none_is_lost():
