@@ -75,6 +75,8 @@ def _read(name: str, data: bytes, reading: Reading) -> None:
     suffix = PurePosixPath(name).suffix.lower()
     if len(data) > MAX_FILE_BYTES:
         raise ValueError(f"it is over the limit of {MAX_FILE_BYTES:,} bytes; split it")
+    if not data.strip():
+        raise ValueError("it is empty")
     if suffix in (".jsonl", ".ndjson"):
         _read_lines(name, data, reading)
     elif suffix in (".csv", ".tsv"):

@@ -13,6 +13,7 @@ MAX_LABEL_WORDS = 6
 MAX_LABEL_CELLS = 4
 EMPTY_HEADER = re.compile(r"(value|amount|details?|description|item|feature|notes?)s?", re.I)
 SPEAKER = re.compile(r"^(?:Q|A|Question|Answer)[:.] ")
+ITEM_LABEL = re.compile(r"[^:]{1,60}(?=: )|.{1,60}(?= [—–-] )")
 POINTS_BACK = re.compile(r"(?:it|this|that|these|they|otherwise|after that|then)\b", re.I)
 
 
@@ -92,6 +93,7 @@ def _is_caption(statement: Statement, block: Block) -> bool:
 
 def _sentences(block: Block, base: Statement) -> Iterator[Statement]:
     line, position, lead_in, previous = block.line, 0, base.lead_in, ""
+    has_label = block.listed or block.text.startswith("**")
     for sentence in split_sentences(block.text):
         line += block.text.count("\n", position, sentence.start)
         position = sentence.start
@@ -101,6 +103,8 @@ def _sentences(block: Block, base: Statement) -> Iterator[Statement]:
         previous = text
         if text.endswith(("?", ":")):
             lead_in = text
+        elif has_label and not sentence.start and (label := ITEM_LABEL.match(text)):
+            lead_in = label[0]  # "Gift card: it comes by email. The minimum is $10."
 
 
 def _cells(block: Block, base: Statement) -> Iterator[Statement]:

@@ -32,7 +32,7 @@ The deductible is $1,500 a year. Generic prescriptions cost $10.""",
 | Urgent care | $85 |
 
 The deductible is $4,000 a year. Generic prescriptions cost $15.""",
-        "Members' FAQ": """\
+        "Member FAQ": """\
 ## What do I pay to see a specialist?
 On the Silver plan, the specialist copay is $55.
 

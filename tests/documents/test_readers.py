@@ -82,6 +82,7 @@ def test_an_unreadable_file_is_named_and_the_rest_go_on(tmp_path):
     (tmp_path / "plans/silver.md").write_text("# Silver plan\nThe copay is $40.")
     (tmp_path / "broken.pdf").write_bytes(b"%PDF-1.4 cut short")
     (tmp_path / "scan.pdf").write_bytes(pdf(""))
+    (tmp_path / "export.jsonl").touch()
     (tmp_path / "logo.png").write_bytes(b"\x89PNG")
     (tmp_path / "more.jsonl").write_text('{"id": "a", "content": "x"}\n{oops\n{"id": "b"}\n')
 
@@ -92,7 +93,13 @@ def test_an_unreadable_file_is_named_and_the_rest_go_on(tmp_path):
         "plans/silver.md": "Silver plan",
     }
     places = [problem.split(":")[0] for problem in reading.problems]
-    assert places == ["broken.pdf", "more.jsonl, line 2", "more.jsonl, line 3", "scan.pdf"]
+    assert places == [
+        "broken.pdf",
+        "export.jsonl",
+        "more.jsonl, line 2",
+        "more.jsonl, line 3",
+        "scan.pdf",
+    ]
     assert "OCR" in reading.problems[-1]
     assert reading.skipped == ["logo.png"]
 
