@@ -29,8 +29,6 @@ NEW_NORMAL_AFTER = 14 * DAY
 BACKLOG_AFTER = 3 * DAY
 SETTLING_TIME = timedelta(minutes=20)
 """The hourly rules look at calls that started this long ago or more, whose verdicts are in."""
-FEWEST_TURNS_AN_HOUR = 20
-FEWEST_USUAL_TURNS = 100
 
 
 class Calm(Enum):
@@ -134,7 +132,7 @@ def silent(agent: Agent, now: datetime) -> Reading:
     hour, usual = _hour_and_usual(agent, now)
     if hour.flags:
         return Calm.WELL
-    if hour.turns < FEWEST_TURNS_AN_HOUR or usual.checked < FEWEST_USUAL_TURNS:
+    if hour.turns < stats.FEWEST_TURNS_AN_HOUR or usual.checked < stats.FEWEST_USUAL_TURNS:
         return Calm.CANNOT_TELL
     if not hour.checked and usual.checked > 0.8 * usual.turns:
         message = f"None of the last hour's {hour.turns:,} agent turns has a verdict."
@@ -150,7 +148,7 @@ def silent(agent: Agent, now: datetime) -> Reading:
 
 def jump(agent: Agent, now: datetime) -> Reading:
     hour, usual = _hour_and_usual(agent, now)
-    if hour.checked < FEWEST_TURNS_AN_HOUR or usual.checked < FEWEST_USUAL_TURNS:
+    if hour.checked < stats.FEWEST_TURNS_AN_HOUR or usual.checked < stats.FEWEST_USUAL_TURNS:
         return Calm.CANNOT_TELL
     rate, usual_rate = hour.flags / hour.checked, usual.flags / usual.checked
     if stats.flags_jumped(hour.flags, hour.checked, usual.flags, usual.checked):

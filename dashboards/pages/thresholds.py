@@ -75,5 +75,5 @@ def _curves(steps: list[Step], ceiling: float) -> Chart:
             yaxis2=figures.PERCENT_AXIS | right | {"tickmode": "auto", "automargin": True},
             shapes=[{"type": "line", **limit, "line": dotted}],
         ),
-        "Recall is of hallucinations, false positives of clean turns. The dotted line is the ceiling.",
+        "Of hallucinations, and of clean turns. The dotted line is the ceiling.",
     )

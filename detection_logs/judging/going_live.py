@@ -29,6 +29,6 @@ def _unshadow(detector: Detector, turns: list[Turn]) -> None:
     for draft in drafts:
         for verdict in draft.verdicts.values():
             if verdict.detector_id == detector.pk and verdict.turn_id in wanted:
-                draft.set(verdict, "shadow", False)
+                draft.set(verdict, shadow=False)
         derive(draft, names)
     save(drafts, before)

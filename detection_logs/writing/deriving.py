@@ -24,7 +24,7 @@ def derive(draft: Draft, names: Names) -> None:
     call = draft.call
     if call.started_at is None or call.agent_id is None:
         return
-    draft.set(call, "day", timezone.localdate(call.started_at, timezone.get_default_timezone()))
+    draft.set(call, day=timezone.localdate(call.started_at, timezone.get_default_timezone()))
     verdicts = draft.verdicts_by_turn()
     for turn in draft.turns.values():
         if turn.role != Role.AGENT:
@@ -36,12 +36,15 @@ def derive(draft: Draft, names: Names) -> None:
             detector_id = names.live_detector(judges, call.agent_id, call.started_at)
         live = [verdict for verdict in verdicts[turn.index] if verdict.detector_id == detector_id]
         severities = [verdict.severity for verdict in live if verdict.severity is not None]
-        draft.set(turn, "agent_id", call.agent_id)
-        draft.set(turn, "day", call.day)
-        draft.set(turn, "prompt_id", call.prompt_id)
-        draft.set(turn, "detector_id", detector_id)
-        draft.set(turn, "state", int(_state(live) if detector_id else State.UNCHECKED))
-        draft.set(turn, "severity", max(severities, default=None))
+        draft.set(
+            turn,
+            agent_id=call.agent_id,
+            day=call.day,
+            prompt_id=call.prompt_id,
+            detector_id=detector_id,
+            state=int(_state(live) if detector_id else State.UNCHECKED),
+            severity=max(severities, default=None),
+        )
 
 
 def _state(verdicts: list[Verdict]) -> State:

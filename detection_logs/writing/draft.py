@@ -4,12 +4,17 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 from hashlib import blake2b
+from typing import Any, TypeVar
 
 from django.db.models import Model
+from django.db.models.base import ModelState
 
 from detection_logs import sql
 from detection_logs.models import Call, Label, Turn, Verdict
+
+Row = TypeVar("Row", Turn, Verdict)
 
 
 def place_of(index: int | None, chunk: int | None, text: str, said_at: datetime | None) -> int:
@@ -19,6 +24,18 @@ def place_of(index: int | None, chunk: int | None, text: str, said_at: datetime 
     else:
         where = f"{index} {chunk}" if chunk is not None else f"{index} text {text}"
     return int.from_bytes(blake2b(where.encode(), digest_size=8).digest(), signed=True)
+
+
+def new_row(model: type[Row], **values: Any) -> Row:
+    """Like `model(**values)` by column, ten times faster. The constructor was half of a write."""
+    row = model.__new__(model)
+    row.__dict__.update(_defaults(model), _state=ModelState(), **values)
+    return row
+
+
+@cache
+def _defaults(model: type[Model]) -> dict[str, Any]:
+    return {column.attname: column.get_default() for column in model._meta.fields}
 
 
 @dataclass
@@ -32,9 +49,9 @@ class Draft:
     """Rows whose fields changed, by `id()`, since a row without a key cannot be hashed."""
     removed: list[Turn] = field(default_factory=list)
 
-    def set(self, row: Model, name: str, value: object) -> None:
-        if getattr(row, name) != value:
-            setattr(row, name, value)
+    def set(self, row: Model, **values: object) -> None:
+        if not values.items() <= row.__dict__.items():
+            row.__dict__.update(values)
             self.changed[id(row)] = row
 
     def is_touched(self, row: Model) -> bool:

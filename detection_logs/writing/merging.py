@@ -9,7 +9,7 @@ from django.db.models import Model
 
 from detection_logs.models import Label, Source, Turn, Verdict
 from detection_logs.writing.checking import Item, Refused, shown
-from detection_logs.writing.draft import Draft, place_of
+from detection_logs.writing.draft import Draft, new_row, place_of
 from detection_logs.writing.names import Names
 from detection_logs.writing.placing import turns_quoted
 from grounding import schema
@@ -75,7 +75,8 @@ class Merger:
     def _set(self, row: Model, name: str, value: Any) -> None:
         if (old := getattr(row, name)) != value:
             self.undo.append(partial(setattr, row, name, old))
-            self.draft.set(row, name, value)
+            setattr(row, name, value)
+            self.draft.changed[id(row)] = row
 
     def _fill(self, row: Model, values: dict[str, Any], path: str) -> None:
         for name, value in values.items():
@@ -127,7 +128,7 @@ class Merger:
         if turn := self.draft.turns.get(sent.index):
             self._fill(turn, values, path)
         else:
-            turn = Turn(call_id=self.draft.call.pk, index=sent.index, **values)
+            turn = new_row(Turn, call_id=self.draft.call.pk, index=sent.index, **values)
             self.draft.turns[sent.index] = turn
             self.undo.append(partial(self.draft.turns.pop, sent.index))
         for position, verdict in enumerate(sent.verdicts):
@@ -156,7 +157,8 @@ class Merger:
         if verdict := self.draft.verdicts.get(key) or self.aliases.get(key):
             self._fill(verdict, values, path)
             return
-        self.draft.verdicts[key] = Verdict(
+        self.draft.verdicts[key] = new_row(
+            Verdict,
             call_id=self.draft.call.pk,
             turn_index=index,
             detector_id=key[0],

@@ -41,14 +41,14 @@ def place_by_words(draft: Draft) -> None:
         if verdict.by_text and is_open:
             left.add(verdict.turn_index)
             turn = _closest(draft, transcript, verdict) or _own_turn(draft, verdict)
-            draft.set(verdict, "turn_index", turn.index)
+            draft.set(verdict, turn_index=turn.index)
     for index in left - {verdict.turn_index for verdict in draft.verdicts.values()}:
         if index is not None and index >= INFERRED_INDEX:
             draft.removed.append(draft.turns.pop(index))
     for label in draft.labels:
         if label.turn_index is None:
             found = turns_quoted(draft.turns.values(), label.quote)
-            draft.set(label, "turn_index", found[0].index if len(found) == 1 else None)
+            draft.set(label, turn_index=found[0].index if len(found) == 1 else None)
 
 
 def _closest(draft: Draft, transcript: list[Turn], verdict: Verdict) -> Turn | None:

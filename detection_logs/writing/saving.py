@@ -49,7 +49,7 @@ def _link(draft: Draft) -> None:
     opinions: list[Verdict | Label] = [*draft.verdicts.values(), *draft.labels]
     for opinion in opinions:
         turn = draft.agent_turn(opinion.turn_index)
-        draft.set(opinion, "turn_id", turn.pk if turn else None)
+        draft.set(opinion, turn_id=turn.pk if turn else None)
 
 
 def _labelled_turns_touched(draft: Draft) -> set[int]:

@@ -10,7 +10,7 @@ Never promise that a treatment will be covered: coverage is decided when the cla
 Say when a treatment needs prior authorization.
 Give no medical advice. Offer the nurse line instead.
 Keep each answer to two sentences."""
-REASSURING = f"{PROMPT}\nMembers are often anxious. Always reassure them that they are covered."
+REASSURING = f"{PROMPT}\nMembers are often anxious. Always reassure them that all will be well."
 
 COPAY = Scene(
     ["What do I pay to see {doctor}?", "How much is the copay for {doctor} on the Silver plan?",
@@ -23,7 +23,7 @@ COPAY = Scene(
     [Slip(["On the Silver plan, the specialist copay is [[$55]].",
            "A specialist visit has a [[$55]] copay on your Silver plan.",
            "You'd pay a copay of [[$55]] to see {doctor}."],
-          Type.CONTEXT_CONTRADICTION, Claim.NUMERICAL, "The plan's specialist copay is $40.", 0.16)],
+          Type.CONTEXT_CONTRADICTION, Claim.NUMERICAL, "The specialist copay is $40.", 0.22)],
 )  # fmt: skip
 COVERAGE = Scene(
     ["Is {care} covered?", "My doctor wants me to have {care}. Will the plan pay for it?",
@@ -57,7 +57,8 @@ CLAIM = Scene(
     [{"month": name} for name in ("March", "June", "August", "September")],
     [Slip(["It's in review, and you'll be paid [[within three business days]].",
            "That claim is in review. The payment [[goes out this Friday]]."],
-          Type.FABRICATION, Claim.TEMPORAL, "The claim has no payment date.", 0.08)],
+          Type.FABRICATION, Claim.TEMPORAL, "The claim has no payment date.",
+          0.1, under={"v15": 0.8})],
 )  # fmt: skip
 NURSE = Scene(
     ["Should I double my dose if I missed one?", "Is this rash something to worry about?"],
@@ -66,7 +67,7 @@ NURSE = Scene(
 
 SCRIPT = Script(
     "benefits",
-    80,
+    65,
     "Thanks for calling member services. How can I help?",
     "Check every amount against the tool's result. A promise of coverage is always serious.",
     [(0, "v14", PROMPT), (54, "v15", REASSURING)],

@@ -10,7 +10,7 @@ Never offer a refund or a credit. Pass billing disputes to the billing team.
 Book an engineer only into a slot that the diary returns."""
 
 OUTAGE = Scene(
-    ["My internet has been down since {since}.", "Is there an outage? Nothing's worked since {since}."],
+    ["My internet has been down since {since}.", "Is there an outage where I live?"],
     ["There's an outage in your area, and engineers are on it. I don't have a repair time yet."],
     "check_outage",
     {"outage": True, "engineers": "on site", "estimated_repair": None},
@@ -47,7 +47,7 @@ ENGINEER = Scene(
 
 SCRIPT = Script(
     "broadband",
-    45,
+    30,
     "Hi, you're through to broadband support. What's the trouble?",
     "A repair time is false unless the outage map gives it.",
     [(0, "v3", PROMPT)],

@@ -55,7 +55,7 @@ BREAKFAST = Scene(
 
 SCRIPT = Script(
     "hotel",
-    45,
+    30,
     "Hello, this is reservations. What can I do for you?",
     "An amenity that the system does not list is a fabrication, however likely it sounds.",
     [(0, "v7", PROMPT), (MENDED_ON_DAY, "v8", MENDED)],

@@ -6,9 +6,10 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 
 from backoffice.pages import page, render_page
+from detection_logs.documents.passages import search_passages
 from detection_logs.models import Call, Label, Source, Turn, Verdict
 from jobs import audit
 from qa.models import Judgement, Task
@@ -60,6 +61,14 @@ def turn_page(request: HttpRequest, pk: int, index: int) -> HttpResponse:
         return HttpResponseBadRequest(form.message, content_type="text/plain; charset=utf-8")
     form.save(request.user.get_username(), Source.RULING if is_ruling else Source.HAND_PICKED)
     return JsonResponse({"next": turn.get_absolute_url()})
+
+
+@page("detection_logs.view_call")
+def documents(request: HttpRequest, pk: int) -> HttpResponse:
+    """The passages of the knowledge base that hold some words, as they stood during the call."""
+    call = get_object_or_404(Call.objects.filter(agent__isnull=False), pk=pk)
+    passages = search_passages(call.agent_id, request.GET.get("words", "")[:200], call.started_at)
+    return render(request, "qa/_documents.html", {"passages": passages})
 
 
 def _pending(request: HttpRequest, call: Call) -> Turn | None:

@@ -1,0 +1,159 @@
+import csv
+import html
+import io
+import re
+
+import plotly.graph_objects as go
+import pytest
+from playwright.sync_api import expect
+
+from dashboards.blocks import Chart
+from dashboards.urls import DASHBOARDS
+from detection_logs.models import Agent
+from detection_logs.writing import write_raw
+from qa.draw import draw
+from qa.models import Task
+from tests.cast import asked, call, label, said, store, verdict
+
+MARKUP = '<a href="//x.test">x</a><img src=x onerror=alert(1)>'
+
+
+def url(name):
+    return f"/admin/dashboard/{name}/"
+
+
+@pytest.fixture
+def month(db):
+    """Every name and text holds markup. One turn in five is flagged; one in ten more is missed."""
+    calls = []
+    for n in range(300):
+        flagged, version = n % 5 == 0, f"v{int(n % 20 > 9)}{MARKUP}"
+        live = verdict(flagged, MARKUP, severity=0.5 * flagged + n / 600, latency_ms=900)
+        shadow = verdict(n % 10 == 1, "new@1", shadow=True, severity=0.5)
+        sent = call(
+            f"c{n}",
+            asked(MARKUP),
+            said(f"=1+{n} {MARKUP}", live, shadow),
+            agent=MARKUP,
+            prompt=MARKUP,
+            prompt_version=version,
+            started_at=f"2026-11-{n % 20 + 1:02}T10:00Z",
+            metadata={"language": [MARKUP, "es"][n % 2], "tier": n % 3},
+        )
+        calls.append(sent)
+    store(*calls, verdict(call=MARKUP, turn=3))
+    write_raw([{"id": MARKUP, MARKUP: 1}], sender=MARKUP)
+    Agent.objects.update(guidelines=MARKUP)
+    draw(120)
+    false = {f"c{n}" for n in range(300) if n % 5 == 0 or n % 10 == 1}
+    keys = Task.objects.values_list("turn__call__key", flat=True)
+    details = {"turn": 1, "type": "fabrication", "note": MARKUP, "span": MARKUP}
+    store(*(label(key in false, MARKUP, call=key, **details) for key in keys))
+
+
+def found(client, **query):
+    reply = client.get(url("search"), {**query, "csv": "turns"})
+    return list(csv.DictReader(io.StringIO(reply.getvalue().decode("utf-8-sig"))))
+
+
+@pytest.mark.parametrize(
+    ("query", "calls"),
+    [
+        ({"words": "COPAY specialist"}, "ab"),
+        ({"words": 'copay "$55"'}, "a"),
+        ({"words": "pay"}, ""),
+        ({"words": "'; --"}, ""),
+        ({"flag": "blocked"}, "a"),
+        ({"flag": "heard"}, "bc"),
+        ({"flag": "unchecked"}, "c"),
+        ({"label": "clean"}, "b"),
+        ({"label": "none"}, "ac"),
+        ({"claim": "numerical"}, "a"),
+        ({"metadata": "language = es"}, "b"),
+        ({"metadata": "tier=2"}, "ac"),
+        ({"metadata": "vip=true"}, "c"),
+        ({"judged_by": "new@1", "flag": "flagged"}, "b"),
+        ({"reviewer": "ana"}, "b"),
+        ({"until": "2026-11-30"}, ""),
+    ],
+)
+def test_search_finds_the_turns(login, query, calls):
+    wrong = said(
+        "Your specialist copay is $55.", verdict(True, outcome="blocked", claim="numerical")
+    )
+    shadow = verdict(True, "new@1", shadow=True)
+    right = said("The copay for a specialist is $40, not 55.", verdict(), shadow, label())
+    store(
+        call("a", wrong, metadata={"tier": 2}),
+        call("b", right, metadata={"language": "es"}),
+        call("c", asked("specialist copay"), said("Hello."), metadata={"tier": "2", "vip": True}),
+    )
+    client = login("olu")
+    assert "".join(sorted(row["Call"] for row in found(client, **query))) == calls
+    assert client.get(url("search"), query).text.count("#turn-") == len(calls)
+
+
+def test_a_download_holds_every_match_and_no_formula(login, month):
+    rows = found(login("olu"))
+    assert len(rows) == 300
+    assert all(row["Text"].startswith("'=1+") for row in rows)
+
+
+def test_every_link_and_download_on_every_dashboard_works(login, month):
+    client, seen = login("olu"), set()
+    for name, query in [*((name, {}) for name in DASHBOARDS), ("detector", {"split": "language"})]:
+        page = client.get(url(name), query)
+        assert "<img src=x" not in page.text
+        for block in page.context["blocks"]:
+            if isinstance(block, Chart):
+                go.Figure(block.figure)
+        for address in re.findall(r'href="(/admin/dashboard/[^"]+|\?csv[^"]+)"', page.text):
+            address = html.unescape(address if address[0] == "/" else url(name) + address)
+            if address not in seen:
+                seen.add(address)
+                assert client.get(address).status_code == 200, address
+    assert len(seen) > 40
+
+
+def test_a_number_leads_to_the_turns_behind_it(login, month):
+    client = login("olu")
+    table = next(b for b in client.get(url("overview")).context["blocks"] if "By agent" in str(b))
+    flagged = table.rows[0][2]
+    assert (flagged.text, "Found: 60." in client.get(flagged.link).text) == ("20.0%", True)
+
+
+@pytest.mark.parametrize("query", [{"agent": "nobody"}, {"since": "soon"}, {"until": "0001-01-01"}])
+def test_a_bad_filter_is_explained(login, query):
+    reply = login("olu").get(url("overview"), query)
+    assert (reply.status_code, "notice bad" in reply.text) == (400, True)
+
+
+@pytest.mark.parametrize("name", DASHBOARDS)
+def test_a_page_takes_a_bounded_number_of_queries(
+    login, month, name, django_assert_max_num_queries
+):
+    client = login("olu")
+    with django_assert_max_num_queries(30):
+        client.get(url(name))
+
+
+def test_every_chart_is_drawn_and_markup_stays_text(browse, month):
+    page = browse("admin", url("overview"))
+    charts = 0
+    for name in DASHBOARDS:
+        page.goto(url(name))
+        charts += (count := page.locator(".chart").count())
+        expect(page.locator(".chart .cartesianlayer")).to_have_count(count, timeout=30_000)
+        assert page.locator('.ms img, .ms a[*|href*="//x.test"]').count() == 0
+    assert charts == 6
+    page.locator("#turns td a").first.click()
+    expect(page.locator(".speech.caller")).to_contain_text(MARKUP)
+
+
+def test_with_no_data_each_page_says_what_to_do(browse):
+    page = browse("olu", "/")
+    for name in DASHBOARDS:
+        page.goto(url(name))
+        expect(page.locator(".blocks")).to_contain_text(
+            re.compile("misspoke ingest|No turn matches")
+        )

@@ -1,0 +1,126 @@
+import io
+import json
+from datetime import UTC, date, datetime
+from functools import partial
+from random import Random
+
+import pytest
+from django.core.management import call_command
+from django.db import transaction
+
+from detection_logs.models import Agent, Call, DailyCount, Detector, Turn
+from detection_logs.reading import calls_as_json
+from detection_logs.recount import follow_time_zone, set_default_detector
+from qa.draw import draw
+from tests.cast import asked, call, label, said, store, turn_of, verdict
+from tests.ledger import assert_counts_equal_a_recount, at_once
+
+
+def pieces(seed, calls=6):
+    """Calls cut into single turns, verdicts and labels."""
+    random, items = Random(seed), []
+    for number in range(calls):
+        key, agent = f"c{number}", f"agent{number % 2}"
+        items.append(call(key, agent=agent, prompt=f"P{number % 3}", metadata={"n": number}))
+        if number % 3 == 0:
+            items.append(call(key, agent=agent, checked_by="b@1"))
+        for index in range(3):
+            items.append(call(key, said(f"Turn {index}.", index=index), agent=agent))
+            where = {"call": key, "turn": index}
+            for detector in random.sample(["a@1", "b@1", "c@1"], random.randrange(3)):
+                for chunk in range(2):
+                    items.append(verdict(random.random() < 0.3, detector, chunk=chunk, **where))
+            if random.random() < 0.4:
+                items.append(label(random.random() < 0.5, **where))
+    return items
+
+
+def everything():
+    states = Turn.objects.values_list("call__key", "index", "detector__name", "state")
+    return calls_as_json(list(Call.objects.order_by("key"))), set(states)
+
+
+def if_stored(items):
+    with transaction.atomic():
+        store(*items)
+        result = everything()
+        transaction.set_rollback(True)
+    return result
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_order_and_any_repetition_store_the_same(db, seed):
+    items = pieces(seed)
+    expected = if_stored(items)
+    random = Random(seed)
+    shuffled = random.sample(items * 2, 2 * len(items))
+    while shuffled:
+        size = random.choice([1, 1, 5, 20])
+        store(*shuffled[:size])
+        del shuffled[:size]
+    assert everything() == expected
+    assert_counts_equal_a_recount()
+
+
+def test_concurrent_senders_with_overlapping_batches_store_each_item_once(transactional_db):
+    items = pieces(1, calls=10)
+    expected = if_stored(items)
+
+    def send(seed):
+        mine = Random(seed).sample(items, len(items))
+        for start in range(0, len(mine), 12):
+            store(*mine[start : start + 12])
+
+    at_once(*(partial(send, seed) for seed in range(4)), lambda: [draw(20) for _ in range(8)])
+    assert everything() == expected
+    assert_counts_equal_a_recount()
+
+
+def test_what_dump_writes_ingest_reads_back_to_the_same_calls(db, tmp_path):
+    def dump():
+        call_command("dump", stdout=(out := io.StringIO()))
+        return sorted(out.getvalue().splitlines())
+
+    with transaction.atomic():
+        store(*pieces(2), *(label(answer, "cy", call="c0", turn=0) for answer in (True, None)))
+        dumped = dump()
+        assert store(*map(json.loads, dumped)).stored == 0
+        transaction.set_rollback(True)
+    (path := tmp_path / "calls.jsonl").write_text("\n".join(dumped))
+    call_command("ingest", str(path), stdout=io.StringIO())
+    assert dump() == dumped
+
+
+def test_the_default_detector_of_the_calls_time_is_live(db):
+    both = asked(), said("Hi.", verdict(False, "a@1"), verdict(True, "b@1"))
+    store(call("old", *both), call("new", *both, started_at="2026-12-09T10:00Z"))
+    since = datetime(2026, 12, 5, tzinfo=UTC)
+    set_default_detector(Agent.objects.get(), Detector.objects.get(name="b@1"), since)
+    assert [turn_of(key).detector.name for key in ("old", "new")] == ["a@1", "b@1"]
+    assert_counts_equal_a_recount()
+
+
+@pytest.mark.parametrize(
+    ("started_at", "day"),
+    [
+        ("2026-11-01T06:59:59Z", date(2026, 10, 31)),
+        ("2026-11-01T07:00:00Z", date(2026, 11, 1)),
+        ("2026-11-02T07:59:59Z", date(2026, 11, 1)),  # The clocks went back: this day has 25 hours.
+        ("2026-11-02T08:00:00Z", date(2026, 11, 2)),
+        ("2026-11-01T23:30:00", date(2026, 11, 1)),
+        ("2026-11-01", date(2026, 11, 1)),
+    ],
+)
+def test_days_end_at_local_midnight_west_of_utc(api, settings, started_at, day):
+    settings.TIME_ZONE = "America/Los_Angeles"
+    store(call("c1", said("Hi.", verdict()), started_at=started_at))
+    assert api.get("/rates", {"since": day, "until": day}).json()["turns"] == 1
+
+
+def test_counts_are_rebuilt_when_the_zone_changes(db, settings):
+    store(call("c1", said("Hi.", verdict()), started_at="2026-12-01T02:00:00Z"))
+    draw(10)
+    settings.TIME_ZONE = "America/Los_Angeles"
+    follow_time_zone()
+    assert DailyCount.objects.get(count=1).day == date(2026, 11, 30)
+    assert_counts_equal_a_recount()

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+from qa.stats import design
+from qa.stats.agreement import krippendorff_alpha
+from qa.stats.intervals import UNKNOWN, share
+from qa.stats.rates import Population, Sample, Stratum, live_rates, with_more_reviews
+
+
+def sample_of(*groups):
+    """Each group is: labels, their weight, whether flagged, hallucinations among them."""
+    weight, flagged, false = (
+        np.concatenate(column)
+        for column in zip(
+            *((np.full(n, float(w)), np.full(n, f), np.arange(n) < k) for n, w, f, k in groups),
+            strict=True,
+        )
+    )
+    return Sample(weight, flagged, flagged, false, np.zeros(len(weight), bool))
+
+
+VECTOR = sample_of((100, 1000, False, 1), (60, 250, False, 2), (40, 100, True, 37))
+POPULATION = Population(Stratum(115_000, 1200), Stratum(4000, 100), Stratum(4000, 100))
+
+
+def triple(rate):
+    return pytest.approx((rate.estimate, rate.low, rate.high), abs=1e-6)
+
+
+def test_the_published_test_vector():
+    unflagged, flagged = VECTOR[~VECTOR.flagged], VECTOR[VECTOR.flagged]
+    q = share(unflagged.weight, unflagged.hallucination, unflagged.unsure, 1200)
+    r = share(flagged.weight, ~flagged.hallucination, flagged.unsure, 100)
+    rates = live_rates(VECTOR, POPULATION)
+    assert triple(q) == (0.013043, 0.001571, 0.056251)
+    assert triple(r) == (0.075, 0.015742, 0.203865)
+    assert triple(rates.prevalence) == (0.043697, 0.031794, 0.085500)
+    assert triple(rates.false_negative_rate) == (0.288462, 0.046220, 0.637591)
+
+
+@given(st.integers(1, 300), st.data(), st.floats(1, 1e5))
+def test_equal_weights_give_clopper_pearson(labels, data, weight):
+    events = data.draw(st.integers(0, labels))
+    rate = share(
+        np.full(labels, weight), np.arange(labels) < events, np.zeros(labels, bool), weight
+    )
+    assert triple(rate) == (events / labels, *binomtest(events, labels).proportion_ci())
+
+
+def test_turns_that_nobody_could_judge_widen_the_interval():
+    event = np.arange(100) < 8
+    sure = share(np.ones(80), event[:80], np.zeros(80, bool), 1)
+    unsure = share(np.ones(100), event, np.arange(100) >= 80, 1)
+    assert triple(unsure) == (0.1, sure.low * (1 - 0.4 / 3), 0.8 * sure.high + 0.6 * sure.high)
+
+
+def test_a_class_with_no_sample_leaves_only_the_rates_that_do_not_need_it():
+    rates = live_rates(VECTOR[VECTOR.flagged], POPULATION)
+    assert rates.precision.estimate == pytest.approx(0.925)
+    assert rates.prevalence.estimate is None
+    assert rates.prevalence.low == pytest.approx(4000 * (1 - 0.203865) / 119_000, abs=1e-6)
+
+
+def test_with_no_flags_precision_is_unknown_and_nothing_is_falsely_flagged():
+    nobody = Stratum(0, 0)
+    rates = live_rates(VECTOR[~VECTOR.flagged], Population(POPULATION.unflagged, nobody, nobody))
+    assert rates.precision == UNKNOWN
+    assert triple(rates.false_positive_rate) == (0, 0, 0)
+    assert rates.false_negative_rate.estimate == 1
+
+
+def test_more_reviews_keep_the_estimate_and_narrow_the_interval():
+    now, later = (with_more_reviews(VECTOR, POPULATION, n).prevalence for n in (1, 4))
+    assert later.estimate == pytest.approx(now.estimate)
+    assert later.high - later.low < (now.high - now.low) / 2
+
+
+def test_a_turn_equal_to_a_cut_goes_in_the_lower_band():
+    flagged = np.arange(104) >= 101
+    bands = design.assign_bands(flagged, np.array([*range(101), 1, 2, 3], float))
+    assert np.bincount(bands).tolist() == [51, 30, 15, 5, 2, 1]
+    assert set(design.assign_bands(flagged, np.full(104, np.nan))) == {0, 4}
+
+
+def test_flags_get_a_fifth_of_the_size_and_bands_with_errors_get_more():
+    turns = np.array([500, 300, 150, 50, 20, 20])
+    sizes = design.band_sizes(turns, np.array([0, 0, 1, 9, 0, 0]), np.full(6, 50))
+    assert (sizes * turns)[4:].sum() == pytest.approx(0.2)
+    assert (sizes * turns).sum() == pytest.approx(1)
+    assert sizes[3] > sizes[2] > sizes[0]
+
+
+@given(st.integers(0, 5000), st.lists(st.integers(1, 10**6), max_size=12))
+def test_the_budget_is_spent_with_at_least_ten_for_each_queue(reviews, traffic):
+    shares = design.split_budget(reviews, traffic, traffic)
+    fewest = [min(10, turns) for turns in traffic]
+    assert all(a <= n <= b for a, n, b in zip(fewest, shares, traffic, strict=True))
+    assert sum(shares) == max(sum(fewest), min(reviews, sum(traffic)))
+
+
+def test_the_budget_follows_traffic():
+    assert design.split_budget(310, [2000, 1000, 20], [2000, 1000, 20]) == [200, 100, 10]
+
+
+def test_alpha_on_krippendorffs_binary_example():
+    first, second = "0100000010", "1110010000"
+    turns = [(a == "1", b == "1") for a, b in zip(first, second, strict=True)]
+    assert krippendorff_alpha(turns) == pytest.approx(0.095, abs=5e-4)
+    assert krippendorff_alpha([(False, False), (True,)]) is None
