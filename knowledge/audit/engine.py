@@ -18,6 +18,8 @@ from knowledge.audit.reading import Library
 from knowledge.audit.touches import Hallucination, with_turns
 
 PROMPT_ID = "(prompt)"
+MAX_NLI_CHARACTERS = 100_000
+"""Up to this size NLI is shown every kind of sentence. Beyond it, that takes many minutes."""
 
 
 @dataclass
@@ -54,7 +56,13 @@ def audit(
         nli = False
 
     progress(f"Reading {len(articles):,} documents")
-    library = Library(articles, memory, wording=nli or bool(llm))
+    is_small = sum(len(article.content) for article in articles) <= MAX_NLI_CHARACTERS
+    if nli and not (is_small or llm):
+        report.left_out.append(
+            f"Past {MAX_NLI_CHARACTERS:,} characters of documents, NLI judges only statements "
+            "that allow, forbid or require."
+        )
+    library = Library(articles, memory, wording=(nli and is_small) or bool(llm))
     report.findings += find_malformed(library.statements, templates={PROMPT_ID})
 
     progress(f"Comparing {len(library.claims):,} claims")

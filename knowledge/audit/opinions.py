@@ -16,7 +16,7 @@ from knowledge.audit.memory import Memory
 from knowledge.audit.pairs import Pair
 from knowledge.audit.stance import PERMISSION, REQUIREMENT
 
-MAX_NLI_PAIRS = 600
+MAX_NLI_PAIRS = 200
 MAX_LLM_PAIRS = 300
 NLI_SURE = 0.95
 NLI_DOUBTS = 0.1

@@ -73,13 +73,13 @@ def read_values(text: str) -> list[Value]:
     for value in filter(None, (_value(fact, text) for fact in extract(text))):
         if values and _is_range(values[-1], value, text):
             first = values.pop()
-            said = text[first.start : value.end]
-            value = replace(first, high=value.high, end=value.end, text=said)
+            whole = text[first.start : value.end]
+            value = replace(first, high=value.high, end=value.end, text=whole)
         values.append(value)
     if not any(value.family == Kind.MONEY for value in values):
         values += [_worded(Kind.MONEY, said) for said in FREE.finditer(text)]
-    if not values and (said := HOW_OFTEN.search(text)):
-        values.append(_worded(FREQUENCY, said, said[1] or "year"))
+    if not values and (often := HOW_OFTEN.search(text)):
+        values.append(_worded(FREQUENCY, often, often[1] or "year"))
     return sorted(values, key=lambda value: value.start)
 
 
