@@ -19,8 +19,8 @@ _SUM = (
 SUM_WORDS = re.compile(rf"\b(?:{_SUM})|[=+×]", re.IGNORECASE)
 HINTS_OF_A_SUM = re.compile(
     r"\b(?:makes?|refund|back|credit|owe|due|balance|after|both|each|extra|additional|more|less"
-    r"|higher|lower|cheaper|plus|minus|includ|with\b|upgrad|would be|bring|cover|charged|paid|apiece"
-    r"|split|discount|off\b|per |certificate|times|a (?:year|month)|round.trip)",
+    r"|higher|lower|cheaper|plus|minus|includ|with\b|upgrad|would be|bring|cover|charged|paid"
+    r"|apiece|split|discount|off\b|per |certificate|times|a (?:year|month)|round.trip)",
     re.IGNORECASE,
 )
 COMPARISON = re.compile(r"(?i)\b(?:more|less|fewer|extra|both|each|makes?|longer|later)\b")
