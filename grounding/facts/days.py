@@ -33,7 +33,7 @@ SOME_DAYS = re.compile(
 )
 NEIGHBOURING_DAY = re.compile(
     r"(?:next|following|previous|same) (?:day|morning|week)|day (?:after|before|later|earlier)"
-    r"|\+1|overnight|end of|(?:this|next) (?:week|month)",
+    r"|by (?:a|one|1) (?:day|week)|\+1|overnight|end of|(?:this|next) (?:week|month)",
     re.IGNORECASE,
 )
 COUNTING_DAYS = re.compile(

@@ -174,6 +174,11 @@ def test_a_day_that_the_caller_named_supports_its_date():
     assert not judge("That's June 12th.", ("caller", "Make it Friday.")).hallucination
 
 
+def test_a_day_that_the_caller_moved_supports_the_new_date():
+    turns = [("tool", '{"date": "2026-06-18"}'), ("caller", "Delay it by one day.")]
+    assert not judge("The new date is June 19th.", *turns).hallucination
+
+
 def test_a_missing_tool_result_means_not_judged():
     assert isinstance(judge("Delivery is $7.", ("tool", "")), NotJudged)
 
