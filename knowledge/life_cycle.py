@@ -74,7 +74,8 @@ def record(found: Found) -> Finding:
 def _known_gap(found: Found) -> Finding | None:
     """A gap keeps its row, and so its dismissal, for as long as it keeps any of its questions."""
     texts = {question.text for question in found.finding.questions}
-    known = GapQuestion.objects.filter(finding__agent=found.agent_id).values_list("finding", "text")
+    of_agent = GapQuestion.objects.filter(Q(finding__agent=found.agent_id))
+    known = of_agent.values_list("finding", "text")
     shared = Counter(pk for pk, text in known if text in texts)
     return Finding.objects.get(pk=shared.most_common(1)[0][0]) if shared else None
 

@@ -109,7 +109,7 @@ class DocumentAdmin(Admin):
             if (more := len(reading.problems) - MAX_PROBLEMS_SHOWN) > 0:
                 messages.error(request, f"{more:,} more could not be read.")
         if not reading.articles:
-            context = {"form": form, "suffixes": SUFFIXES}
+            context: dict[str, Any] = {"form": form, "suffixes": SUFFIXES}
             return render_page(request, "documents/upload.html", "Upload documents", **context)
         articles = reading.articles.values()
         stored = store_articles(articles, form.cleaned_data["agent"], by=request.user)
