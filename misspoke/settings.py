@@ -5,8 +5,10 @@ from os import environ
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
 from django.templatetags.static import static
 
 from misspoke.home import home_folder, secret_key
@@ -91,6 +93,12 @@ DATABASES["default"]["CONN_MAX_AGE"] = 600
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 TIME_ZONE = environ.get("MISSPOKE_TIME_ZONE") or "UTC"
+try:
+    ZoneInfo(TIME_ZONE)
+except (KeyError, OSError, ValueError):
+    raise ImproperlyConfigured(
+        f"MISSPOKE_TIME_ZONE is {TIME_ZONE!r}. Give a zone such as America/Chicago."
+    ) from None
 USE_I18N = False
 
 LOGIN_URL = "admin:login"

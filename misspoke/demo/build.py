@@ -9,15 +9,18 @@ from django.db import connection
 
 from jobs.kinds import JobError, Progress
 from misspoke.database import prepare_database
-from misspoke.demo import story
+from misspoke.demo import knowledge, story
 
-PARTS: list[Callable[[], object]] = []
+PARTS: list[Callable[[], object]] = [
+    knowledge.build_knowledge,
+]
 """Run in order, once the calls and labels are in."""
 
 COUNTED = {
     "calls": "detection_logs.Call",
     "labels": "detection_logs.Label",
     "alerts": "dashboards.Alert",
+    "findings": "knowledge.Finding",
 }
 
 

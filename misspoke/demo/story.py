@@ -19,7 +19,7 @@ from qa.models import Serving, Task
 
 DAYS = 60
 DAYS_BETWEEN_DRAWS = 6
-REVIEWS_A_DRAW = 270
+REVIEWS_A_DRAW = 240
 LEFT_TO_REVIEW = 45
 REVIEWERS = [f"simulated-reviewer-{number}" for number in (1, 2, 3)]
 BY = "demo"

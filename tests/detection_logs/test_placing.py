@@ -36,7 +36,7 @@ def test_a_blocked_sentence_is_its_own_turn_and_not_its_correction(api):
     assert api.post("/calls", api.get("/calls/c1").json()).json()["unchanged"] == 1
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 def test_the_order_of_arrival_does_not_change_where_a_verdict_lands(api, order):
     items = [
         call("c1", asked(index=0)),

@@ -1,0 +1,154 @@
+"""How long the draw and each page take on Postgres, with many simulated turns.
+
+It needs an empty, migrated database in DATABASE_URL, and a superuser. One day of calls goes
+through the write path and SQL copies it to the other days. Run again, it only times the pages.
+"""
+
+import argparse
+import os
+import resource
+import time
+from datetime import date, timedelta
+from random import Random
+from statistics import median
+from typing import Any
+
+import django
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "misspoke.settings")
+django.setup()
+
+from django.contrib.auth.models import User  # noqa: E402
+from django.db import connection  # noqa: E402
+from django.test import Client  # noqa: E402
+from django.utils import timezone  # noqa: E402
+
+from benchmarks.traffic import AGENT_TURNS_A_CALL, simulated_call  # noqa: E402
+from detection_logs.models import Call, DailyCount, Source, Turn, Verdict, VerdictCount  # noqa: E402
+from detection_logs.writing import write, write_raw  # noqa: E402
+from grounding.schema import LoneLabel  # noqa: E402
+from qa.draw import draw  # noqa: E402
+from qa.evidence import Evidence  # noqa: E402
+from qa.models import Task  # noqa: E402
+from qa.pages.review import SERVED  # noqa: E402
+from qa.slices import Slice  # noqa: E402
+
+DAYS, REVIEWS = 60, 2000
+PAGES = [
+    *(f"dashboard/{name}/" for name in ("overview", "detector", "review", "ingest", "search")),
+    "dashboard/overview/?agent=hotel",
+    "dashboard/detector/?split=language",
+    "dashboard/search/?words=costs",
+    "dashboard/search/?words=%22$55%22",
+    "dashboard/search/?words=unheard",
+    "dashboard/search/?flag=unchecked",
+    "dashboard/search/?flag=unflagged&label=hallucination",
+    "dashboard/search/?metadata=language%3Dfr",
+    "dashboard/search/?type=fabrication",
+    "detection_logs/call/",
+    "detection_logs/call/?agent__id__exact=2",
+    "qa/judgement/",
+    "qa/queue/",
+    "calls/1/",
+    "review/",
+]
+
+
+def fill(turns: int) -> None:
+    random, yesterday = Random(0), timezone.localdate() - timedelta(days=1)
+    for start in range(0, turns // DAYS // AGENT_TURNS_A_CALL, 100):
+        calls = [simulated_call(random, f"c{n}", yesterday) for n in range(start, start + 100)]
+        write_raw(calls, sender="benchmark")
+    with connection.cursor() as cursor:
+        cursor.execute("SET session_replication_role = replica")  # No checks of foreign keys.
+        models = (Call, Turn, Verdict, DailyCount, VerdictCount)
+        last = {model: model.objects.latest("pk").pk for model in models}
+        for model in models:
+            copy_days(cursor, model, last)
+        cursor.execute("RESET session_replication_role")
+        cursor.execute("VACUUM ANALYZE")
+
+
+def copy_days(cursor: Any, model: Any, last: dict[Any, int]) -> None:
+    shifted = {
+        "id": f"id + n * {last[model]}",
+        "call_id": f"call_id + n * {last[Call]}",
+        "turn_id": f"turn_id + n * {last[Turn]}",
+        "key": "key || '-' || n",
+        "day": "day - n",
+        "started_at": "started_at - n * interval '1 day'",
+    }
+    table, columns = model._meta.db_table, [field.column for field in model._meta.fields]
+    values = ", ".join(shifted.get(column, f'"{column}"') for column in columns)
+    names = ", ".join(f'"{column}"' for column in columns)
+    for days_back in range(1, DAYS):
+        cursor.execute(
+            f"INSERT INTO {table} ({names}) SELECT {values} "
+            f"FROM {table}, (SELECT {days_back} AS n) shift WHERE id <= {last[model]}"
+        )
+    cursor.execute(f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}")
+
+
+def review() -> None:
+    started = time.perf_counter()
+    drawn = draw(REVIEWS)
+    seconds, peak = (
+        time.perf_counter() - started,
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
+    )
+    print(
+        f"Draw over {drawn.turns:,} turns: {seconds:.1f} s, peak {peak / 1024:.0f} MB", flush=True
+    )
+    random = Random(0)
+    labels = [
+        LoneLabel(
+            call=task.turn.call.key,
+            turn=task.turn.index,
+            reviewer="simulated",
+            hallucination=random.random() < (0.94 if task.turn.flagged else 0.01),
+        )
+        for task in Task.objects.select_related("turn__call")
+    ]
+    write(labels, source=Source.QUEUE)
+    draw(200)
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM ANALYZE")
+
+
+def time_pages() -> None:
+    client = Client()
+    client.force_login(
+        User.objects.get_or_create(username="b", is_staff=True, is_superuser=True)[0]
+    )
+    for page in [*PAGES, "label and next turn"]:
+        times = []
+        for _ in range(6):
+            label = {"turn": client.session.get(SERVED, 0), "answer": "clean"}
+            started = time.perf_counter()
+            reply = (
+                client.get(f"/admin/{page}")
+                if "/" in page
+                else client.post("/admin/review/", label)
+            )
+            times.append(1000 * (time.perf_counter() - started))
+            assert reply.status_code == 200, page
+        print(f"{median(times[1:]):6.0f} ms  {page}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--turns", type=int, default=1_200_000)
+    turns = parser.parse_args().turns
+    if not Call.objects.exists():
+        fill(turns)
+    if not Task.objects.exists():
+        review()
+    checked = Evidence.counts_of(Slice(until=date.max)).checked
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_database_size(current_database())")
+        print(f"{checked:,} checked turns, {cursor.fetchone()[0] / checked:.0f} bytes each")
+    time_pages()
+
+
+if __name__ == "__main__":
+    main()

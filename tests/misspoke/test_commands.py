@@ -1,0 +1,28 @@
+import json
+import sqlite3
+
+
+def test_the_demo_tells_its_story_apart_from_real_data(service):
+    service.env["DATABASE_URL"] = f"sqlite:///{service.home}/real.sqlite3"
+    counts = json.loads(service.run("demo", "--no-serve", "--json").stdout)
+    assert min(counts.values()) > 0
+    assert [path.name for path in service.home.glob("*.sqlite3")] == []
+    demo = sqlite3.connect(service.home / "demo/misspoke.sqlite3")
+    [(message,)] = demo.execute(
+        "SELECT message FROM dashboards_alert WHERE rule = 'flag_rate' AND cleared_at IS NULL"
+    )
+    assert "Prompt v15 began" in message
+    assert demo.execute("SELECT count(*) FROM qa_task").fetchone()[0] > 0
+    assert demo.execute("SELECT DISTINCT state FROM jobs_job").fetchall() == [("done",)]
+
+
+def test_the_production_settings_pass_the_deployment_checks(service):
+    service.env["MISSPOKE_URL"] = "https://misspoke.example.com"
+    assert "no issues" in service.run("check", "--deploy", "--fail-level=WARNING").stdout
+
+
+def test_an_unknown_time_zone_is_named(service):
+    service.env["MISSPOKE_TIME_ZONE"] = "Mars/Olympus"
+    failed = service.run("rates", check=False)
+    assert "MISSPOKE_TIME_ZONE" in failed.stderr
+    assert "Traceback" not in failed.stderr
