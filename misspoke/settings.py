@@ -47,6 +47,7 @@ INSTALLED_APPS = [
     "detection_logs.judging",
     "qa",
     "knowledge",
+    "training",
     "dashboards",
 ]
 MIDDLEWARE = [
@@ -112,7 +113,20 @@ AUTH_PASSWORD_VALIDATORS = [
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [("plotly", Path(str(find_spec("plotly").origin)).parent / "package_data")]  # type: ignore[union-attr]
 WHITENOISE_USE_FINDERS = True
+
+# Datasets go to the local disk, or to S3. boto3 reads its own AWS_* variables.
 MEDIA_ROOT = HOME / "files"
+FILES: dict[str, Any] = {"BACKEND": "django.core.files.storage.FileSystemStorage"}
+if bucket := environ.get("MISSPOKE_S3_BUCKET"):
+    FILES = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {"bucket_name": bucket, "location": "misspoke", "max_memory_size": 2**23},
+    }
+STORAGES = {
+    "default": FILES,
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+EXPORT_AFTER_LABELS = int(environ.get("MISSPOKE_EXPORT_AFTER_LABELS", 200))
 
 EMBEDDED_WORKER = not environ.get("CELERY_BROKER_URL")
 CELERY_BROKER_URL = environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"

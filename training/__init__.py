@@ -1,1 +1,1 @@
-"""Datasets from reviews, training, and promotion on evidence."""
+"""Datasets from reviewed calls, training on them, and promotion on evidence."""

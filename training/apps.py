@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class TrainingConfig(AppConfig):
+    name = "training"
+
+    def ready(self) -> None:
+        from detection_logs.signals import calls_erased
+        from training.datasets.storing import withdraw
+
+        calls_erased.connect(withdraw)

@@ -1,0 +1,37 @@
+"""Exports a new version of each format in use, once there are enough new labels."""
+
+from django.conf import settings
+
+from detection_logs.models import Label
+from jobs import audit
+from jobs.kinds import Progress
+from qa.slices import Slice
+from training.datasets import storing
+from training.datasets.export import export
+from training.datasets.recipe import Format, Recipe
+from training.models import Dataset
+
+
+def export_due(progress: Progress) -> list[Dataset]:
+    """Each format repeats its latest recipe that has no last day. With none, it starts with SFT."""
+    storing.sweep()
+    latest: dict[Format, tuple[Recipe, Dataset | None]] = {}
+    for dataset in Dataset.objects.order_by("current_at"):
+        if not (recipe := Recipe(**dataset.manifest["recipe"])).until:
+            latest[recipe.format] = recipe, dataset
+    return [
+        export(recipe, audit.SCHEDULE, progress)
+        for recipe, last in list(latest.values()) or [(Recipe(format=Format.SFT), None)]
+        if _new_labels(recipe, last) >= settings.EXPORT_AFTER_LABELS
+    ]
+
+
+def _new_labels(recipe: Recipe, last: Dataset | None) -> int:
+    """Counted in turns. Once a dataset is withdrawn, all its labels are new again."""
+    part = Slice.named(recipe.agent, since=recipe.since)
+    labels = Label.objects.filter(
+        part.q("turn__"), turn__isnull=False, withdrawn=False, call__erased_at=None
+    )
+    if last and not last.withdrawn_at:
+        labels = labels.filter(received_at__gt=last.current_at)
+    return labels.values("turn").distinct().count()

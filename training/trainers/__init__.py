@@ -1,0 +1,1 @@
+"""Training itself, with no Django. Only `plan` can be imported without the `models` extra."""
