@@ -95,6 +95,13 @@ def analyze_after_adding(model: type[models.Model], rows: int) -> None:
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {model._meta.db_table}")
 
 
+def empty_log() -> None:
+    """SQLite's write-ahead log holds old pages, erased text included, until it is cut back."""
+    if not on_postgres() and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
 def update(rows: Sequence[models.Model], columns: Sequence[str]) -> None:
     if rows:
         model = type(rows[0])

@@ -29,6 +29,8 @@ class Api(NinjaAPI):
 api = Api(title="Misspoke", version="1", urls_namespace="api")
 api.add_router("", "detection_logs.api.router")
 api.add_router("", "detection_logs.documents.api.router")
+api.add_router("", "detection_logs.importers.api.router")
+api.add_router("", "detection_logs.privacy.api.router")
 api.add_router("", "qa.api.router")
 
 

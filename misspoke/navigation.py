@@ -43,10 +43,13 @@ SECTIONS: dict[str, list[Entry]] = {
     ],
     "Data": [
         listing("Calls", "call", "detection_logs.call"),
+        Entry("Upload", "upload", "importers:upload", "importers.upload"),
         listing("Agents", "support_agent", "detection_logs.agent"),
         listing("Prompts", "description", "detection_logs.prompt"),
         listing("Documents", "menu_book", "documents.document"),
         listing("Detectors", "radar", "detection_logs.detector"),
+        listing("Kept payloads", "replay", "importers.payload"),
+        Entry("Erase calls", "delete_forever", "privacy:erase", "privacy.erase"),
     ],
     "Service": [
         listing("Jobs", "manufacturing", "jobs.job"),

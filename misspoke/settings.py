@@ -44,7 +44,9 @@ INSTALLED_APPS = [
     "jobs",
     "detection_logs",
     "detection_logs.documents",
+    "detection_logs.importers",
     "detection_logs.judging",
+    "detection_logs.privacy",
     "qa",
     "knowledge",
     "training",
@@ -173,3 +175,16 @@ UNFOLD = {
 }
 
 AUDIT_WITH_NLI = environ.get("MISSPOKE_AUDIT_NLI", "1") != "0"
+
+# Each may list several secrets with commas, for more workspaces or while one is being replaced.
+WEBHOOK_SECRETS = {
+    platform: environ.get(f"MISSPOKE_{platform.upper()}_SECRET", "").replace(",", " ").split()
+    for platform in ("vapi", "retell", "elevenlabs")
+}
+# Which end of an OpenTelemetry evaluation's score is a hallucination: "judge=high,ragas=low".
+OTLP_SCORES = {
+    name.strip(): end.strip()
+    for name, _, end in (
+        pair.rpartition("=") for pair in environ.get("MISSPOKE_OTLP_SCORES", "").split(",")
+    )
+}

@@ -10,6 +10,8 @@ urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("metrics", metrics),
     path("api/v1/", api.urls),
+    path("admin/", include("detection_logs.importers.urls")),
+    path("admin/", include("detection_logs.privacy.urls")),
     path("admin/", include("qa.urls")),
     path("admin/", include("dashboards.urls")),
     path("admin/", admin.site.urls),

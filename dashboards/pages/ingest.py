@@ -10,6 +10,7 @@ from backoffice.lists import MAX_COUNT
 from dashboards import figures
 from dashboards.blocks import Block, Cell, Chart, Point, Summary, Table, Tile, Tiles, count_cell
 from dashboards.filters import Scene
+from detection_logs.importers.models import Payload
 from detection_logs.models import Call, Label, Refusal, State, Verdict
 from qa.evidence import Evidence
 
@@ -51,6 +52,7 @@ def blocks(scene: Scene) -> Iterator[Block]:
         f"The latest {MAX_ROWS}, whatever the filter. A batch adds at most 20.",
         "Nothing has been refused.",
     )
+    yield _kept_payloads()
     yield _waiting()
 
 
@@ -87,6 +89,23 @@ def _last_seen(scene: Scene, counts: Evidence) -> Table:
         )
     return Table(
         "Last seen", ["Agent", "Agent turns", "Unchecked", "Latest call"], rows, wide=False
+    )
+
+
+def _kept_payloads() -> Table:
+    return Table(
+        "Kept payloads",
+        ["When", "Platform", "Call", "Reason", "Payload"],
+        [
+            [
+                _moment(payload.at),
+                *map(Cell, (payload.platform, payload.call_key, payload.problem)),
+                Cell("Mend or replay", payload.get_absolute_url()),
+            ]
+            for payload in Payload.objects.defer("body").order_by("-pk")[:MAX_ROWS]
+        ],
+        f"The latest {MAX_ROWS} that a platform sent and that could not be stored.",
+        "Every payload from a platform could be read.",
     )
 
 

@@ -1,0 +1,1 @@
+"""Takes calls from where teams have them: voice platforms, OpenTelemetry and files."""

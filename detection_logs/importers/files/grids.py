@@ -1,0 +1,129 @@
+"""Turns CSV, TSV and XLSX files into rows of text."""
+
+import csv
+import io
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date
+from functools import partial
+from typing import IO, Any, NamedTuple
+
+from detection_logs.importers.files.entries import Unreadable, as_text
+from grounding.limits import MAX_BODY_BYTES
+
+DELIMITERS = ",;\t|"
+MAX_SHARED_TEXT_BYTES = 256 * 1024 * 1024
+MAX_PACKING = 200
+MAX_SHEET_ROWS = 1_048_576
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+    problem: str = ""
+
+
+Grid = Callable[[], Iterator[Row]]
+"""Reads the rows from the top. Each reading has its own place in the file."""
+
+
+def delimited(file: IO[bytes], encoding: str) -> list[Grid]:
+    """One grid for each delimiter. The right one is the one in which a header appears."""
+    return [partial(_delimited_rows, file, encoding, delimiter) for delimiter in DELIMITERS]
+
+
+def _delimited_rows(file: IO[bytes], encoding: str, delimiter: str) -> Iterator[Row]:
+    csv.field_size_limit(MAX_BODY_BYTES)
+    with as_text(file, encoding) as text:
+        taken: list[str] = []
+
+        def lines() -> Iterator[str]:
+            while line := text.readline(MAX_BODY_BYTES + 1):
+                if len(line) > MAX_BODY_BYTES:
+                    raise Unreadable("A row may take at most 16 MiB.", number + 1)
+                taken.append(line)
+                yield line
+
+        # Strict, or one stray quote would swallow the rows after it in silence.
+        rows = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
+        number = 0
+        while True:
+            try:
+                row = Row(number + 1, next(rows))
+            except StopIteration:
+                return
+            except csv.Error as error:
+                row = _loosely(number + 1, taken, delimiter, error)
+            number += 1
+            taken.clear()
+            yield row
+
+
+def _loosely(number: int, lines: list[str], delimiter: str, error: csv.Error) -> Row:
+    reach = f" This took in the next {len(lines) - 1:,} lines." if len(lines) > 1 else ""
+    problem = (
+        f"The quotes in this row do not pair up ({error}). A cell that holds a quote should be "
+        f'in quotes, with its own doubled: "a ""b"" c".{reach}'
+    )
+    return Row(number, "".join(lines).removesuffix("\n").split(delimiter), problem)
+
+
+@contextmanager
+def sheets(file: IO[bytes]) -> Iterator[dict[str, Grid]]:
+    """The visible sheets of a workbook, by name."""
+    import openpyxl
+
+    with _reading_workbook():
+        parts = zipfile.ZipFile(file).infolist()
+        held = sum(p.file_size for p in parts if not p.filename.startswith("xl/worksheets/"))
+        packed = any(
+            p.file_size > max(MAX_BODY_BYTES, p.compress_size * MAX_PACKING) for p in parts
+        )
+        if packed or held > MAX_SHARED_TEXT_BYTES:
+            raise Unreadable(
+                f"A workbook may unpack to {MAX_PACKING} times its size, with 256 MiB of text. "
+                "Save this one as CSV."
+            )
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+    try:
+        visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        yield {sheet.title: partial(_sheet_rows, sheet) for sheet in visible}
+    finally:
+        book.close()
+
+
+def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Many programs state them wrongly.
+    rows = sheet.iter_rows(values_only=True)
+    for number in range(1, MAX_SHEET_ROWS + 1):
+        with _reading_workbook():
+            values = next(rows, None)
+        if values is None:
+            return
+        yield Row(number, list(map(_cell_text, values)))
+
+
+@contextmanager
+def _reading_workbook() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
+            yield
+    except Unreadable:
+        raise
+    except Exception as error:  # openpyxl raises whatever a damaged part makes its parsers raise.
+        message = f"This is not a readable XLSX workbook ({type(error).__name__}). Save it again."
+        raise Unreadable(message) from error
+
+
+def _cell_text(value: Any) -> str:
+    from openpyxl.utils.escape import unescape
+
+    if isinstance(value, str):
+        return io.StringIO(unescape(value), newline=None).read()
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return "" if value is None else str(value)

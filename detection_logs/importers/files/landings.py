@@ -1,0 +1,90 @@
+"""Shows which turn each label of a file lands on."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from detection_logs.importers.files.entries import Entry
+from detection_logs.models import Call, Turn
+from detection_logs.writing import Refused
+from detection_logs.writing.checking import parse
+from detection_logs.writing.cleaning import clean, mask_patterns
+from detection_logs.writing.placing import turns_quoted
+from grounding.schema import LoneLabel, Role
+
+MAX_TEXT_SHOWN = 300
+
+
+@dataclass
+class Landing:
+    file: str
+    line: int
+    call: str
+    hallucination: bool | None
+    turn: int | None = None
+    text: str = ""
+    problem: str = ""
+    """Why it matches nothing."""
+
+
+def is_label(entry: Entry) -> bool:
+    return entry.item is not None and entry.item.keys() >= {"call", "reviewer"}
+
+
+def refuse_misnumbered(entries: Sequence[Entry]) -> None:
+    """A sheet's own numbering may not be ours. Where it also quotes the turn, that shows."""
+    both = [e for e in entries if e.header and e.item and e.item.keys() >= {"turn", "quote"}]
+    for entry, label, turns in _with_turns(both):
+        numbered = [turn for turn in turns if turn.index == label.turn]
+        if numbered and not turns_quoted(numbered, label.quote):
+            entry.item, entry.refused = (
+                None,
+                Refused(
+                    "quote",
+                    f"Turn {label.turn} does not hold this quote. If the sheet counts from 1, give "
+                    "--first-turn 1. If it has its own numbers, remove their column.",
+                ),
+            )
+
+
+def land(file: str, entries: Sequence[Entry]) -> Iterator[Landing]:
+    found = list(_with_turns([entry for entry in entries if is_label(entry)]))
+    calls = Call.objects.filter(key__in={label.call for _, label, _ in found})
+    erased = set(calls.exclude(erased_at=None).values_list("key", flat=True))
+    for entry, label, turns in found:
+        landing = Landing(file, entry.line, label.call, label.hallucination)
+        if label.turn is None:
+            fits = turns_quoted(turns, label.quote)
+        else:
+            fits = [t for t in turns if t.index == label.turn and t.role == Role.AGENT]
+        if label.call in erased:
+            landing.problem = "Its call was erased."
+        elif not turns:
+            landing.problem = "There is no call with this id."
+        elif len(fits) == 1:
+            landing.turn, landing.text = fits[0].index, fits[0].text[:MAX_TEXT_SHOWN]
+        elif label.turn is None:
+            landing.problem = "No one agent turn of the call has these words."
+        else:
+            landing.problem = f"The call has no agent turn {label.turn}."
+        yield landing
+
+
+def _with_turns(entries: Sequence[Entry]) -> Iterator[tuple[Entry, LoneLabel, list[Turn]]]:
+    if not entries:
+        return
+    patterns, labels = mask_patterns(), []
+    for entry in entries:
+        try:
+            label = cast(LoneLabel, parse(entry.item, LoneLabel))
+        except Refused:
+            continue  # The write path says why.
+        clean(label, patterns)
+        labels.append((entry, label))
+    turns = defaultdict(list)
+    stored = Turn.objects.filter(call__key__in={label.call for _, label in labels})
+    for turn in stored.select_related("call").only("index", "role", "text", "call__key"):
+        turns[turn.call.key].append(turn)
+    for entry, label in labels:
+        yield entry, label, turns[label.call]

@@ -1,0 +1,133 @@
+import shutil
+from argparse import ArgumentParser
+from contextlib import ExitStack
+from functools import partial
+from os import devnull
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any, TextIO
+
+from django.core.management.base import CommandError
+
+from detection_logs.importers.files.importing import Import, Problem, Result
+from detection_logs.importers.files.options import Options, OptionsForm
+from detection_logs.importers.files.refused import RefusedRows
+from jobs import audit
+from jobs.commands import Command as BaseCommand
+from jobs.commands import progress_bar
+
+REPEATED = ("column", "value")
+MAX_LINES_SHOWN = 50
+
+
+class Command(BaseCommand):
+    help = (
+        "Store calls, verdicts and labels from JSON, JSON Lines, CSV, TSV and XLSX files. "
+        "Running it twice is safe."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+        parser.add_argument("--dry-run", action="store_true", help="Preview, and store nothing.")
+        parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
+        parser.add_argument(
+            "--refused",
+            type=Path,
+            metavar="FOLDER",
+            help="Where to write the refused rows. By default, beside their file.",
+        )
+        for name, field in OptionsForm.base_fields.items():
+            parser.add_argument(
+                f"--{name.replace('_', '-')}",
+                action="append" if name in REPEATED else "store",
+                choices=[value for value, _ in getattr(field, "choices", []) if value] or None,
+                help=str(field.help_text),
+            )
+
+    def handle(
+        self, *, files: list[Path], dry_run: bool, json: bool, refused: Path | None, **given: Any
+    ) -> None:
+        self.written: list[Path] = []
+        with Import(_options(given), by=audit.COMMAND_LINE, dry_run=dry_run) as run:
+            for path in files:
+                with ExitStack() as stack:
+                    try:
+                        file = _seekable(stack.enter_context(path.open("rb")), stack)
+                    except OSError as error:
+                        message = f"The file cannot be read: {error.strerror}."
+                        run.result.errors.append(Problem(str(path), 0, "", message))
+                        continue
+                    create = partial(self.create, (refused or path.parent) / path.name, stack)
+                    rows = None if dry_run else RefusedRows(create)
+                    run.add(str(path), file, rows, stack.enter_context(progress_bar("B")))
+            run.declare_sample()
+        self.warn(run.result)
+        if json:
+            self.write_json(run.result.as_json())
+        else:
+            self.report(run.result, dry_run)
+        if run.result.errors:
+            raise CommandError("Some items were refused. Mend them and run this again.")
+
+    def create(self, like: Path, stack: ExitStack, suffix: str) -> TextIO:
+        path = like.with_name(like.stem + suffix)
+        if path in self.written:  # Two of the files have one name.
+            path = path.with_name(f"{like.stem}-{len(self.written)}{suffix}")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            file = path.open("w", encoding="utf-8", errors="surrogateescape", newline="")
+            self.written.append(path)
+        except OSError as error:
+            self.stderr.write(f"{path} cannot be written: {error.strerror}. Use --refused FOLDER.")
+            file = Path(devnull).open("w", errors="ignore")  # noqa: SIM115
+        return stack.enter_context(file)
+
+    def warn(self, result: Result) -> None:
+        lines = [*result.notes, *map(str, result.errors[:MAX_LINES_SHOWN])]
+        if len(result.errors) > MAX_LINES_SHOWN:
+            lines.append(f"{len(result.errors) - MAX_LINES_SHOWN:,} more. --json lists them all.")
+        lines += [f"The refused rows are in {path}." for path in self.written]
+        for line in lines:
+            self.stderr.write(_printable(line))
+
+    def report(self, result: Result, dry_run: bool) -> None:
+        for landing in result.matched if dry_run else []:
+            label = {True: "yes", False: "no", None: "cannot judge"}[landing.hallucination]
+            where = f"{landing.file}, row {landing.line}: {label} on {landing.call}"
+            self.stdout.write(_printable(f"{where} turn {landing.turn}: {landing.text}"))
+        for landing in result.unmatched[:MAX_LINES_SHOWN]:
+            where = f"{landing.file}, row {landing.line}: {landing.call}"
+            self.stdout.write(_printable(f"{where} matches nothing. {landing.problem}"))
+        if result.labels_matched or result.labels_unmatched:
+            self.stdout.write(
+                f"Labels that land on a turn: {result.labels_matched}. "
+                f"Labels that match nothing: {result.labels_unmatched}."
+            )
+        skipped = f", skipped {result.skipped}" if result.skipped else ""
+        self.stdout.write(
+            f"{'Would store' if dry_run else 'Stored'} {result.stored}, "
+            f"unchanged {result.unchanged}{skipped}, refused {len(result.errors)}."
+        )
+
+
+def _options(given: dict[str, Any]) -> Options:
+    form = OptionsForm(given | {name: "\n".join(given[name] or []) for name in REPEATED})
+    if not form.is_valid():
+        name, errors = next(iter(form.errors.items()))
+        option = f"--{name.replace('_', '-')}: " if name in form.fields else ""
+        raise CommandError(f"{option}{errors[0]}")
+    return form.options()
+
+
+def _seekable(file: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    """A table is read more than once, which a pipe does not allow."""
+    if file.seekable():
+        return file
+    copy = stack.enter_context(TemporaryFile())  # noqa: SIM115
+    shutil.copyfileobj(file, copy)
+    return copy
+
+
+def _printable(text: str) -> str:
+    """A caller's words must not reach the terminal as control codes."""
+    return "".join(character if character.isprintable() else " " for character in text)

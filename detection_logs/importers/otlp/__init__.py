@@ -1,0 +1,1 @@
+"""OTLP/HTTP with the GenAI semantic conventions."""

@@ -1,0 +1,61 @@
+"""Fits a request's messages onto the turns that its call already has.
+
+Most requests repeat the whole history. Some repeat only its end, and some none of it.
+"""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from detection_logs.importers.otlp.inferences import Inference
+from detection_logs.importers.transcript import MAX_SECONDS
+from detection_logs.writing import Refused
+from grounding.schema import Role
+
+
+@dataclass
+class Conversation:
+    agent: str
+    started_at: datetime
+    has_prompt: bool = False
+    turns: list[tuple[str, str]] = field(default_factory=list)
+    """Each one's role and text."""
+
+    def take(self, inference: Inference) -> int | None:
+        """Cut the inference's call down to what is new, and return the index of its answer."""
+        call = inference.call
+        sent = [(str(turn.role), turn.text) for turn in call.turns]
+        offset = self._offset(sent, inference.answer)
+        seconds = (inference.record.end - self.started_at).total_seconds()
+        if inference.answer is not None and 0 <= seconds < MAX_SECONDS:
+            call.turns[inference.answer].offset_ms = round(seconds * 1000)
+        known = len(self.turns) - offset
+        call.turns = call.turns[known:]
+        for index, turn in enumerate(call.turns, start=len(self.turns)):
+            turn.index = index
+        self.turns += sent[known:]
+        call.agent, call.started_at = self.agent, self.started_at
+        if self.has_prompt:
+            call.prompt = call.prompt_version = ""
+        self.has_prompt |= bool(call.prompt or call.prompt_version)
+        return None if inference.answer is None else offset + inference.answer
+
+    def _offset(self, sent: list[tuple[str, str]], answer: int | None) -> int:
+        ours, theirs = _outline(self.turns), _outline(sent)
+        has_history = any(role == Role.AGENT for role, _ in sent[:answer])
+        contradicted = False
+        for offset in range(len(ours)):
+            overlap = min(len(ours) - offset, len(theirs))
+            if ours[offset : offset + overlap] != theirs[:overlap]:
+                continue
+            if answer is None or answer >= overlap or self.turns[offset + answer] == sent[answer]:
+                return offset
+            contradicted = has_history
+        if contradicted:
+            message = "Conflict: the call already has another answer at this point."
+            raise Refused("gen_ai.output.messages", message)
+        return len(ours)
+
+
+def _outline(turns: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """A history holds what the agent was heard to say, which may be cut short or corrected."""
+    return [(role, "" if role == Role.AGENT else text) for role, text in turns]

@@ -1,0 +1,74 @@
+"""The protocol: reads an export request in either encoding, and answers in the same one."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpResponse
+from google.protobuf import json_format
+from google.protobuf.message import DecodeError
+from google.rpc.status_pb2 import Status
+from ninja.errors import HttpError
+from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
+from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
+
+from detection_logs.bodies import parse_json, read_body
+from detection_logs.importers.otlp import records
+from detection_logs.importers.otlp.storing import store
+
+JSON, PROTOBUF = "application/json", "application/x-protobuf"
+
+
+@dataclass(frozen=True)
+class Signal:
+    request: Any
+    response: Any
+    rejected_field: str
+    records: Callable[[Any], Iterator[records.Record]]
+
+
+TRACES = Signal(
+    traces.ExportTraceServiceRequest,
+    traces.ExportTraceServiceResponse,
+    "rejected_spans",
+    records.of_traces,
+)
+LOGS = Signal(
+    logs.ExportLogsServiceRequest,
+    logs.ExportLogsServiceResponse,
+    "rejected_log_records",
+    records.of_logs,
+)
+
+
+def answer(request: Any, signal: Signal) -> HttpResponse:
+    try:
+        export = _decode(request, signal)
+    except HttpError as error:
+        return _reply(request, Status(message=str(error)), error.status_code)
+    refused = store(signal.records(export), sender=str(request.auth))
+    partial = (
+        {signal.rejected_field: len(refused), "error_message": refused[0]} if refused else None
+    )
+    return _reply(request, signal.response(partial_success=partial))
+
+
+def _decode(request: Any, signal: Signal) -> Any:
+    if request.content_type not in (JSON, PROTOBUF):
+        raise HttpError(415, f"Content-Type should be {PROTOBUF} or {JSON}.")
+    body = read_body(request)
+    try:
+        if request.content_type == PROTOBUF:
+            return signal.request.FromString(body)
+        if not isinstance(document := parse_json(body), dict):
+            raise HttpError(400, "An OTLP export request is a JSON object.")
+        return json_format.ParseDict(document, signal.request(), ignore_unknown_fields=True)
+    except (DecodeError, json_format.ParseError, ValueError, TypeError, RecursionError) as error:
+        cause = ascii(str(error)[:200])
+        raise HttpError(400, f"This is not an OTLP export request: {cause}") from None
+
+
+def _reply(request: Any, message: Any, status: int = 200) -> HttpResponse:
+    if request.content_type == PROTOBUF:
+        return HttpResponse(message.SerializeToString(), content_type=PROTOBUF, status=status)
+    return HttpResponse(json_format.MessageToJson(message), content_type=JSON, status=status)

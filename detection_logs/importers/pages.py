@@ -1,0 +1,55 @@
+"""The upload page. A file is never kept: the preview and the import each receive it afresh."""
+
+import io
+from base64 import b64encode
+from pathlib import PurePath
+from typing import IO, Any, TextIO, cast
+
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpRequest, HttpResponse
+
+from backoffice.pages import page, render_page
+from detection_logs.importers.files.importing import Import
+from detection_logs.importers.files.options import OptionsForm
+from detection_logs.importers.files.reading import SUFFIXES
+from detection_logs.importers.files.refused import RefusedRows
+
+MAX_UPLOAD_BYTES = 16 * 1024 * 1024
+MAX_ERRORS_SHOWN = 100
+
+
+@page("importers.upload")
+def upload_page(request: HttpRequest) -> HttpResponse:
+    form = OptionsForm(request.POST if request.method == "POST" else None)
+    for field in form.fields.values():
+        field.widget.attrs["class"] = "field"
+    context: dict[str, Any] = {"form": form, "suffixes": SUFFIXES}
+    files = request.FILES.getlist("files")
+    if form.is_valid():
+        if not files:
+            form.add_error(None, "Choose a file.")
+        elif sum(file.size or 0 for file in files) > MAX_UPLOAD_BYTES:
+            form.add_error(None, "An upload may take 16 MiB. `misspoke ingest` takes any size.")
+        else:
+            context |= _run(request, form, files)
+    return render_page(request, "importers/upload.html", "Upload calls and labels", **context)
+
+
+def _run(request: HttpRequest, form: OptionsForm, files: list[UploadedFile]) -> dict[str, Any]:
+    dry_run = "import" not in request.POST
+    refused: dict[str, io.StringIO] = {}
+
+    def create(suffix: str) -> TextIO:
+        return refused.setdefault(PurePath(name).stem + suffix, io.StringIO())
+
+    with Import(form.options(), by=request.user, dry_run=dry_run) as run:
+        for file in files:
+            name = file.name or "upload"
+            run.add(name, cast(IO[bytes], file.file), RefusedRows(create))
+        run.declare_sample()
+    downloads = {
+        name: b64encode(rows.getvalue().encode(errors="surrogateescape")).decode()
+        for name, rows in refused.items()
+    }
+    errors = run.result.errors[:MAX_ERRORS_SHOWN]
+    return {"result": run.result, "dry_run": dry_run, "errors": errors, "downloads": downloads}

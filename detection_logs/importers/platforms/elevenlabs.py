@@ -1,0 +1,128 @@
+"""ElevenLabs' `post_call_transcription`, and the conversations that its API returns."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from detection_logs.importers.foreign import Foreign, dig
+from detection_logs.importers.platforms.base import (
+    NotSigned,
+    Platform,
+    filled,
+    require_recent,
+    same,
+    sign,
+)
+from detection_logs.importers.transcript import Raw, Transcript
+from grounding.fields import Json, JsonObject, Name, OptionalName, OptionalText
+from grounding.schema import Role
+
+SPEAKERS = {"user": Role.CALLER, "agent": Role.AGENT}
+# The model never sees a secret variable, and the history would give away later turns.
+UNSEEN_VARIABLES = ("secret__", "system__conversation_history")
+
+
+class ToolStep(Foreign):
+    request_id: OptionalText = ""
+    tool_name: OptionalName = ""
+    params_as_json: Json = None
+    result_value: Json = None
+
+
+class Step(Foreign):
+    role: OptionalName = ""
+    message: OptionalText = ""
+    time_in_call_secs: float | None = None
+    tool_calls: list[ToolStep] = []
+    tool_results: list[ToolStep] = []
+
+
+class Metadata(Foreign):
+    start_time_unix_secs: datetime | None = None
+    termination_reason: OptionalText = ""
+    main_language: OptionalName = ""
+
+
+class ClientData(Foreign):
+    dynamic_variables: JsonObject = {}
+    conversation_config_override: JsonObject = {}
+
+
+class Conversation(Foreign):
+    conversation_id: Name
+    agent_id: OptionalName = ""
+    version_id: OptionalName = ""
+    status: OptionalName = ""
+    metadata: Metadata = Metadata()
+    conversation_initiation_client_data: ClientData = ClientData()
+    transcript: list[Step] = []
+
+
+class Event(Foreign):
+    type: Name
+
+
+class Transcription(Foreign):
+    data: Conversation
+
+
+def read(payload: Any) -> Raw | None:
+    if dig(payload, "conversation_id"):
+        call = Conversation.read(payload)
+    elif Event.read(payload).type == "post_call_transcription":
+        call = Transcription.read(payload).data
+    else:
+        return None
+    if not (turns := _transcript(call.transcript).turns()) or call.status == "in-progress":
+        return None
+    client, metadata = call.conversation_initiation_client_data, call.metadata
+    override = dig(client.conversation_config_override, "agent", "prompt", "prompt")
+    variables = client.dynamic_variables
+    return filled(
+        id=call.conversation_id,
+        agent=call.agent_id,
+        started_at=metadata.start_time_unix_secs,
+        prompt=override,
+        prompt_version="" if override else call.version_id,  # An override is not the version's.
+        metadata=filled(
+            platform="elevenlabs",
+            language=metadata.main_language,
+            ended_reason=metadata.termination_reason,
+        ),
+        variables={k: v for k, v in variables.items() if not k.startswith(UNSEEN_VARIABLES)},
+        turns=turns,
+    )
+
+
+def _transcript(steps: list[Step]) -> Transcript:
+    transcript = Transcript()
+    for step in steps:
+        seconds = step.time_in_call_secs
+        if step.role in SPEAKERS:
+            transcript.say(SPEAKERS[step.role], step.message, seconds)
+        for tool in step.tool_calls:
+            transcript.ask_tool(tool.request_id, tool.tool_name, tool.params_as_json, seconds)
+        for tool in step.tool_results:
+            transcript.answer_tool(tool.request_id, tool.tool_name, tool.result_value, seconds)
+    return transcript
+
+
+def check(signature: str, body: bytes, secret: str) -> bool:
+    parts = dict(part.strip().partition("=")[::2] for part in signature.split(","))
+    if not re.fullmatch("[0-9]{1,13}", parts.get("t", "")) or "v0" not in parts:
+        raise NotSigned("ElevenLabs-Signature should read t=SECONDS,v0=HEX.")
+    require_recent(int(parts["t"]), minutes=30)
+    return same(parts["v0"], sign(secret, f"{parts['t']}.".encode() + body))
+
+
+PLATFORM = Platform(
+    "elevenlabs",
+    read,
+    recognises=lambda sent: (
+        bool(dig(sent, "data", "conversation_id"))
+        or sent.keys() >= {"conversation_id", "agent_id", "transcript"}
+    ),
+    id_pattern=r'"conversation_id"\s*:\s*"([^"]{1,200})"',
+    header="ElevenLabs-Signature",
+    check=check,
+)

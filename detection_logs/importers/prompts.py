@@ -1,0 +1,39 @@
+"""Registers the text of a prompt version, for the platforms that send only the version."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator
+from pydantic_core import PydanticCustomError
+
+from detection_logs.importers.foreign import Foreign
+from detection_logs.models import Agent, Prompt
+from detection_logs.writing import Refused
+from detection_logs.writing.cleaning import mask_patterns
+from grounding.fields import Name, Text
+from grounding.personal import mask
+from jobs import audit
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise PydanticCustomError("blank", "A prompt needs some text")
+    return text
+
+
+class SentPrompt(Foreign):
+    agent: Name
+    version: Name
+    text: Annotated[Text, AfterValidator(_not_blank)]
+
+
+def register(sent: SentPrompt, *, by: object) -> bool:
+    """Whether the text is new. Calls that named the version earlier show it from now on."""
+    text = mask(sent.text, mask_patterns())
+    agent, _ = Agent.objects.get_or_create(name=sent.agent)
+    prompt, _ = Prompt.objects.get_or_create(agent=agent, version=sent.version)
+    if Prompt.objects.filter(pk=prompt.pk, text="").update(text=text):
+        audit.record(by, "registered prompt", agent, sent.version)
+        return True
+    if not Prompt.objects.filter(pk=prompt.pk, text=text).exists():
+        raise Refused("text", "Conflict: this version has another text. Give it a new version.")
+    return False

@@ -1,0 +1,1 @@
+"""Erasing calls on request, and when their retention period ends."""

@@ -1,0 +1,37 @@
+from argparse import ArgumentParser
+from dataclasses import asdict
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from detection_logs.privacy.erasing import erase
+from grounding.fields import storable
+from grounding.limits import MAX_ID_LENGTH
+from jobs import audit
+from jobs.commands import Command as BaseCommand
+
+
+class Command(BaseCommand):
+    help = "Remove the text of calls for good. They still count in the rates."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("calls", nargs="*", metavar="ID")
+        parser.add_argument("--expired", action="store_true", help="Apply retention periods now.")
+        parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
+
+    def handle(self, *, calls: list[str], expired: bool, json: bool, **_: Any) -> None:
+        if bool(calls) == expired:
+            raise CommandError("Give either the ids of calls, or --expired.")
+        if not all(0 < len(key) <= MAX_ID_LENGTH for key in calls):
+            raise CommandError(f"An id has 1 to {MAX_ID_LENGTH} characters. Nothing was erased.")
+        if expired:
+            result = {"erased": sum(self.run_job("retention").values())}
+        else:
+            erased = erase(map(storable, calls), by=audit.COMMAND_LINE)
+            result = asdict(erased)
+            for key in erased.unknown:
+                self.stderr.write(f"No call {key!r} has arrived, and now none will be stored.")
+        if json:
+            self.write_json(result)
+        else:
+            self.stdout.write(f"Calls erased: {result['erased']:,}.")
