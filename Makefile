@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python .venv --constraint requirements.txt
+COMPILE := $(BIN)/uv pip compile --quiet --no-header --no-annotate pyproject.toml
 
 .PHONY: demo test lint install llama-server test-llama requirements
 
@@ -25,8 +26,12 @@ llama-server: .venv/all
 test-llama: .venv/all
 	scripts/llama-server.sh $(BIN)/pytest tests/grounding/test_llama_server.py
 
+# Each build of torch pins its own GPU libraries, so they are left out.
 requirements: $(BIN)/uv
-	$(BIN)/uv pip compile --quiet --all-extras --no-header --no-annotate pyproject.toml -o requirements.txt
+	$(COMPILE) --extra models --output-file requirements.txt
+	$(COMPILE) --all-extras --constraint requirements.txt --output-file requirements-dev.txt
+	sed -i.old -E '/^(cuda-|nvidia-|triton=)/d' requirements.txt requirements-dev.txt
+	rm requirements*.old
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -37,7 +42,7 @@ $(BIN)/uv:
 	touch $@
 
 # pip installs torch, since it follows the machine's own settings for CPU or GPU builds.
-.venv/all: .venv/base
+.venv/all: .venv/base requirements-dev.txt
 	$(BIN)/pip install --quiet --constraint requirements.txt torch
-	$(INSTALL) --editable '.[dev,livekit,models]'
+	$(INSTALL) --constraint requirements-dev.txt --editable '.[dev,livekit,models]'
 	touch $@

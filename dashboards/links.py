@@ -7,6 +7,6 @@ from django.urls import reverse
 from qa.slices import Slice
 
 
-def link(page: str, part: Slice, **more: object) -> str:
+def link(page: str, part: Slice, /, **more: object) -> str:
     query = {**vars(part), **more}
     return f"{reverse(f'dashboards:{page}')}?{urlencode({k: v for k, v in query.items() if v})}"

@@ -13,6 +13,7 @@ from detection_logs import sql
 from detection_logs.models import FLAGGED, INFERRED_INDEX, Label, Source, State, Turn, Verdict
 from detection_logs.models.calls import choices
 from grounding.schema import Claim, Type
+from qa.models import Judgement
 from qa.slices import Slice
 
 FLAGS = {
@@ -110,11 +111,13 @@ def _kinds(wanted: dict[str, Any]) -> list[Q]:
     """A hallucination has the kind that its reviewer gave; any other flag, the detector's."""
     if not (kinds := {name: wanted[name] for name in ("type", "claim") if wanted[name]}):
         return []
-    confirmed = Q(judgement__hallucination=True)
-    labelled = confirmed & Q(**{f"judgement__label__{name}": kinds[name] for name in kinds})
-    flags = Verdict.objects.filter(Verdict.FLAGGED, turn=OuterRef("pk"), shadow=False, **kinds)
-    accused = Q(Exists(flags), state__in=FLAGGED) & ~confirmed
-    return [labelled if wanted["label"] == "hallucination" else labelled | accused]
+    of_label = {f"label__{name}": value for name, value in kinds.items()}
+    confirmed = Judgement.objects.filter(hallucination=True, **of_label).values("turn")
+    if wanted["label"] == "hallucination":
+        return [Q(pk__in=confirmed)]
+    flags = Verdict.objects.filter(Verdict.FLAGGED, shadow=False, **kinds)
+    accused = flags.exclude(turn__judgement__hallucination=True).values("turn")
+    return [Q(pk__in=confirmed.union(accused, all=True))]
 
 
 def _calls_with(text: str) -> QuerySet[Any]:

@@ -75,6 +75,7 @@ def insert(rows: Sequence[models.Model]) -> None:
 
 
 def copy(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """`columns` are named as the model's attributes are."""
     into = f"{model._meta.db_table} ({_quoted(columns)})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if on_postgres():

@@ -1,6 +1,7 @@
 """Makes the database ready before a command uses it."""
 
 import sys
+from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
@@ -20,14 +21,14 @@ def prepare_database() -> None:
         sys.exit(f"The database did not answer. Check DATABASE_URL.\n{error}")
     if settings.EMBEDDED_DATABASE:
         with FileLock(settings.HOME / "migrate.lock"):
-            if _is_behind():
+            if is_behind(connection):
                 call_command("migrate", verbosity=0, skip_checks=True)
-    elif _is_behind():
+    elif is_behind(connection):
         sys.exit("The database is not up to date. Run `misspoke migrate` first.")
     with progress_bar() as progress:
         follow_time_zone(progress)
 
 
-def _is_behind() -> bool:
-    executor = MigrationExecutor(connection)
+def is_behind(database: Any) -> bool:
+    executor = MigrationExecutor(database)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))

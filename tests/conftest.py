@@ -126,3 +126,19 @@ def browse(transactional_db, live_server, login, monkeypatch):
         yield browse
         browser.close()
     assert faults == []
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--database-only", action="store_true", help="Run only the tests that use the database."
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--database-only"):
+        items[:] = [
+            item
+            for item in items
+            if item.get_closest_marker("django_db")
+            or {"db", "transactional_db"} & set(item.fixturenames)
+        ]

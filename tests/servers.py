@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -63,7 +64,7 @@ class Redis(Server):
 
 
 class Postgres(Server):
-    def __init__(self):
+    def __init__(self, *arguments):
         super().__init__()
         on_path = [Path(found) for found in [shutil.which("initdb")] if found]
         if not (initdbs := on_path or sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))):
@@ -75,6 +76,7 @@ class Postgres(Server):
         subprocess.run(create, check=True, **self.options)
         self.url = f"postgres://test@127.0.0.1:{self.port}/postgres"
         self.command = [initdbs[-1].with_name("postgres"), "-Ddata", f"-p{self.port}", "-k", ""]
+        self.command += arguments
 
     def kill(self):
         """Each backend leads its own process group, so they are killed one by one."""
@@ -90,3 +92,9 @@ class Postgres(Server):
     def query(self, sql):
         with psycopg.connect(self.url) as connection:
             return connection.execute(sql).fetchall()
+
+
+if __name__ == "__main__":  # Runs a command with DATABASE_URL set to a throwaway Postgres.
+    with Postgres("-cfsync=off") as postgres:
+        status = subprocess.call(sys.argv[1:], env=os.environ | {"DATABASE_URL": postgres.url})
+    sys.exit(status)

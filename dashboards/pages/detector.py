@@ -36,6 +36,7 @@ TURNS_BEHIND = {
     "precision": {"flag": "flagged", "label": "hallucination"},
     "recall": {"flag": "flagged", "label": "hallucination"},
 }
+PLOTTED = ("prevalence", "missed", "false_negative_rate", "false_positive_rate")
 ERROR_RATES = ("false_negative_rate", "false_positive_rate", "precision")
 
 
@@ -98,7 +99,7 @@ def _rates(
 
 
 def _beside_face_value(report: Report, truth: dict[str, float | None]) -> Chart:
-    titles = {name: MEANINGS[name].title for name in ("prevalence", "missed", *ERROR_RATES)}
+    titles = {name: MEANINGS[name].title for name in PLOTTED}
     rates = {title: getattr(report.rates, name) for name, title in titles.items()}
     naive = {title: report.as_reviewed.rate(name) for name, title in titles.items()}
     traces = [

@@ -21,7 +21,7 @@ SPREADSHEET_HEADER = [
     *("Call", "Turn", "Started", "Agent", "Text", "Detector said", "Severity", "Reviewers said"),
     *("Metadata", "Page"),
 ]
-NARROW = ("words", "label", "metadata", "reviewer", "source")
+NARROW = ("words", "label", "type", "claim", "metadata", "reviewer", "source")
 
 
 def blocks(scene: Scene) -> Iterator[Block]:

@@ -677,6 +677,14 @@ class Migration(migrations.Migration):
             model_name="label",
             index=models.Index(fields=["reviewer", "received_at"], name="label_reviewers_latest"),
         ),
+        migrations.AddIndex(
+            model_name="verdict",
+            index=models.Index(
+                condition=models.Q(("hallucination", True)),
+                fields=["type", "claim"],
+                name="verdict_kind_search",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="verdict",
             constraint=models.UniqueConstraint(

@@ -52,6 +52,13 @@ class Verdict(Opinion):
         constraints = [
             models.UniqueConstraint(fields=["call", "detector", "place"], name="verdict_key")
         ]
+        indexes = [
+            models.Index(
+                fields=["type", "claim"],
+                condition=Q(hallucination=True),
+                name="verdict_kind_search",
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.detector} on {self.call}"

@@ -142,8 +142,8 @@ def test_every_chart_is_drawn_and_markup_stays_text(browse, month):
     charts = 0
     for name in DASHBOARDS:
         page.goto(url(name))
-        charts += (count := page.locator(".chart").count())
-        expect(page.locator(".chart .cartesianlayer")).to_have_count(count, timeout=30_000)
+        charts += (count := page.locator(".plot").count())
+        expect(page.locator(".plot .cartesianlayer")).to_have_count(count, timeout=30_000)
         assert page.locator('.ms img, .ms a[*|href*="//x.test"]').count() == 0
     assert charts == 6
     page.locator("#turns td a").first.click()

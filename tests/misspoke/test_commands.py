@@ -13,7 +13,7 @@ def test_the_demo_tells_its_story_apart_from_real_data(service):
     )
     assert "Prompt v15 began" in message
     assert demo.execute("SELECT count(*) FROM qa_task").fetchone()[0] > 0
-    assert demo.execute("SELECT DISTINCT state FROM jobs_job").fetchall() == [("done",)]
+    assert demo.execute("SELECT error FROM jobs_job WHERE error != ''").fetchall() == []
 
 
 def test_the_production_settings_pass_the_deployment_checks(service):

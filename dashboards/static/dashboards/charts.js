@@ -3,7 +3,7 @@
 function theme() {
   const dark = document.documentElement.classList.contains("dark");
   const grid = dark ? "#334155" : "#e5e7eb";
-  const axis = { automargin: true, fixedrange: true, gridcolor: grid, zerolinecolor: grid };
+  const axis = { automargin: true, fixedrange: true, gridcolor: grid, ticklabelstandoff: 6, zerolinecolor: grid };
   return {
     font: { color: dark ? "#cbd5e1" : "#475569", family: getComputedStyle(document.body).fontFamily },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
@@ -22,7 +22,7 @@ function draw(chart) {
   return Plotly.react(chart, data, { ...layout, template: { layout: theme() } }, config);
 }
 
-const charts = document.querySelectorAll(".chart");
+const charts = document.querySelectorAll(".plot");
 for (const chart of charts) {
   await draw(chart);
   chart.on("plotly_click", ({ points }) => points[0].customdata && location.assign(points[0].customdata));
