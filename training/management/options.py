@@ -1,9 +1,16 @@
-"""A command's options, checked by a schema."""
+"""A command's options, checked and looked up."""
 
+from datetime import date
+from pathlib import Path
 from typing import Any, TypeVar
 
 from django.core.management.base import CommandError
 from pydantic import BaseModel, ValidationError
+
+from detection_logs.models import Detector
+from grounding.loading import UnknownDetector
+from grounding.trained.card import FILE, Card
+from qa.slices import BadSlice, Slice
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
@@ -18,3 +25,23 @@ def checked(schema: type[Schema], options: dict[str, Any]) -> Schema:
         flag = str(fault["loc"][0]).replace("_", "-")
         value = f", not {fault['input']!r}" if fault["type"] != "missing" else ""
         raise CommandError(f"--{flag}: {fault['msg']}{value}.") from error
+
+
+def slice_named(agent: str | None, since: date | None = None, until: date | None = None) -> Slice:
+    try:
+        return Slice.named(agent, since=since, until=until)
+    except BadSlice as error:
+        raise CommandError(error) from error
+
+
+def detector_named(name: str) -> Detector:
+    """By its name, or by its folder."""
+    try:
+        if Path(name, FILE).is_file():
+            name = Card.read(Path(name)).name
+        found = Slice.named(detector=name).detector
+    except (BadSlice, UnknownDetector, OSError) as error:
+        raise CommandError(error) from error
+    if not found:
+        raise CommandError("The detector's name is empty.")
+    return found

@@ -1,0 +1,85 @@
+"""Makes a proven challenger an agent's default detector, and takes that back."""
+
+from django.db import transaction
+from django.db.models import Q, Sum
+from django.utils import timezone
+
+from detection_logs.models import Agent, DailyCount, Detector
+from detection_logs.recount import set_default_detector
+from jobs import audit
+from jobs.kinds import JobError
+from qa.slices import Slice
+from training.comparing.standing import standing_of
+from training.comparing.stats import Decision
+from training.models import Comparison, Promotion
+
+BUILT_IN = ("facts", "local")
+
+
+def incumbent_of(agent: Agent | None) -> Detector:
+    """The agent's default, or else the detector that checked most turns on the latest day."""
+    if agent and (default := agent.defaults.filter(since__lte=timezone.now()).last()):
+        return default.detector
+    counts = DailyCount.objects.filter(Slice(agent).q(), count__gt=0).exclude(detector_id=0)
+    busiest = counts.values_list("detector_id", "day").annotate(turns=Sum("count"))
+    if not (found := busiest.order_by("-day", "-turns", "detector_id").first()):
+        raise JobError(f"No detector is live for {agent or 'any agent'}.")
+    return Detector.objects.get(pk=found[0])
+
+
+def latest_comparison(challenger: Detector, agent: Agent) -> Comparison:
+    incumbent = incumbent_of(agent)
+    if incumbent == challenger:
+        raise JobError(f"{challenger} is already the detector of {agent}.")
+    found = Comparison.objects.filter(
+        Q(agent=agent) | Q(agent=None), challenger=challenger, incumbent=incumbent
+    )
+    if not (comparison := found.last()):
+        raise JobError(
+            f"{challenger} has not been compared with {incumbent}, the detector of {agent}. "
+            "Run `misspoke compare` first."
+        )
+    return comparison
+
+
+@transaction.atomic
+def promote(challenger: Detector, agent: Agent, by: object) -> Promotion:
+    agent = Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
+    comparison = latest_comparison(challenger, agent)
+    standing = standing_of(comparison)
+    if standing.outcome.decision != Decision.PROMOTE:
+        raise JobError(f"{challenger} was not promoted. {standing.advice}")
+    promotion = Promotion.objects.create(
+        agent=agent, comparison=comparison, judged_by_before=agent.judged_by, by=str(by)
+    )
+    _switch(agent, challenger, _how_to_run(challenger) or agent.judged_by)
+    audit.record(by, "promoted", agent, f"{comparison}, on comparison {comparison.pk}")
+    return promotion
+
+
+@transaction.atomic
+def roll_back(agent: Agent, by: object) -> Promotion:
+    agent = Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
+    promotion = agent.promotions.filter(rolled_back_at=None).last()
+    if not promotion or promotion.comparison.challenger != incumbent_of(agent):
+        raise JobError(f"The detector of {agent} did not come from a promotion.")
+    promotion.rolled_back_at = timezone.now()
+    promotion.save()
+    comparison = promotion.comparison
+    _switch(agent, comparison.incumbent, promotion.judged_by_before)
+    audit.record(by, "rolled back", agent, f"from {comparison.challenger} to {comparison.incumbent}")
+    return promotion
+
+
+def _switch(agent: Agent, detector: Detector, judged_by: str) -> None:
+    agent.judged_by = judged_by
+    agent.save(update_fields=["judged_by"])
+    set_default_detector(agent, detector, timezone.now())
+
+
+def _how_to_run(detector: Detector) -> str:
+    """Empty if Misspoke cannot run it. An `llm` detector depends on a wording that is not kept."""
+    if run := detector.runs.last():
+        return str(run.folder)
+    family = detector.name.partition("@")[0]
+    return family if family in BUILT_IN else ""

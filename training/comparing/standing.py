@@ -1,0 +1,133 @@
+"""Where a comparison stands, given the reviews so far."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from detection_logs.models import Turn
+from qa.settling import request_reviews
+from training.comparing.stats import Decision, Interval, Limits, Outcome, Period, decide
+from training.models import Comparison
+
+CHANGES = {
+    (True, True): "fixed miss",
+    (True, False): "new false alarm",
+    (False, True): "new miss",
+    (False, False): "fixed false alarm",
+}
+
+
+@dataclass(frozen=True)
+class Standing:
+    comparison: Comparison
+    outcome: Outcome
+    changed: list[tuple[str, Turn]]
+    """Only turns whose reviews are over, so that reviewers stay blind."""
+    unlabelled: list[tuple[int, Turn]]
+    """With their place in the sample."""
+
+    def needed_for(self, look: int) -> list[Turn]:
+        return [turn for place, turn in self.unlabelled if place < look]
+
+    def request_reviews(self) -> None:
+        request_reviews(self.needed_for(self.outcome.next_look))
+
+    @property
+    def advice(self) -> str:
+        outcome = self.outcome
+        if self.comparison.only_reviewed:
+            return (
+                "One of the two has judged little but labelled turns, which are no fair sample. "
+                "Run it in shadow over the whole period, and compare afresh."
+            )
+        if outcome.decision == Decision.PROMOTE:
+            return "It can be promoted: one error rate has fallen, and the other is within its limit."
+        if outcome.decision == Decision.REFUSE:
+            return "It cannot be promoted: an error rate has risen past its limit, or none fell."
+        if outcome.decision == Decision.UNPROVEN:
+            return (
+                "The difference is too small for this period to show. Run it in shadow for longer "
+                "and compare afresh, or keep the incumbent."
+            )
+        advice = f"It needs reviews of {len(self.needed_for(outcome.next_look)):,} more turns"
+        if outcome.likely_look > outcome.next_look:
+            return f"{advice}, and probably {len(self.needed_for(outcome.likely_look)):,} in all."
+        if not outcome.likely_look:
+            return f"{advice}, though at the rates so far this period will not settle it."
+        return f"{advice}."
+
+    @property
+    def figures(self) -> list[tuple[str, str]]:
+        comparison, change = self.comparison, self.outcome.change
+        rows = [
+            ("Turns that both judged", f"{comparison.turns:,}"),
+            ("Flagged by the challenger alone", f"{comparison.added:,}"),
+            ("Flagged by the incumbent alone", f"{comparison.dropped:,}"),
+            ("Of those, reviewed at random", f"{self.outcome.looked_at:,}"),
+        ]
+        if self.outcome.looked_at:
+            rows += [
+                ("Change in misses", _points(change.missed, comparison.missed_limit)),
+                (
+                    "Change in false alarms",
+                    _points(change.false_alarms, comparison.false_alarm_limit),
+                ),
+            ]
+        return rows + [(f"Latency of {name}", _ms(each)) for name, each in comparison.latency.items()]
+
+    def as_json(self) -> dict[str, Any]:
+        comparison, outcome = self.comparison, self.outcome
+        plain = ("since", "until", "turns", "added", "dropped", "latency")
+        return {
+            "comparison": comparison.pk,
+            "challenger": comparison.challenger.name,
+            "incumbent": comparison.incumbent.name,
+            **{name: getattr(comparison, name) for name in plain},
+            "reviewed": outcome.looked_at,
+            **asdict(outcome.tally),
+            "change": asdict(outcome.change) if outcome.looked_at else None,
+            "decision": outcome.decision,
+            "reviews_needed": len(self.needed_for(outcome.next_look)),
+            "advice": self.advice,
+            "changed": [
+                {"call": turn.call.key, "turn": turn.index, "change": change}
+                for change, turn in self.changed
+            ],
+        }
+
+
+def standing_of(comparison: Comparison) -> Standing:
+    rows = Turn.objects.select_related("call", "judgement", "task")
+    rows = rows.defer("call__own_prompt", "call__variables", "call__metadata")
+    turns = rows.in_bulk([pk for pk, _ in comparison.sample])
+    reviewed: list[tuple[bool, bool | None]] = []
+    changed, unlabelled = [], []
+    for place, (pk, added) in enumerate(comparison.sample):
+        turn = turns[pk]
+        judgement = getattr(turn, "judgement", None)
+        if not judgement and not turn.call.erased_at:
+            unlabelled.append((place, turn))
+            continue
+        false = judgement.hallucination if judgement and not judgement.disputed else None
+        if not unlabelled:
+            reviewed.append((added, false))
+        if false is not None and not hasattr(turn, "task"):
+            changed.append((CHANGES[added, false], turn))
+    outcome = decide(
+        Period(comparison.turns, comparison.added, comparison.dropped),
+        reviewed,
+        Limits(comparison.missed_limit, comparison.false_alarm_limit),
+    )
+    if comparison.only_reviewed:
+        outcome = replace(outcome, decision=Decision.UNPROVEN, next_look=0)
+    return Standing(comparison, outcome, changed, unlabelled)
+
+
+def _points(change: Interval, limit: float) -> str:
+    estimate, low, high = (f"{100 * value:+.2f}" for value in asdict(change).values())
+    return f"{estimate} per 100 turns ({low} to {high}); the limit is {100 * limit:+.2f}"
+
+
+def _ms(latency: dict[str, float]) -> str:
+    if "p95_ms" in latency:
+        return f"{latency['median_ms']:,.0f} ms, and {latency['p95_ms']:,.0f} ms at the 95th percentile"
+    return f"{latency['median_ms']:,.0f} ms when it was trained" if latency else "not recorded"
