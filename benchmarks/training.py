@@ -84,7 +84,9 @@ class Product:
         for row, call in enumerate(calls):
             for verdict in verdicts[f"begin {call.id}"]:
                 scores = found.setdefault(verdict["detector"], np.zeros((len(calls), 2)))
-                scores[row] = np.maximum(scores[row], [verdict["severity"], verdict["hallucination"]])
+                scores[row] = np.maximum(
+                    scores[row], [verdict["severity"], verdict["hallucination"]]
+                )
         return found
 
 

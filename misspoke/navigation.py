@@ -40,6 +40,7 @@ SECTIONS: dict[str, list[Entry]] = {
     "Improve": [
         listing("Findings", "fact_check", "knowledge.finding"),
         listing("Expected questions", "quiz", "knowledge.expectedquestion"),
+        Entry("Training", "model_training", "training:overview", "training.view_dataset"),
     ],
     "Data": [
         listing("Calls", "call", "detection_logs.call"),

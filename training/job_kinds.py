@@ -18,7 +18,9 @@ def export(
     if out:
         storing.copy_out(dataset, Path(out))
         audit.record(asked_by, "downloaded dataset", dataset, out)
-    return {"dataset": dataset.pk} | {name: dataset.manifest[name] for name in ("splits", "left_out")}
+    return {"dataset": dataset.pk} | {
+        name: dataset.manifest[name] for name in ("splits", "left_out")
+    }
 
 
 @job("export_when_due", "Export datasets when there are new labels", long=True, cron="30 4 * * *")

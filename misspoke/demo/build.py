@@ -9,10 +9,11 @@ from django.db import connection
 
 from jobs.kinds import JobError, Progress
 from misspoke.database import prepare_database
-from misspoke.demo import knowledge, story
+from misspoke.demo import knowledge, story, training
 
 PARTS: list[Callable[[], object]] = [
     knowledge.build_knowledge,
+    training.export_dataset,
 ]
 """Run in order, once the calls and labels are in."""
 
@@ -21,6 +22,7 @@ COUNTED = {
     "labels": "detection_logs.Label",
     "alerts": "dashboards.Alert",
     "findings": "knowledge.Finding",
+    "datasets": "training.Dataset",
 }
 
 

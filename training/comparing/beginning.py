@@ -35,7 +35,10 @@ def begin(
     period = Slice(part.agent, since=part.since or first, until=part.until or last)
     datasets = [*trained_on, *_datasets_of(challenger), *_datasets_of(incumbent)]
     turns = _unseen(judgeable_turns().filter(period.q()), datasets)
-    both, either = _judged(challenger) & _judged(incumbent), _judged(challenger) | _judged(incumbent)
+    both, either = (
+        _judged(challenger) & _judged(incumbent),
+        _judged(challenger) | _judged(incumbent),
+    )
     shared = turns.filter(both)
     count, unlabelled = _sizes(shared)
     if not count:

@@ -1,5 +1,7 @@
 """Makes a proven challenger an agent's default detector, and takes that back."""
 
+from contextlib import suppress
+
 from django.db import transaction
 from django.db.models import Q, Sum
 from django.utils import timezone
@@ -42,6 +44,15 @@ def latest_comparison(challenger: Detector, agent: Agent) -> Comparison:
     return comparison
 
 
+def waiting_on(comparison: Comparison) -> list[Agent]:
+    """The agents whose promotion of its challenger this comparison decides."""
+    agents = []
+    for agent in [comparison.agent] if comparison.agent else Agent.objects.all():
+        with suppress(JobError):
+            agents += [agent] * (latest_comparison(comparison.challenger, agent) == comparison)
+    return agents
+
+
 @transaction.atomic
 def promote(challenger: Detector, agent: Agent, by: object) -> Promotion:
     agent = Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
@@ -67,7 +78,9 @@ def roll_back(agent: Agent, by: object) -> Promotion:
     promotion.save()
     comparison = promotion.comparison
     _switch(agent, comparison.incumbent, promotion.judged_by_before)
-    audit.record(by, "rolled back", agent, f"from {comparison.challenger} to {comparison.incumbent}")
+    audit.record(
+        by, "rolled back", agent, f"from {comparison.challenger} to {comparison.incumbent}"
+    )
     return promotion
 
 

@@ -40,7 +40,9 @@ class Standing:
                 "Run it in shadow over the whole period, and compare afresh."
             )
         if outcome.decision == Decision.PROMOTE:
-            return "It can be promoted: one error rate has fallen, and the other is within its limit."
+            return (
+                "It can be promoted: one error rate has fallen, and the other is within its limit."
+            )
         if outcome.decision == Decision.REFUSE:
             return "It cannot be promoted: an error rate has risen past its limit, or none fell."
         if outcome.decision == Decision.UNPROVEN:
@@ -72,7 +74,9 @@ class Standing:
                     _points(change.false_alarms, comparison.false_alarm_limit),
                 ),
             ]
-        return rows + [(f"Latency of {name}", _ms(each)) for name, each in comparison.latency.items()]
+        return rows + [
+            (f"Latency of {name}", _ms(each)) for name, each in comparison.latency.items()
+        ]
 
     def as_json(self) -> dict[str, Any]:
         comparison, outcome = self.comparison, self.outcome

@@ -100,9 +100,7 @@ def change(period: Period, tally: Tally) -> Change:
     )
 
 
-def decide(
-    period: Period, reviewed: Sequence[tuple[bool, bool | None]], limits: Limits
-) -> Outcome:
+def decide(period: Period, reviewed: Sequence[tuple[bool, bool | None]], limits: Limits) -> Outcome:
     """`reviewed` is the sample in its random order, up to its first turn with no label."""
     size = min(period.added + period.dropped, LOOKS[-1])
     looks = [*(look for look in LOOKS if look < size), size]

@@ -45,6 +45,9 @@ class Example:
 
 def examples_of(turn: JudgedTurn, recipe: Recipe, left_out: Counter[LeftOut]) -> Iterator[Example]:
     sentences = split_sentences(turn.text)
+    if recipe.whole_turns and sentences:
+        start, end = sentences[0].start, sentences[-1].end
+        sentences = [Sentence(turn.text[start:end], start, end)]
     if not (lessons := _lessons(turn, sentences, recipe, left_out)):
         return
     disguise = Disguise(turn)

@@ -93,7 +93,10 @@ def case_of(row: Row) -> Case:
         datetime.fromisoformat(row["call_time"]),
         row["agent_prompt"],
         json.loads(row["variables"] or "{}"),
-        [Turn(**turn | {"arguments": json.loads(turn["arguments"] or "null")}) for turn in row["turns"]],
+        [
+            Turn(**turn | {"arguments": json.loads(turn["arguments"] or "null")})
+            for turn in row["turns"]
+        ],
         [row["passages"]] if row["passages"] else [],
     )
     return Case(context, row["sentence"], row["lead_in"])

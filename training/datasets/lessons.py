@@ -82,7 +82,9 @@ def _place_label(text: str, sentences: Sequence[Sentence], label: Mark) -> dict[
 
 def _place_flag(text: str, sentences: Sequence[Sentence], flag: Mark) -> dict[int, Judgement]:
     # The sender may split sentences otherwise, so its words count for more than its chunk.
-    if flag.text:
+    if len(sentences) == 1:
+        within = {0: CLEAN}
+    elif flag.text:
         within = _by_span(text, sentences, Mark(flag.text))
     elif flag.chunk is not None and not flag.span:
         within = {flag.chunk: CLEAN} if flag.chunk < len(sentences) else {}

@@ -97,14 +97,17 @@ def _judged(chosen: list[Chosen], weights: dict[int, float]) -> Iterator[tuple[C
     for each, context in zip(chosen, contexts, strict=True):
         turn = turns[each.turn_id]
         label, correction = labels.get(turn.pk, (None, ""))
-        yield each, JudgedTurn(
-            each.call,
-            turn.index,
-            context,
-            turn.text,
-            label,
-            flags[turn.pk] if turn.state else None,
-            each.reviewed,
-            correction,
-            weights.get(turn.pk, 0.0),
+        yield (
+            each,
+            JudgedTurn(
+                each.call,
+                turn.index,
+                context,
+                turn.text,
+                label,
+                flags[turn.pk] if turn.state else None,
+                each.reviewed,
+                correction,
+                weights.get(turn.pk, 0.0),
+            ),
         )

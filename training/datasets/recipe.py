@@ -61,5 +61,7 @@ class Recipe(BaseModel):
     unreviewed: int = Field(0, ge=0, le=MAX_UNREVIEWED)
     """How many turns to add whose only judge is the live detector."""
     balance: bool = True
+    whole_turns: bool = False
+    """One example for each turn, for a detector that judges turns. It needs no spans."""
     instructions: str = Field(INSTRUCTIONS, min_length=1)
     max_characters: int = Field(MAX_CHARACTERS, ge=MIN_CHARACTERS)

@@ -66,7 +66,7 @@ def stored(folder: Path) -> Iterator[str]:
 
 def copy_out(dataset: Dataset, folder: Path) -> None:
     """No file in `folder` changes until all have been read and checked."""
-    _check_standing(dataset)
+    check_standing(dataset)
     with writing(f"The copy in {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder, prefix=".") as draft:
@@ -99,7 +99,7 @@ class _Pipe(BytesIO):
         return written
 
 
-def _check_standing(dataset: Dataset) -> None:
+def check_standing(dataset: Dataset) -> None:
     if dataset.withdrawn_at:
         raise JobError(f"{dataset} was withdrawn, since a call in it was erased. Export again.")
     if not all(default_storage.exists(f"{dataset.location}/{name}") for name in FILES):

@@ -50,7 +50,9 @@ class Command(BaseCommand):
         else:
             self.summarise(standing, asked=not no_reviews)
 
-    def comparison(self, *, against: str | None, trained_on: int | None, **given: Any) -> Comparison:
+    def comparison(
+        self, *, against: str | None, trained_on: int | None, **given: Any
+    ) -> Comparison:
         """The latest that fits what was given, or else a new one."""
         part = slice_named(given["agent"], given["since"], given["until"])
         challenger = detector_named(given["challenger"])

@@ -24,6 +24,7 @@ class Command(BaseCommand):
         add("--until", type=date.fromisoformat, metavar="DATE", help="The last day.")
         add("--unreviewed", type=int, metavar="N", help="Add N turns with only a verdict to train.")
         add("--no-balance", dest="balance", action="store_false", help="Keep all of train.")
+        add("--whole-turns", action="store_true", help="An example is a turn, not a sentence.")
         add("--instructions", type=Path, metavar="FILE", help="Your own wording for the judge.")
         add("--max-characters", type=int, metavar="N", help="Shorten each call's record to this.")
         add("--json", action="store_true", help="Print the result as JSON.")
@@ -43,6 +44,8 @@ class Command(BaseCommand):
             )
         for count, why in left_out(result):
             self.stdout.write(f"Left out, {why}: {count:,}")
+        if "unplaced" in result["left_out"]:
+            self.stdout.write("Labels with no span can still be used with --whole-turns.")
         for warning in warnings(result):
             self.stdout.write(warning)
         return None

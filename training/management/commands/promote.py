@@ -25,12 +25,16 @@ class Command(BaseCommand):
             raise CommandError("Give either a detector or --roll-back.")
         agent = slice_named(options["agent"]).agent or _only_agent()
         if detector:
-            default = promote(detector_named(detector), agent, audit.COMMAND_LINE).comparison.challenger
+            default = promote(
+                detector_named(detector), agent, audit.COMMAND_LINE
+            ).comparison.challenger
         else:
             default = roll_back(agent, audit.COMMAND_LINE).comparison.incumbent
         agent.refresh_from_db()
         if json:
-            self.write_json({"agent": agent.name, "detector": default.name, "judged_by": agent.judged_by})
+            self.write_json(
+                {"agent": agent.name, "detector": default.name, "judged_by": agent.judged_by}
+            )
         else:
             self.stdout.write(
                 f"{default} is now the default of {agent}. Nothing outside Misspoke has changed."
