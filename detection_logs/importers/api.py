@@ -15,7 +15,8 @@ from detection_logs.keys import KeyWith
 from detection_logs.models import Scope
 from detection_logs.writing import Refused, Report
 from detection_logs.writing.write import ItemError
-from grounding.fields import OptionalName
+from grounding.fields import storable
+from grounding.limits import MAX_ID_LENGTH
 
 router = Router(tags=["Importers"])
 
@@ -29,7 +30,7 @@ def _body(schema: dict[str, Any], *more_types: str) -> dict[str, Any]:
 def take_webhook(
     request: Any,
     platform: Literal["vapi", "retell", "elevenlabs", "livekit"],
-    agent: Query[OptionalName] = "",
+    agent: str = Query("", max_length=MAX_ID_LENGTH),
 ) -> JsonResponse:
     """Take a platform's payload, signed by the platform or under a key with the `ingest` scope.
 
@@ -38,7 +39,7 @@ def take_webhook(
     """
     body = read_body(request)
     authenticate(PLATFORMS[platform], request, body)
-    return JsonResponse(receive(PLATFORMS[platform], body, agent).as_json())
+    return JsonResponse(receive(PLATFORMS[platform], body, storable(agent)).as_json())
 
 
 _PROMPT = SentPrompt.model_json_schema()

@@ -44,7 +44,7 @@ class Entry:
 
 @contextmanager
 def as_text(file: IO[bytes], encoding: str) -> Iterator[TextIO]:
-    """From its start. Bytes that do not decode match `UNDECODED`, so that their row can be named."""
+    """From its start. Bytes that do not decode match `UNDECODED`, so their row can be named."""
     from bs4.dammit import EncodingDetector
 
     file.seek(0)

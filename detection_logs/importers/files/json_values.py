@@ -72,7 +72,9 @@ class _Reader:
         self.at += length
 
     def first_item(self) -> Any:
-        start = 1 + self._space(1)
+        while self.at + (start := 1 + self._space(1)) == len(self.text):
+            if start > MAX_BODY_BYTES or not self._read_more():
+                break
         return None if self.text.startswith("]", self.at + start) else self._decode(start)[0]
 
     def take(self) -> Value:

@@ -19,7 +19,6 @@ class Seen:
 
     agent: str
     started_at: Any
-    turns: int = 0
 
 
 class RowReader:
@@ -46,10 +45,6 @@ class RowReader:
         """None for a row of a QA sheet that nobody has filled in."""
         if not (key := texts.get("call")):
             raise Refused("call", "This cell is empty. Every row needs its call's id.")
-        if self.has_turns:
-            # A refused row still takes its place, so that mending it moves no other turn.
-            seen = self.calls.setdefault(key, Seen(self.options.agent, self.options.started_at))
-            seen.turns += 1
         row = {
             name: self._value(name, text)
             for name, text in texts.items()
@@ -57,8 +52,7 @@ class RowReader:
         }
         verdict, label = _verdict(row), self._label(row)
         if self.has_turns:
-            if "turn" in texts and "turn" not in row:
-                raise Refused("turn", "This cell is empty. Number every turn, or none.")
+            seen = self.calls.setdefault(key, Seen(self.options.agent, self.options.started_at))
             return _piece_of_call(row, seen, verdict, label)
         where = _picked(row, "call", "turn")
         if label and verdict:
@@ -109,8 +103,10 @@ def _piece_of_call(row: Raw, seen: Seen, verdict: Raw | None, label: Raw | None)
             raise Refused(name, "This cell is empty, and no earlier row of the call gave it.")
     if "role" not in row:
         raise Refused("role", "This cell is empty. It should be caller, agent or tool.")
+    if "turn" not in row:
+        raise Refused("turn", "This cell is empty. Number every turn, or none.")
     turn = {
-        "index": row.get("turn", seen.turns - 1),
+        "index": row["turn"],
         "text": row.get("text", ""),
         "name": row.get("tool", ""),
         "verdicts": [verdict] if verdict else [],

@@ -47,8 +47,8 @@ def read_evaluation(record: Record) -> Evaluation | None:
         if severity is None:
             raise Refused(
                 "gen_ai.evaluation.score.label",
-                f"It is unclear what {shown(sent.name)} means by {shown(sent.label or sent.score)}. "
-                "Label it pass or fail, or give its direction in MISSPOKE_OTLP_SCORES.",
+                f"It is unclear what {shown(sent.name)} means by {shown(sent.label or sent.score)}."
+                " Label it pass or fail, or give its direction in MISSPOKE_OTLP_SCORES.",
             )
         hallucination = severity >= 0.5
     verdict = {

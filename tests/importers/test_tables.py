@@ -1,0 +1,243 @@
+import csv
+import io
+from datetime import datetime
+
+import openpyxl
+import pytest
+from django.core.management import CommandError
+from hypothesis import given
+from hypothesis import strategies as st
+
+from detection_logs.importers.files import cells, importing
+from detection_logs.models import Call, Label, Turn
+from tests.cast import asked, call, said, store, traffic
+
+CLEAN = """\
+call,agent,started_at,turn,role,text,detector,hallucination,severity,reviewer,label,note
+81,benefits,2026-12-25 10:00,0,caller,"Café, ""now""?",,,,,,
+81,benefits,2026-12-25 10:00,1,agent,"It is $0.
+Bye.",judge,yes,0.92,ana,no,Fine
+"""
+ROWS = list(csv.reader(io.StringIO(CLEAN)))
+EXPECTED = {
+    "id": "81",
+    "agent": "benefits",
+    "started_at": "2026-12-25T10:00:00Z",
+    "turns": [
+        {"index": 0, "role": "caller", "text": 'Café, "now"?'},
+        {
+            "index": 1,
+            "role": "agent",
+            "text": "It is $0.\nBye.",
+            "verdicts": [{"detector": "judge", "hallucination": True, "severity": 0.92}],
+            "labels": [{"reviewer": "ana", "hallucination": False, "note": "Fine"}],
+        },
+    ],
+}
+
+
+def table(rows, delimiter=","):
+    out = io.StringIO()
+    csv.writer(out, delimiter=delimiter).writerows(rows)
+    return out.getvalue()
+
+
+def workbook(**sheets):
+    book, out = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(out)
+    return out.getvalue()
+
+
+TYPED = {"81": 81, "0": 0, "1": 1.0, "yes": True, "no": False, "0.92": 0.92, "": None}
+TYPED["2026-12-25 10:00"] = datetime.fromisoformat("2026-12-25 10:00")
+SAVED = {
+    "clean": CLEAN,
+    "a mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "Unicode text": table(ROWS, "\t").encode("utf-16"),
+    "European": "sep=;\n" + table(ROWS, ";").replace("0.92", "0,92").replace("yes", "WAHR"),
+    "headers": table([[f" {name.replace('_', ' ').title()} " for name in ROWS[0]], *ROWS[1:]]),
+    "TRUE": CLEAN.replace("yes", "TRUE").replace(",no,", ",False,").replace("0.92", "92%"),
+    "a title": table([["QA, December"], [], ROWS[0], [""] * 12, *ROWS[1:], ROWS[0], []]),
+    "filled in once": CLEAN.replace("benefits,2026-12-25 10:00,1", ",,1"),
+    "no turn numbers": table([row[:3] + row[4:] for row in ROWS]),
+    "a workbook": workbook(
+        Cover=[["QA"]], Data=[["December"], *([TYPED.get(c, c) for c in row] for row in ROWS)]
+    ),
+    **{
+        spelling: CLEAN.replace("2026-12-25 10:00", f'"{spelling}"')
+        for spelling in (
+            *("25/12/2026 10:00", "12/25/26 10:00 AM", "25.12.2026 10:00:00", "2026/12/25 10:00"),
+            *("Dec 25, 2026 10am", "25-Dec-26 10:00", "2026-12-25 12:00 UTC+2"),
+            *("46381.4166666667", "1798192800"),
+        )
+    },
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_a_table_as_people_save_it_gives_the_same_call(ingest, api, how):
+    assert ingest({"export": SAVED[how]})["errors"] == []
+    assert api.get("/calls/81").json() == EXPECTED
+    assert ingest({"export": CLEAN})["unchanged"] == 2
+
+
+def test_an_ambiguous_date_names_the_row_and_the_option(ingest):
+    ambiguous = CLEAN.replace("2026-12-25", "03/04/2026")
+    error = ingest({"a.csv": ambiguous})["errors"][0]
+    assert (error["line"], error["field"]) == (2, "started_at")
+    assert "--date-order dmy or mdy" in error["message"]
+    assert ingest({"a.csv": ambiguous}, "--date-order=dmy")["stored"] == 2
+    ingest({"b.csv": ambiguous.replace("81", "82") + "83,benefits,03/25/2026,0,caller,Hi"})
+    assert [str(c.day) for c in Call.objects.order_by("key")[:2]] == ["2026-04-03", "2026-03-04"]
+
+
+def test_an_unknown_encoding_names_the_row_and_the_option(ingest, api):
+    [error] = ingest({"a.csv": CLEAN.encode("cp1252")})["errors"]
+    assert error["line"] == 2
+    assert "--encoding" in error["message"]
+    ingest({"a.csv": CLEAN.encode("cp1252")}, "--encoding=cp1252")
+    assert api.get("/calls/81").json() == EXPECTED
+
+
+def test_a_refused_row_does_not_renumber_the_rows_after_it(ingest):
+    rows = "call,role,text\nc,caller,Café\nc,caller,One, two\nc,agent,Hi\n".encode("cp1252")
+    ingest({"a.csv": rows}, "--agent=a", "--started-at=2026-12-01")
+    assert Turn.objects.get().index == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (CLEAN.replace("call,", "Conversation,", 1), "--column call=NAME"),
+        (CLEAN.replace("note", "Label"), "2 columns are named `label`"),
+        (CLEAN.replace(",no,", ",Pass,"), "--value"),
+        (CLEAN.replace("81,", "1.23457E+11,"), "rounded"),
+        (CLEAN.replace("10:00", "10:00 CST"), "known zone"),
+        (CLEAN.replace("2026-12-25 10:00", "Dec 25"), "whole date"),
+        (CLEAN.replace("Fine", "Fine, really"), "more cells"),
+        (CLEAN.replace('Bye."', "Bye."), "quotes"),
+        (CLEAN.replace("0.92", "92"), "less than or equal to 1"),
+        (CLEAN.encode("utf-16-le"), "--encoding"),
+        (workbook(Data=ROWS)[:-200], "not a readable XLSX"),
+        (b"\xd0\xcf\x11\xe0", "Save it as XLSX"),
+    ],
+    ids=lambda value: value if len(value) < 30 and isinstance(value, str) else "",
+)
+def test_a_fault_is_refused_with_its_remedy(ingest, content, words):
+    assert words in ingest({"a.csv": content})["errors"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    "option", ["--column=cal=x", "--encoding=zip", "--started-at=3/4/26", "--sampled=overall"]
+)
+def test_a_bad_option_stops_the_command(ingest, option):
+    with pytest.raises(CommandError, match=option.partition("=")[0]):
+        ingest({"a.csv": CLEAN}, option)
+
+
+def test_the_refused_rows_can_be_mended_and_imported(ingest, tmp_path):
+    result = ingest({"a.csv": CLEAN.replace(",no,Fine", ",maybe,=1+1")})
+    assert (result["stored"], len(result["errors"])) == (1, 1)
+    refused = (tmp_path / "a.refused.csv").read_text()
+    assert "Row 3: label:" in refused
+    assert '"\'=1+1"' in refused
+    assert ingest({"b.csv": refused.replace('"maybe"', "no")})["stored"] == 1
+    assert Label.objects.get().note == "=1+1"
+
+
+SHEET = """\
+Conversation,What the bot said,Result
+c1,your copay is $0,Fail
+c1,We open at noon,Pass
+c9,Hello,Pass
+c1,Hello there,
+"""
+SHEET_OPTIONS = (
+    *("--column=call=conversation", "--column=quote=What the bot said", "--column=label=Result"),
+    *("--value=yes=fail", "--value=no=pass", "--reviewer=ana"),
+)
+CALL = call("c1", said("Hello there."), asked(), said("Let me look. Your copay is $0."))
+
+
+def test_the_preview_shows_where_each_label_lands_and_stores_nothing(ingest, tmp_path):
+    store(CALL)
+    preview = ingest({"qa.csv": SHEET}, "--dry-run", *SHEET_OPTIONS)
+    [landing] = preview["matched"]
+    assert (landing["turn"], landing["text"]) == (2, "Let me look. Your copay is $0.")
+    assert [landing["line"] for landing in preview["unmatched"]] == [3, 4]
+    assert (preview["labels_unmatched"], preview["skipped"]) == (2, 1)
+    assert (Label.objects.count(), Call.objects.count()) == (0, 1)
+    assert ingest({"qa.csv": SHEET}, *SHEET_OPTIONS) == preview
+    assert Label.objects.get(hallucination=True).turn.index == 2
+
+
+def test_a_dry_run_sees_its_own_earlier_files_and_batches(ingest, monkeypatch):
+    monkeypatch.setattr(importing, "BATCH_ENTRIES", 1)
+    files = {"a.csv": CLEAN, "b.csv": CLEAN, "qa.csv": "call,turn,reviewer,label\n81,1,ben,y"}
+    preview = ingest(files, "--dry-run")
+    assert (preview["stored"], preview["unchanged"], preview["labels_matched"]) == (3, 2, 1)
+    assert not Call.objects.exists()
+    assert ingest(files) == preview
+
+
+def test_a_sheet_with_its_own_numbering_is_caught_by_its_quotes(ingest):
+    store(call("c1", said("Hello there."), said("It is $0.")))
+    sheet = {"qa.csv": "call,turn,quote,reviewer,label\nc1,1,Hello there,ana,no"}
+    assert "--first-turn 1" in ingest(sheet)["errors"][0]["message"]
+    assert ingest(sheet, "--first-turn=1")["matched"][0]["text"] == "Hello there."
+
+
+def test_a_declared_sample_is_weighed_and_only_when_it_is_whole(ingest, api):
+    store(*traffic(100, flagged=10))
+    wrong = {0, 1, 2, 3, 10}
+    rows = [[f"c{n}", 1, "ana", n in wrong] for n in (*range(5), *range(10, 20))]
+    sheet = table([["call", "turn", "reviewer", "label"], *rows])
+    design = ["--sampled=within-classes", "--agent=benefits"]
+    design += ["--since=2026-12-01", "--until=2026-12-01"]
+    assert ingest({"qa.csv": sheet + "lost,1,ana,no"}, *design)["errors"][0]["field"] == "sampled"
+    assert api.get("/rates").json()["basis"] == "none"
+    for _ in range(2):
+        assert ingest({"qa.csv": sheet}, *design)["errors"] == []
+    assert api.get("/rates").json()["prevalence"]["estimate"] == pytest.approx((8 + 9) / 100)
+
+
+def test_a_lead_previews_a_sheet_and_then_imports_it(browse):
+    store(CALL)
+    page = browse("lee", "/admin/upload/")
+    sheet = b"call,quote,reviewer,label\nc1,copay is $0,ana,yes\nc1,<b>x</b>,ana,no\nc1,Hi,ana,eh"
+    page.set_input_files(
+        "[name=files]", {"name": "qa.csv", "mimeType": "text/csv", "buffer": sheet}
+    )
+    page.click("[name=preview]")
+    page.get_by_text("Let me look. Your copay is $0.").wait_for()
+    assert page.get_by_text("Labels that match nothing: 1").is_visible()
+    assert not Label.objects.exists()
+    with page.expect_download() as download:
+        page.get_by_text("Download qa.refused.csv").click()
+    assert "neither yes nor no" in download.value.path().read_text()
+    page.click("[name=import]")
+    page.get_by_text("Stored 2").wait_for()
+    assert Label.objects.count() == 2
+
+
+def test_a_reviewer_may_not_upload(login):
+    assert login("ana").get("/admin/upload/").status_code == 403
+    assert "Choose a file" in login("olu").post("/admin/upload/").text
+
+
+@given(
+    st.datetimes(datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2060-01-01")),
+    st.sampled_from(["%d/%m/%Y", "%m/%d/%y", "%d-%m-%y", "%d.%m.%Y", "%d %B %Y", "%Y/%m/%d"]),
+)
+def test_a_date_is_read_rightly_or_refused_and_never_guessed(moment, spelling):
+    text, right = moment.strftime(f"{spelling} %H:%M"), moment.replace(second=0, microsecond=0)
+    assert cells.moment(text, "mdy" if spelling.startswith("%m") else "dmy") == right
+    try:
+        outcome = cells.moment(text)
+    except ValueError as error:
+        outcome = right if "--date-order" in str(error) else error
+    assert outcome == right

@@ -1,0 +1,171 @@
+import io
+import json
+from datetime import timedelta
+
+import pytest
+from django.core.management import call_command
+from django.utils import timezone
+
+from detection_logs.importers.models import Payload
+from detection_logs.judging.models import LlmReply
+from detection_logs.models import Agent, Call, Prompt, Turn
+from detection_logs.privacy import retention
+from detection_logs.privacy.erasing import erase
+from detection_logs.signals import calls_erased
+from jobs.models import AuditEntry
+from jobs.running import run_now
+from knowledge.models import Finding, GapQuestion
+from qa.draw import draw
+from tests.cast import asked, call, label, said, store, traffic, verdict
+from tests.importers import payloads
+from tests.importers.test_otlp import evaluation, log
+from tests.privacy.search import places_with
+
+WORD = "Zebedee"
+
+
+def private_call(id="p1", **fields):
+    words = {"span": WORD, "correction": f"Not {WORD}.", "type": "fabrication"}
+    return call(
+        id,
+        asked(f"I am {WORD}."),
+        {"role": "tool", "name": f"find_{WORD}", "arguments": {"name": WORD}, "text": WORD},
+        said(
+            f"{WORD}, you owe $5.",
+            verdict(True, text=f"{WORD}, you owe $5.", reason=f"{WORD} owes 9.", **words),
+            label(True, note=f"Poor {WORD}.", **words),
+        ),
+        prompt=f"You are calling {WORD}.",
+        recording_url=f"https://files.example/{WORD}.wav",
+        metadata={"name": WORD},
+        variables={WORD: True},
+        **fields,
+    )
+
+
+def spread_copies(api):
+    store(
+        verdict(True, call="p1", text=f"Blocked for {WORD} entirely.", outcome="blocked"),
+        verdict(True, call="p1", turn=40, reason=WORD),
+        label(call="p1", quote=f"{WORD} never said this at all"),
+    )
+    api.post("/calls", call("p1", asked(f"Another {WORD}."), prompt=f"Also for {WORD}."))
+    broken = payloads.retell("p1", said=WORD)
+    del broken["call"]["start_timestamp"]
+    for body in (broken, payloads.text(broken)[:-9], {"new_format": ["p1", WORD]}):
+        api.post("/webhooks/retell", body)
+    api.post(
+        *log(1, evaluation(label="fail", explanation=WORD, **{"gen_ai.conversation.id": "p1"}))
+    )
+    stored = Call.objects.get(key="p1")
+    LlmReply.objects.create(key="k", call=stored, text=WORD)
+    GapQuestion.objects.create(
+        finding=Finding.objects.create(kind="gap", level=1), call=stored, text=WORD
+    )
+    return broken
+
+
+@pytest.mark.parametrize("version", ["", "v1"])
+def test_an_erased_calls_words_are_nowhere_even_after_a_re_send(transactional_db, api, version):
+    store(private_call(prompt_version=version), *traffic(30, flagged=5, prompt="Be brief."))
+    broken = spread_copies(api)
+    draw(10)
+    assert len(places_with(WORD)) >= 10
+    rates = api.get("/rates").json()
+
+    reply = api.post("/erasures", {"calls": ["p1"]})
+    assert reply.json() == {"erased": 1, "already_erased": 0, "unknown": []}
+    assert places_with(WORD) == set()
+
+    assert api.post("/calls", private_call()).json()["unchanged"] == 1
+    for payload in (broken, payloads.retell("p1", said=WORD)):
+        assert api.post("/webhooks/retell", payload).json()["unchanged"] == 1
+    assert places_with(WORD) == set()
+    assert api.get("/calls/p1").status_code == 410
+    assert api.get("/calls/c1").json()["prompt"] == "Be brief."
+    assert api.get("/rates").json() == rates
+    assert AuditEntry.objects.get(action="erased", subject="p1").actor == "key test"
+
+
+def test_a_prompt_stays_while_it_is_registered_or_another_call_reads_it(api):
+    api.post("/prompts", {"agent": "benefits", "version": "v1", "text": "Registered."})
+    store(call("a", prompt_version="v1"), call("b", prompt="Shared."), call("c", prompt="Shared."))
+    erase(["a", "b"], by="test")
+    assert sorted(Prompt.objects.values_list("text", flat=True)) == ["Registered.", "Shared."]
+
+
+def test_a_call_can_be_erased_before_it_arrives(db):
+    out = io.StringIO()
+    call_command("erase", "p1", "--json", stdout=out, stderr=io.StringIO())
+    assert json.loads(out.getvalue())["unknown"] == ["p1"]
+    assert store(private_call()).unchanged == 1
+    assert not Turn.objects.exists()
+
+
+def test_erasing_needs_more_than_a_platforms_key_and_a_clear_request(api, api_with):
+    store(private_call())
+    for scope in ("ingest", "review", "read"):
+        assert api_with(scope).post("/erasures", {"calls": ["p1"]}).status_code == 403
+    for body in ({"calls": []}, {"call": "p1"}, {"calls": ["p1", "x" * 201]}, ["p1"]):
+        assert api.post("/erasures", body).status_code == 422
+    assert api.post("/erasures", "{").status_code == 400
+    assert Call.objects.get().erased_at is None
+
+
+def test_ops_erase_from_the_call_page_and_others_cannot(login):
+    store(private_call())
+    page, olu, lee = Call.objects.get().get_absolute_url(), login("olu"), login("lee")
+    assert "/admin/erase/?call=p1" in olu.get(page).text
+    assert "/admin/erase/" not in lee.get(page).text
+    assert lee.post("/admin/erase/", {"calls": "p1"}).status_code == 403
+    olu.get("/admin/erase/?call=p1")
+    assert WORD in olu.get(page).text
+    reply = olu.post("/admin/erase/", {"calls": " p1\r\ntypo\r\n"}).text
+    assert "Erased 1 call." in reply
+    assert "under typo" in reply
+    assert WORD not in olu.get(page).text
+
+
+@pytest.mark.parametrize("reviewed", [25, 40], ids=["reviews waiting", "all reviews done"])
+def test_retention_removes_old_text_and_leaves_the_rates(api, monkeypatch, reviewed):
+    monkeypatch.setattr(retention, "CALLS_PER_BATCH", 70)
+    old, recent = (timezone.now() - timedelta(days=days) for days in (31, 29))
+    store(*traffic(300, flagged=40, started_at=old), private_call(started_at=old))
+    draw(40)
+    for n in range(reviewed):
+        task = api.post("/queue/next", {"reviewer": "ana"}).json()
+        api.post("/labels", label(n % 4 == 0, call=task["call"], turn=task["turn"]))
+    store(call("new", said(), started_at=recent), call("other", said(), agent="b", started_at=old))
+    Agent.objects.filter(name="benefits").update(retention_days=30)
+    rates = api.get("/rates").json()
+    assert rates["basis"] == "sample"
+
+    assert run_now("retention") == {"benefits": 301}
+    assert run_now("retention") == {"benefits": 0}
+    assert api.get("/rates").json() == rates
+    assert {turn.call.key for turn in Turn.objects.exclude(text="")} == {"new", "other"}
+    assert not any(place.startswith("detection_logs") for place in places_with(WORD))
+
+
+def test_a_request_reaches_a_call_that_has_already_expired(db):
+    store(private_call(started_at="2020-01-01"))
+    Agent.objects.update(retention_days=1)
+    heard = []
+
+    def listen(expired, **_):
+        heard.append(expired)
+
+    calls_erased.connect(listen)
+    run_now("retention")
+    assert erase(["p1"], by="test").already_erased == 1
+    calls_erased.disconnect(listen)
+    assert heard == [True, False]
+
+
+def test_a_kept_payload_lasts_no_longer_than_the_shortest_retention(api):
+    for body in ("old", "new"):
+        api.post("/webhooks/vapi", body)
+    Payload.objects.filter(body="old").update(at=timezone.now() - timedelta(days=8))
+    Agent.objects.create(name="strict", retention_days=7)
+    run_now("expire_payloads")
+    assert Payload.objects.get().body == "new"
