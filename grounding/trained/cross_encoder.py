@@ -48,7 +48,7 @@ def encode(tokenizer: Any, pairs: Sequence[Pair], **options: Any) -> Any:
 
 
 def odds_of_false(logits: torch.Tensor, config: Any) -> torch.Tensor:
-    """Log odds. An NLI model or a reranker keeps its head, so that training starts from its skill."""
+    """Log odds. An NLI model or a reranker keeps its head, so training starts from its skill."""
     if logits.shape[1] == 1:
         return -logits[:, 0]
     labels = {label.lower(): column for column, label in config.id2label.items()}

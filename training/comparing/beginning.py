@@ -1,4 +1,4 @@
-"""Begins a comparison: finds the turns that both detectors judged, and orders their disagreements."""
+"""Begins a comparison: finds the turns that both judged, and orders their disagreements."""
 
 import heapq
 from collections.abc import Iterator, Sequence

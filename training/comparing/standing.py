@@ -133,5 +133,5 @@ def _points(change: Interval, limit: float) -> str:
 
 def _ms(latency: dict[str, float]) -> str:
     if "p95_ms" in latency:
-        return f"{latency['median_ms']:,.0f} ms, and {latency['p95_ms']:,.0f} ms at the 95th percentile"
+        return "{median_ms:,.0f} ms, and {p95_ms:,.0f} ms at the 95th percentile".format(**latency)
     return f"{latency['median_ms']:,.0f} ms when it was trained" if latency else "not recorded"
