@@ -136,9 +136,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=1000)
     parser.add_argument("--ppi", type=int, default=0, help="Repeats of ppi-python, if installed.")
+    parser.add_argument("--only", type=int, nargs="*", default=range(len(SCENARIOS)), metavar="N")
     options, random = parser.parse_args(), np.random.default_rng(0)
     world = World(random)
-    for scenario in SCENARIOS if options.repeats else []:
+    for scenario in (SCENARIOS[number] for number in options.only):
         bounds = defaultdict(list)
         for sample, population in samples(world, scenario, options.repeats, random):
             for name, rate in asdict(live_rates(sample, population)).items():

@@ -76,8 +76,10 @@ def write_raw(
     errors += [error._replace(item=positions[error.item]) for error in report.errors]
     report.errors = sorted(errors)
     Refusal.objects.bulk_create(
-        Refusal(sender=str(sender)[:210], call_key=_key(raws[at]), field=field, message=message)
-        for at, field, message in report.errors[:MAX_REFUSALS_KEPT]
+        [
+            Refusal(sender=str(sender)[:210], call_key=_key(raws[at]), field=field, message=message)
+            for at, field, message in report.errors[:MAX_REFUSALS_KEPT]
+        ]
     )
     return report
 
