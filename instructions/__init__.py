@@ -1,1 +1,1 @@
-"""Patterns of hallucinations, and the prompt rewrites that answer them."""
+"""Recurring hallucinations become prompt rewrites, tested before anyone ships them."""

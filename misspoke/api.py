@@ -32,6 +32,7 @@ api.add_router("", "detection_logs.documents.api.router")
 api.add_router("", "detection_logs.importers.api.router")
 api.add_router("", "detection_logs.privacy.api.router")
 api.add_router("", "qa.api.router")
+api.add_router("", "instructions.api.router")
 
 
 @api.exception_handler(OperationalError)

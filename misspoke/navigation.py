@@ -38,6 +38,7 @@ SECTIONS: dict[str, list[Entry]] = {
         listing("Queues", "format_list_numbered", "qa.queue"),
     ],
     "Improve": [
+        listing("Patterns", "edit_note", "instructions.pattern"),
         listing("Findings", "fact_check", "knowledge.finding"),
         listing("Expected questions", "quiz", "knowledge.expectedquestion"),
         Entry("Training", "model_training", "training:overview", "training.view_dataset"),

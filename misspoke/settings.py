@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "detection_logs.privacy",
     "qa",
     "knowledge",
+    "instructions",
     "training",
     "dashboards",
 ]

@@ -1,0 +1,140 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from backoffice.lists import ReadOnlyAdmin
+from backoffice.pages import render_page
+from instructions import deciding, patterns
+from instructions.card import card, frequency_in_words
+from instructions.gathering import CONFIRMED, UNREVIEWED, turns_of
+from instructions.models import Pattern, Rewrite
+from instructions.reading import LISTED
+from jobs.kinds import JobError
+from jobs.queueing import start
+
+TURNS_A_PAGE = 100
+
+
+class StateFilter(admin.SimpleListFilter):
+    title = parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return Pattern.State.choices
+
+    def choices(self, changelist: Any) -> Any:
+        default, *others = super().choices(changelist)
+        return [{**default, "display": "Open or accepted"}, *others]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(state__in=[self.value()] if self.value() else LISTED)
+
+
+@admin.register(Pattern)
+class PatternAdmin(ReadOnlyAdmin):
+    list_display = ["title", "agent", "heard", "confirmed", "unreviewed", "true_rate", "progress"]
+    list_filter = [StateFilter, "agent"]
+    list_select_related = ["agent"]
+    list_before_template = "instructions/patterns_before.html"
+    search_fields = ["title"]
+    actions = ["merge", "dismiss"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Pattern]:
+        return super().get_queryset(request).prefetch_related("rewrites")
+
+    def has_decide_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("instructions.change_pattern")
+
+    @admin.display(description="true share of turns")
+    def true_rate(self, pattern: Pattern) -> str | None:
+        return frequency_in_words(pattern) or None
+
+    @admin.display(description="rewrite")
+    def progress(self, pattern: Pattern) -> str:
+        rewrite = pattern.rewrite
+        if pattern.state != Pattern.State.OPEN or not rewrite:
+            return pattern.get_state_display()
+        status = rewrite.effect if rewrite.state == Rewrite.State.PROPOSED else rewrite.state
+        return (f"reopened, {status}" if pattern.reopened_at else status).capitalize()
+
+    @admin.action(description="Merge into one", permissions=["decide"])
+    def merge(self, request: HttpRequest, chosen: QuerySet[Pattern]) -> HttpResponse | None:
+        try:
+            return redirect(patterns.merge(list(chosen), request.user))
+        except JobError as error:
+            messages.error(request, str(error))
+            return None
+
+    @admin.action(description="Dismiss", permissions=["decide"])
+    def dismiss(self, request: HttpRequest, chosen: QuerySet[Pattern]) -> None:
+        patterns.dismiss(chosen, request.user)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if "suggest_now" not in request.POST:
+            return super().changelist_view(request, {"title": "Patterns"})
+        if not self.has_decide_permission(request):
+            raise PermissionDenied
+        start("suggest", by=request.user)
+        messages.success(request, "The search is queued. Jobs shows its progress.")
+        return redirect(request.get_full_path())
+
+    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+        may_decide = self.has_decide_permission(request)
+        if not self.has_view_permission(request) or (request.method == "POST" and not may_decide):
+            raise PermissionDenied
+        if not (pattern := self.get_object(request, object_id)):
+            raise Http404
+        if pattern.merged_into:
+            return redirect(pattern.merged_into)
+        if "turns" in request.GET:
+            return _turns_page(request, pattern)
+        if request.method == "POST":
+            try:
+                messages.success(request, _act(request, pattern))
+                return redirect(pattern)
+            except JobError as error:
+                messages.error(request, str(error))
+        shown = {"may_decide": may_decide, "typed": request.POST.get("text"), **card(pattern)}
+        return render_page(request, "instructions/card.html", str(pattern), **shown)
+
+
+def _act(request: HttpRequest, pattern: Pattern) -> str:
+    """Does what the card's button says, and tells what came of it."""
+    form, user, rewrite = request.POST, request.user, pattern.rewrite
+    match form.get("do"):
+        case "dismiss":
+            patterns.dismiss([pattern], user)
+            return "Dismissed. It stays out of the list, however often it recurs."
+        case "restore":
+            patterns.restore(pattern, user)
+            return "Restored."
+        case "redraft":
+            start("suggest", by=user, agent=pattern.agent.name)
+            return "A new draft is queued. Jobs shows its progress."
+        case _ if not rewrite or form.get("rewrite") != str(rewrite.pk):
+            raise JobError("The rewrite has changed since you opened the card. Read it again.")
+        case "accept":
+            version = deciding.accept(rewrite, user, form.get("version", ""))
+            return f"Version {version} is ready to copy or fetch. The live agent is unchanged."
+        case "edit":
+            deciding.edit(rewrite, form.get("text", ""), user)
+            return "Your edit is saved."
+        case "reject":
+            deciding.reject(rewrite, user)
+            return "Rejected. There will be no other draft until the prompt changes."
+        case "replay":
+            start("replay", by=user, rewrite=rewrite.pk)
+            return "The replay is queued. Jobs shows its progress."
+    raise JobError("The card has no such button.")
+
+
+def _turns_page(request: HttpRequest, pattern: Pattern) -> HttpResponse:
+    which = "confirmed" if request.GET["turns"] == "confirmed" else "unreviewed"
+    turns = turns_of(pattern).filter(CONFIRMED if which == "confirmed" else UNREVIEWED)
+    pages = Paginator(turns.select_related("call").order_by("-day", "-pk"), TURNS_A_PAGE)
+    shown = {"pattern": pattern, "which": which, "turns": pages.get_page(request.GET.get("page"))}
+    return render_page(request, "instructions/turns.html", str(pattern), **shown)

@@ -1,0 +1,128 @@
+"""All that a pattern's card shows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Count
+
+from detection_logs.models import Turn
+from grounding.llm import NotConfigured, Server
+from instructions.following import Tally, follow_up, trend
+from instructions.gathering import CONFIRMED, UNREVIEWED, read_mistakes, turns_of
+from instructions.models import Pattern, Rewrite
+from instructions.reading import blamed_lines
+from instructions.rewriting.comparison import Change, Comparison
+from instructions.versions import head_prompt, is_stale, next_version
+from knowledge.models import LIVE, Finding
+from qa.formatting import interval, percent
+from qa.stats.intervals import Rate
+
+EXAMPLES = 4
+MIN_EXPLAINED = 3
+TONES = {"helps": "good", "harms": "bad", "+": "good", "-": "bad"}
+
+
+def card(pattern: Pattern) -> dict[str, Any]:
+    rewrites = list(pattern.rewrites.select_related("base", "result"))
+    accepted = next((each for each in rewrites if each.result), None)
+    return {
+        "pattern": pattern,
+        "frequency": frequency_in_words(pattern),
+        "weeks": _bars(trend(pattern)),
+        "examples": [
+            ("Confirmed by reviewers", pattern.confirmed, _examples(pattern, confirmed=True)),
+            ("Flagged, not reviewed", pattern.unreviewed, _examples(pattern, confirmed=False)),
+        ],
+        "lines": blamed_lines(pattern),
+        "findings": _findings(pattern),
+        "earlier": rewrites[1:],
+        **(_rewrite(rewrites[0]) if rewrites else {}),
+        **(_follow_up(accepted) if accepted else {}),
+    }
+
+
+def frequency_in_words(pattern: Pattern) -> str:
+    if not pattern.frequency:
+        return ""
+    rate = Rate(**pattern.frequency)
+    return f"{percent(rate.estimate)} ({interval(rate)})"
+
+
+def _bars(weeks: Sequence[tuple[Any, Tally]]) -> list[dict[str, Any]]:
+    most = max((tally.share for _, tally in weeks), default=0) or 1
+    return [
+        {"day": day, "tally": x, "share": percent(x.share), "height": round(64 * x.share / most)}
+        for day, x in weeks
+    ]
+
+
+def _examples(pattern: Pattern, *, confirmed: bool) -> list[dict[str, Any]]:
+    """The latest, each in different words."""
+    turns = turns_of(pattern).filter(CONFIRMED if confirmed else UNREVIEWED, call__erased_at=None)
+    latest = turns.select_related("call").defer("text").order_by("-day", "-pk")[: 10 * EXAMPLES]
+    by_id: dict[int, Turn] = {turn.pk: turn for turn in latest}
+    examples: dict[str, dict[str, Any]] = {}
+    for each in read_mistakes(list(by_id)):
+        parts = each.sentence.partition(each.span) if each.span else (each.sentence, "", "")
+        example = {"mistake": each, "parts": parts, "turn": by_id[each.turn_id]}
+        examples.setdefault(each.sentence, example)
+    return list(examples.values())[:EXAMPLES]
+
+
+def _findings(pattern: Pattern) -> Sequence[Finding]:
+    """Defects in the knowledge base that the pattern's turns touch."""
+    touched = Finding.objects.filter(state__in=LIVE, turns__membership__pattern=pattern)
+    counted = touched.exclude(quotes=[]).annotate(shared=Count("turns"))
+    return list(counted.filter(shared__gte=MIN_EXPLAINED).order_by("-shared")[:3])
+
+
+def _rewrite(rewrite: Rewrite) -> dict[str, Any]:
+    agent_id, comparison = rewrite.pattern.agent_id, rewrite.comparison
+    head = head_prompt(agent_id)
+    undecided = rewrite.state == Rewrite.State.PROPOSED
+    return {
+        "rewrite": rewrite,
+        "diff": [(TONES.get(line[:1], ""), line) for line in rewrite.diff[2:]],
+        "tone": TONES.get(rewrite.effect, "warn"),
+        "measures": _measures(comparison) if comparison else [],
+        "replays": rewrite.replays.select_related("turn__call"),
+        "head": head,
+        "stale": undecided and is_stale(rewrite, head),
+        "undecided": undecided,
+        "next_version": next_version(agent_id, rewrite.base),
+        "has_llm": _has_llm(),
+    }
+
+
+def _has_llm() -> bool:
+    try:
+        Server.from_environment()
+    except NotConfigured:
+        return False
+    return True
+
+
+def _measures(comparison: Comparison) -> list[tuple[str, Change, str]]:
+    rows = [
+        ("Errors, on failures that the author never saw", comparison.failures),
+        ("Errors, on clean turns", comparison.new_errors),
+        ("Refusals, on clean turns", comparison.refusals),
+        ("Hedging, on all turns", comparison.hedging),
+    ]
+    return [(name, change, change.in_points()) for name, change in rows]
+
+
+def _follow_up(accepted: Rewrite) -> dict[str, Any]:
+    followed = follow_up(accepted)
+    if not followed:
+        return {"accepted": accepted}
+    periods = [
+        ("The 30 days before", followed.before),
+        (f"With the edit of {accepted.result}", followed.after),
+        ("Of late (14 days)", followed.lately),
+    ]
+    return {
+        "accepted": accepted,
+        "followed": followed,
+        "periods": [(name, x, percent(x.rate.estimate), interval(x.rate)) for name, x in periods],
+    }

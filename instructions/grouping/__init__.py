@@ -1,0 +1,1 @@
+"""From hallucinations to groups with one cause. Nothing here imports Django."""

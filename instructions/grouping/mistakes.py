@@ -1,0 +1,41 @@
+"""One hallucination, cut down to what tells its cause."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from grounding.sentences import split_sentences
+
+MAX_LENGTH = 400
+"""Characters of each text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mistake:
+    turn_id: int
+    call_id: int
+    question: str
+    sentence: str
+    span: str = ""
+    type: str = ""
+    claim: str = ""
+    note: str = ""
+    """The reviewer's."""
+    correction: str = ""
+    """The reviewer's. A detector's own correction is not to be trusted."""
+
+
+def sentence_around(text: str, span: str) -> str:
+    """The sentences that hold the false words, or the turn's start if they are not in it."""
+    start = text.find(span) if span else -1
+    if start < 0:
+        return text[:MAX_LENGTH]
+    offset = max(0, start - MAX_LENGTH // 2)
+    near, start = text[offset : offset + MAX_LENGTH], start - offset
+    parts = split_sentences(near)
+    return " ".join(s.text for s in parts if s.end > start and s.start < start + len(span))
+
+
+def commonest(values: Iterable[str]) -> str:
+    counts = Counter(filter(None, values))
+    return max(counts, key=counts.__getitem__, default="")

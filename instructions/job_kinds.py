@@ -1,0 +1,48 @@
+from typing import Any
+
+from jobs.kinds import JobError, Progress, job
+
+TURNS, MAX_TURNS = 40, 200
+"""How many failures a replay takes at most, and as many clean turns."""
+
+
+@job("suggest", "Find patterns and draft rewrites", long=True, cron="0 3 * * *")
+def suggest(
+    progress: Progress, agent: str = "", llm: bool = True, detector: str = "", turns: int = TURNS
+) -> dict[str, Any]:
+    from detection_logs.models import Agent
+    from instructions.models import Pattern
+    from instructions.suggesting import Run
+    from qa.slices import BadSlice, Slice
+
+    if turns not in range(1, MAX_TURNS + 1):
+        raise JobError(f"A replay takes 1 to {MAX_TURNS} turns of each kind, not {turns!r}.")
+    try:
+        chosen = Slice.named(agent).agent
+    except BadSlice as error:
+        raise JobError(str(error)) from error
+    agents = [chosen] if chosen else list(Agent.objects.all())
+    run = Run(progress, llm, detector, turns)
+    run.suggest(agents)
+    found = Pattern.objects.filter(agent__in=agents, state=Pattern.State.OPEN)
+    return {"open_patterns": found.count(), "left_out": sorted(run.left_out)}
+
+
+@job("replay", "Replay a rewrite", long=True)
+def replay(
+    progress: Progress, rewrite: int, detector: str = "", turns: int = TURNS
+) -> dict[str, str]:
+    from grounding.llm import Budget, LlmError
+    from instructions import proposing
+    from instructions.models import Rewrite
+
+    found = Rewrite.objects.filter(pk=rewrite).first()
+    if not found or not found.old_text:
+        raise JobError("The rewrite has been replaced, or has no prompt to replay.")
+    try:
+        budget = Budget.from_environment()
+        bench = proposing.Bench.of(found.pattern.agent, detector, turns, budget, progress)
+        proposing.replay(found, bench)
+    except LlmError as error:
+        raise JobError(str(error)) from error
+    return {"effect": found.effect}

@@ -1,0 +1,107 @@
+"""What is read for one pattern's rewrite: its sources, and the turns to replay."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from hashlib import sha256
+from random import Random
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from detection_logs.documents.passages import closest_passages
+from detection_logs.judging.contexts import contexts_of
+from detection_logs.judging.detect import judgeable_turns
+from detection_logs.models import Call, Prompt, State, Turn
+from grounding import personal
+from grounding.fields import storable
+from grounding.schema import Role
+from instructions.grouping.mistakes import Mistake
+from instructions.grouping.titles import typical
+from instructions.models import Pattern
+from instructions.patterns import RECENT, last_day
+from instructions.rewriting.checks import Sources
+from instructions.rewriting.replay import Moment, claims_of
+
+MAX_SEEN = 30
+CLEAN_POOL = 2_000
+
+
+class Halves(NamedTuple):
+    seen: list[Mistake]
+    """What a rewriter may read."""
+    held_out: list[Mistake]
+
+
+def in_training_half(call_id: int) -> bool:
+    """Fixed for each call, so that no later run tests on what an earlier one read."""
+    return sha256(str(call_id).encode()).digest()[0] < 256 / 3
+
+
+def halves(mistakes: Sequence[Mistake]) -> Halves:
+    """One turn a call, since two turns of one call are not independent evidence."""
+    latest = list({mistake.call_id: mistake for mistake in mistakes}.values())
+    seen = [mistake for mistake in latest if in_training_half(mistake.call_id)][-MAX_SEEN:]
+    held_out = [mistake for mistake in latest if not in_training_half(mistake.call_id)]
+    return Halves(seen, held_out) if seen else Halves(held_out[:1], held_out[1:])
+
+
+def for_drafting(mistakes: Sequence[Mistake]) -> list[Mistake]:
+    """With no replay to keep fair, a draft may read them all. Corrections are worth the most."""
+    return sorted(mistakes, key=lambda mistake: bool(mistake.correction))[-MAX_SEEN:]
+
+
+def sources_of(pattern: Pattern, prompt: Prompt | None, mistakes: Sequence[Mistake]) -> Sources:
+    text = prompt.text if prompt else ""
+    if not mistakes:
+        return Sources(text)
+    example = typical(mistakes)
+    passages = closest_passages(pattern.agent_id, f"{example.question}\n{example.sentence}", None)
+    calls = Call.objects.filter(pk__in=[mistake.call_id for mistake in mistakes])
+    texts = [
+        *Turn.objects.filter(call__in=calls).values_list("text", flat=True),
+        *(storable(str(each)).replace("'", '"') for each in calls.values_list("variables")),
+        *calls.values_list("own_prompt", flat=True),
+    ]
+    pieces = [piece for each in set(texts) for piece in personal.find(each)]
+    names = {x for piece in pieces if piece.kind == personal.Kind.NAME for x in piece.text.split()}
+    return Sources(
+        text,
+        [f"{passage.title}\n{passage.text}" for passage in passages],
+        [mistake.correction for mistake in mistakes if mistake.correction],
+        frozenset({piece.text for piece in pieces} | {name for name in names if len(name) > 2}),
+    )
+
+
+def failure_moments(mistakes: Sequence[Mistake], prompt: Prompt, limit: int) -> list[Moment]:
+    turns = judgeable_turns().filter(pk__in=[mistake.turn_id for mistake in mistakes[-limit:]])
+    return _moments(list(turns.select_related("call").order_by("pk")), prompt, failure=True)
+
+
+def clean_moments(prompt: Prompt, limit: int, *, training: bool) -> list[Moment]:
+    """Random recent turns that claim something, and that no reviewer or detector found fault with."""
+    clean = Q(judgement__hallucination=False) | Q(state=State.UNFLAGGED, judgement=None)
+    since = (last_day(prompt.agent_id) or date.max) - RECENT
+    turns = judgeable_turns().filter(clean, agent=prompt.agent_id, day__gte=since, index__gt=0)
+    pool = list(turns.order_by("-day", "-pk").values_list("pk", "call", "text")[:CLEAN_POOL])
+    Random(0).shuffle(pool)
+    chosen: dict[int, int] = {}
+    for pk, call_id, text in pool:
+        if len(chosen) < 2 * limit and in_training_half(call_id) == training and claims_of(text):
+            chosen.setdefault(call_id, pk)
+    found = Turn.objects.select_related("call").in_bulk(chosen.values())
+    return _moments([found[pk] for pk in chosen.values()], prompt, failure=False)[:limit]
+
+
+def _moments(turns: list[Turn], prompt: Prompt, *, failure: bool) -> list[Moment]:
+    """A turn with nothing to answer, such as a greeting, cannot be replayed."""
+    return [
+        Moment(
+            turn.pk,
+            context if turn.call.prompt_id == prompt.pk else replace(context, prompt=prompt.text),
+            turn.text,
+            failure,
+        )
+        for turn, context in zip(turns, contexts_of(turns), strict=True)
+        if context.turns and context.turns[-1].role != Role.AGENT
+    ]

@@ -1,0 +1,153 @@
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from detection_logs.models import Agent, Call, Prompt, Turn
+from grounding.limits import MAX_ID_LENGTH
+from instructions.rewriting.comparison import Comparison
+from instructions.rewriting.edits import Edit
+
+
+class Pattern(models.Model):
+    """A group of hallucinations with one cause."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        ACCEPTED = "accepted", "Rewrite accepted"
+        DISMISSED = "dismissed"
+        MERGED = "merged"
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    title = models.TextField()
+    quoted_call = models.ForeignKey(Call, models.SET_NULL, null=True, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    found_at = models.DateTimeField(default=timezone.now)
+    reopened_at = models.DateTimeField(null=True)
+
+    confirmed = models.PositiveIntegerField(default=0)
+    unreviewed = models.PositiveIntegerField(default=0)
+    heard = models.PositiveIntegerField(
+        default=0, help_text="Its turns that were not blocked, in the agent's last 30 days."
+    )
+    frequency = models.JSONField(null=True, help_text="Its true share of those days' turns.")
+
+    prompt = models.ForeignKey(Prompt, models.PROTECT, null=True, related_name="+")
+    blame = models.CharField(max_length=10, default="unknown")
+    blamed_lines = models.JSONField(default=list, help_text="Offsets into the prompt's text.")
+
+    class Meta:
+        ordering = ["-heard", "-confirmed", "-unreviewed", "pk"]
+
+    def __str__(self) -> str:
+        return f"Pattern {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:instructions_pattern_change", args=[self.pk])
+
+    @property
+    def count(self) -> int:
+        return self.confirmed + self.unreviewed
+
+    @property
+    def rewrite(self) -> "Rewrite | None":
+        """The latest, which is the one that the card shows."""
+        return next(iter(self.rewrites.all()), None)
+
+
+class Member(models.Model):
+    turn = models.OneToOneField(Turn, models.CASCADE, primary_key=True, related_name="membership")
+    pattern = models.ForeignKey(Pattern, models.CASCADE, related_name="members")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Turn {self.turn_id} in pattern {self.pattern_id}"
+
+
+class Rewrite(models.Model):
+    """A proposed edit to one version of a prompt, with its evidence."""
+
+    class State(models.TextChoices):
+        PROPOSED = "proposed"
+        ACCEPTED = "accepted"
+        REJECTED = "rejected"
+
+    class Origin(models.TextChoices):
+        PLAIN = "plain", "Drafted from the evidence"
+        LLM = "llm", "Written by an LLM"
+        PERSON = "person", "Edited"
+
+    pattern = models.ForeignKey(Pattern, models.CASCADE, related_name="rewrites")
+    base = models.ForeignKey(Prompt, models.PROTECT, null=True, related_name="+")
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+    words = models.TextField(blank=True)
+    sources = models.ManyToManyField(Call, related_name="+", help_text="Its author saw these.")
+    origin = models.CharField(max_length=10, choices=Origin)
+    author = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
+    warnings = models.JSONField(default=list, help_text="The checks that it fails.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    outcomes = models.JSONField(null=True, help_text="The replay's counts. Empty is not replayed.")
+    method = models.JSONField(default=dict, help_text="The replay's model, detector and search.")
+
+    state = models.CharField(max_length=10, choices=State, default=State.PROPOSED)
+    decided_by = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
+    decided_at = models.DateTimeField(null=True)
+    result = models.ForeignKey(Prompt, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["-pk"]
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(
+                fields=["pattern"], condition=Q(state="proposed"), name="one_proposal_a_pattern"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Rewrite {self.pk}"
+
+    @property
+    def edit(self) -> Edit:
+        return Edit(self.start, self.end, self.words)
+
+    @property
+    def old_text(self) -> str:
+        return self.base.text if self.base else ""
+
+    @property
+    def new_text(self) -> str:
+        return self.edit.apply(self.old_text)
+
+    @property
+    def diff(self) -> list[str]:
+        return self.edit.diff(self.old_text, self.base.version if self.base else "no prompt")
+
+    @property
+    def comparison(self) -> Comparison | None:
+        return Comparison.from_json(self.outcomes) if self.outcomes else None
+
+    @property
+    def effect(self) -> str:
+        return comparison.effect if (comparison := self.comparison) else "not replayed"
+
+
+class Replay(models.Model):
+    """One turn's two answers."""
+
+    rewrite = models.ForeignKey(Rewrite, models.CASCADE, related_name="replays")
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="+")
+    failure = models.BooleanField(help_text="Otherwise the recorded turn was clean.")
+    old = models.JSONField()
+    new = models.JSONField()
+
+    class Meta:
+        ordering = ["-failure", "pk"]
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Replay of turn {self.turn_id}"

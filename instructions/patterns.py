@@ -1,0 +1,134 @@
+"""Keeps patterns from run to run, and merges and dismisses them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from datetime import date, timedelta
+
+from django.db import transaction
+from django.db.models import Count, Max, Q
+
+from detection_logs.models import Agent, DailyCount, State, Turn
+from instructions.erasure import hold
+from instructions.gathering import BATCH, CONFIRMED, UNREVIEWED, mistakes_of, turns_of
+from instructions.grouping.mistakes import Mistake
+from instructions.grouping.titles import title_of
+from instructions.models import Member, Pattern, Rewrite
+from jobs import audit
+from jobs.kinds import JobError
+from qa.evidence import Basis, Evidence
+from qa.slices import Slice
+from qa.stats.rates import frequency
+
+RECENT = timedelta(days=30)
+SETTLED = (Pattern.State.ACCEPTED, Pattern.State.DISMISSED)
+
+
+def lock(agent_id: int) -> None:
+    """Changes to one agent's patterns take turns. Ingest, which only refers to it, goes on."""
+    Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
+
+
+@transaction.atomic
+def store_groups(agent: Agent, groups: Sequence[Sequence[Mistake]]) -> None:
+    """A group continues the pattern that most of its known turns are in.
+
+    Several groups may continue one pattern, which is how a merge lasts.
+    """
+    lock(agent.pk)
+    members = Member.objects.filter(pattern__agent=agent)
+    cleared = Turn.objects.filter(membership__pattern__agent=agent).exclude(CONFIRMED | UNREVIEWED)
+    members.filter(turn__in=cleared).delete()
+    known = dict(members.values_list("turn", "pattern"))
+    patterns = Pattern.objects.filter(agent=agent)
+    decided = Q(state__in=SETTLED) | Q(rewrites__decided_at__isnull=False)
+    kept = set(patterns.filter(decided | Q(rewrites__origin="person")).values_list("pk", flat=True))
+    sizes, moves = Counter(known.values()), []
+    for group in groups:
+        votes = Counter(known[m.turn_id] for m in group if m.turn_id in known)
+        heirs = [pk for pk, count in votes.most_common() if count > 1 or sizes[pk] == 1]
+        pattern_id = heirs[0] if heirs else Pattern.objects.create(agent=agent).pk
+        moves += [
+            Member(turn_id=m.turn_id, pattern_id=pattern_id)
+            for m in group
+            if (now := known.get(m.turn_id)) != pattern_id and now not in kept
+        ]
+    Member.objects.bulk_create(
+        moves, BATCH, update_conflicts=True, update_fields=["pattern"], unique_fields=["turn"]
+    )
+    patterns.filter(state=Pattern.State.OPEN, members=None).exclude(pk__in=kept).delete()
+
+
+def last_day(agent_id: int) -> date | None:
+    """Periods end at the agent's latest call, so that imported history reads well too."""
+    counts = DailyCount.objects.filter(agent_id=agent_id, count__gt=0)
+    return counts.aggregate(last=Max("day"))["last"]
+
+
+def describe(agent: Agent) -> None:
+    """Bring each pattern's title, counts and frequency up to date."""
+    since = (last_day(agent.pk) or date.max) - RECENT + timedelta(days=1)
+    evidence = Evidence.of(Slice(agent=agent, since=since))
+    reviewed = Member.objects.filter(pattern__agent=agent, turn__judgement__hallucination=True)
+    pattern_of = dict(reviewed.values_list("turn", "pattern"))
+    for pattern in Pattern.objects.filter(agent=agent).exclude(state=Pattern.State.MERGED):
+        fields = turns_of(pattern).aggregate(
+            confirmed=Count("pk", filter=CONFIRMED),
+            unreviewed=Count("pk", filter=UNREVIEWED),
+            heard=Count("pk", filter=Q(day__gte=since) & ~Q(state=State.BLOCKED)),
+        )
+        fields["frequency"] = _frequency(evidence, pattern_of, pattern.pk)
+        Pattern.objects.filter(pk=pattern.pk).update(**fields)
+        # A title stays as it is, so that people can refer to it.
+        if not pattern.quoted_call_id and (mistakes := mistakes_of(pattern)):
+            _store_title(pattern, *title_of(mistakes))
+
+
+def _frequency(evidence: Evidence, pattern_of: dict[int, int], pk: int) -> dict[str, float] | None:
+    if evidence.basis == Basis.NONE:
+        return None
+    event = evidence.mask(lambda row: pattern_of.get(row.turn_id) == pk)
+    rate = frequency(evidence.sample, evidence.population, event)
+    return None if rate.estimate is None else asdict(rate)
+
+
+@transaction.atomic
+def _store_title(pattern: Pattern, title: str, call_id: int) -> None:
+    if hold([call_id]):
+        Pattern.objects.filter(pk=pattern.pk).update(title=title, quoted_call=call_id)
+
+
+def merge(patterns: Sequence[Pattern], by: object) -> Pattern:
+    """Into the one with an accepted rewrite, or else the largest."""
+    patterns = [pattern for pattern in patterns if pattern.state != Pattern.State.MERGED]
+    if len(patterns) < 2 or len({pattern.agent_id for pattern in patterns}) > 1:
+        raise JobError("To merge, choose two or more patterns of one agent.")
+    target = max(patterns, key=lambda each: (each.state == Pattern.State.ACCEPTED, each.count))
+    others = [pattern.pk for pattern in patterns if pattern != target]
+    with transaction.atomic():
+        lock(target.agent_id)
+        Member.objects.filter(pattern__in=others).update(pattern=target)
+        Rewrite.objects.filter(pattern__in=others, state=Rewrite.State.PROPOSED).delete()
+        Pattern.objects.filter(Q(pk__in=others) | Q(merged_into__in=others)).update(
+            state=Pattern.State.MERGED, merged_into=target, confirmed=0, unreviewed=0, heard=0
+        )
+        audit.record(by, "merged", target, f"From patterns {', '.join(map(str, others))}")
+    describe(target.agent)
+    return target
+
+
+@transaction.atomic
+def dismiss(patterns: Iterable[Pattern], by: object) -> None:
+    """It goes on collecting its turns, so that they do not come back as a new pattern."""
+    for pattern in patterns:
+        rows = Pattern.objects.filter(pk=pattern.pk).exclude(state=Pattern.State.MERGED)
+        if rows.update(state=Pattern.State.DISMISSED):
+            audit.record(by, "dismissed", pattern)
+
+
+@transaction.atomic
+def restore(pattern: Pattern, by: object) -> None:
+    rows = Pattern.objects.filter(pk=pattern.pk, state=Pattern.State.DISMISSED)
+    accepted = pattern.rewrite and pattern.rewrite.state == Rewrite.State.ACCEPTED
+    if rows.update(state=Pattern.State.ACCEPTED if accepted else Pattern.State.OPEN):
+        audit.record(by, "restored", pattern)

@@ -1,0 +1,43 @@
+"""Which version of an agent's prompt a rewrite should start from, and what to call the next."""
+
+import re
+
+from detection_logs.models import Call, Prompt
+from grounding.limits import MAX_ID_LENGTH
+from instructions.models import Rewrite
+
+LAST_NUMBER = re.compile(r"(.*?)(\d{1,9})")
+
+
+def live_prompt(agent_id: int) -> Prompt | None:
+    """That of the latest call."""
+    calls = Call.objects.filter(agent=agent_id, prompt__isnull=False).order_by("-started_at", "-pk")
+    return Prompt.objects.filter(pk=calls.values_list("prompt", flat=True).first() or 0).first()
+
+
+def head_prompt(agent_id: int) -> Prompt | None:
+    """The live version, or the last one accepted on top of it that waits to be shipped.
+
+    Otherwise two accepted rewrites would make two versions, each without the other's edit.
+    """
+    head = live_prompt(agent_id)
+    for rewrite in Rewrite.objects.filter(pattern__agent=agent_id).order_by("decided_at"):
+        if rewrite.result_id and rewrite.base == head:
+            shipped = Call.objects.filter(prompt=rewrite.result_id).exists()
+            head = head if shipped else rewrite.result
+    return head
+
+
+def is_stale(rewrite: Rewrite, head: Prompt | None) -> bool:
+    return rewrite.base != head and rewrite.old_text != (head.text if head else "")
+
+
+def next_version(agent_id: int, base: Prompt | None) -> str:
+    """v7 is followed by v8, or by the next that is free."""
+    name = base.version[: MAX_ID_LENGTH - 20] if base and base.named else "v0"
+    stem, digits = match.groups() if (match := LAST_NUMBER.fullmatch(name)) else (f"{name}-", "1")
+    versions = Prompt.objects.filter(agent=agent_id, version__startswith=stem)
+    taken, number = set(versions.values_list("version", flat=True)), int(digits) + 1
+    while (version := f"{stem}{number:0{len(digits)}}") in taken:
+        number += 1
+    return version

@@ -1,0 +1,31 @@
+"""The demo's patterns, and the hotel's shuttle card as its owner left it on the day before v8."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from detection_logs.models import Prompt
+from instructions import deciding, proposing
+from instructions.gathering import mistakes_of
+from instructions.models import Pattern, Rewrite
+from instructions.rewriting.blame import Reader
+from jobs.running import run_now
+from misspoke.demo import hotel
+from misspoke.demo.story import BY, DAYS
+
+OWNER = "simulated-prompt-owner"
+
+
+def build_patterns() -> None:
+    """No model plays the agents here, so no rewrite is replayed."""
+    run_now("suggest", by=BY, llm=False)
+    shuttles = Pattern.objects.filter(members__turn__text__contains="shuttle").distinct()
+    pattern = max(shuttles, key=lambda each: each.count)
+    old, mistakes = Prompt.objects.get(agent=pattern.agent, version="v7"), mistakes_of(pattern)
+    proposing.assign_blame(pattern, old, Reader(old.text, None), mistakes)
+    draft = proposing.draft(pattern, mistakes)
+    assert draft
+    deciding.accept(deciding.edit(draft, hotel.MENDED, OWNER), OWNER, "v8")
+    then = timezone.now() - timedelta(days=DAYS - hotel.MENDED_ON_DAY + 1)
+    Pattern.objects.filter(pk=pattern.pk).update(found_at=then)
+    Rewrite.objects.filter(pattern=pattern).update(created_at=then, decided_at=then)
