@@ -17,8 +17,12 @@ class PayloadAdmin(Admin):
     list_display = ["at", "platform", "call_key", "problem"]
     list_filter = ["platform"]
     readonly_fields = ["at", "platform", "call_key", "problem"]
-    fields = [*readonly_fields, "agent", "body"]
+    fieldsets = [
+        (None, {"fields": readonly_fields}),
+        ("Mend it here. Saving replays it.", {"fields": ["agent", "body"]}),
+    ]
     actions = ["replay"]
+    view_on_site = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Payload]:
         return super().get_queryset(request).defer("body")
@@ -28,7 +32,7 @@ class PayloadAdmin(Admin):
 
     def render_change_form(self, request: HttpRequest, context: Any, **kwargs: Any) -> Any:
         audit.record(request.user, "read payload", kwargs["obj"].call_key or kwargs["obj"])
-        context |= {"subtitle": "Saving replays it.", "show_save_and_continue": False}
+        context["show_save_and_continue"] = False
         return super().render_change_form(request, context, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Payload, form: Any, change: bool) -> None:

@@ -59,7 +59,7 @@ def read_messages(messages: Iterable[tuple[Message, float | None]]) -> Transcrip
 
 
 def _add_message(transcript: Transcript, message: Message, seconds: float | None) -> None:
-    role = message.role.lower()
+    role = message.role.strip().lower()
     if role in ("system", "developer"):
         transcript.instruct(_text(message.content), seconds)
     elif role in ("tool", "function"):

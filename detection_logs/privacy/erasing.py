@@ -60,8 +60,8 @@ def remove_text(keys: Collection[str], *, expired: bool) -> list[Call]:
     Refusal.objects.filter(call_key__in=keys).delete()
 
     # A version takes its text from the first call that sends one, filled in for that caller.
-    given = [c.prompt_id for c in calls if c.prompt_sent and not c.own_prompt and not c.erased_at]
-    _blank_unread(Prompt.objects.filter(pk__in=given))
+    givers = [c for c in calls if c.prompt_sent and not c.own_prompt and not c.erased_at]
+    _blank_unread(Prompt.objects.filter(call__in=givers))
     calls_erased.send(Call, call_ids=ids, expired=expired)
     return calls
 

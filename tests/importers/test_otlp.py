@@ -113,7 +113,7 @@ EXPORTS = [
 ]
 
 
-@pytest.mark.parametrize("order", permutations(range(3)), ids=str)
+@pytest.mark.parametrize("order", list(permutations(range(3))), ids=str)
 def test_exports_in_any_order_and_repeated_give_one_call(api, order):
     for at in order * 2:
         assert api.post(*EXPORTS[at]).json() == {}

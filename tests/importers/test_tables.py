@@ -85,6 +85,12 @@ def test_a_table_as_people_save_it_gives_the_same_call(ingest, api, how):
     assert ingest({"export": CLEAN})["unchanged"] == 2
 
 
+def test_an_empty_export_is_pointed_out_and_one_name_has_one_spelling(ingest):
+    assert "no rows" in ingest({"a.csv": ""})["notes"][0]
+    accents = CLEAN.replace("benefits", "caf\u00e9", 1).replace("benefits", "cafe\u0301")
+    assert ingest({"a.csv": accents})["errors"] == []
+
+
 def test_an_ambiguous_date_names_the_row_and_the_option(ingest):
     ambiguous = CLEAN.replace("2026-12-25", "03/04/2026")
     error = ingest({"a.csv": ambiguous})["errors"][0]
@@ -103,16 +109,21 @@ def test_an_unknown_encoding_names_the_row_and_the_option(ingest, api):
     assert api.get("/calls/81").json() == EXPECTED
 
 
-def test_a_refused_row_does_not_renumber_the_rows_after_it(ingest):
+def test_a_refused_row_does_not_renumber_the_rows_after_it(ingest, tmp_path):
     rows = "call,role,text\nc,caller,Café\nc,caller,One, two\nc,agent,Hi\n".encode("cp1252")
     ingest({"a.csv": rows}, "--agent=a", "--started-at=2026-12-01")
     assert Turn.objects.get().index == 2
+    refused = (tmp_path / "a.refused.csv").read_bytes()
+    mended = refused.replace(b"\xe9", b"e").replace(b'","two', b" two")
+    ingest({"b.csv": mended}, "--agent=a", "--started-at=2026-12-01")
+    assert [turn.text for turn in Turn.objects.order_by("index")] == ["Cafe", "One two", "Hi"]
 
 
 @pytest.mark.parametrize(
     ("content", "words"),
     [
         (CLEAN.replace("call,", "Conversation,", 1), "--column call=NAME"),
+        (CLEAN.replace("text", "Utterance"), "--column text=NAME"),
         (CLEAN.replace("note", "Label"), "2 columns are named `label`"),
         (CLEAN.replace(",no,", ",Pass,"), "--value"),
         (CLEAN.replace("81,", "1.23457E+11,"), "rounded"),
@@ -212,6 +223,7 @@ def test_a_lead_previews_a_sheet_and_then_imports_it(browse):
     page.set_input_files(
         "[name=files]", {"name": "qa.csv", "mimeType": "text/csv", "buffer": sheet}
     )
+    assert page.input_value("[name=agent]") == ""
     page.click("[name=preview]")
     page.get_by_text("Let me look. Your copay is $0.").wait_for()
     assert page.get_by_text("Labels that match nothing: 1").is_visible()

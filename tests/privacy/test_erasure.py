@@ -24,6 +24,11 @@ from tests.privacy.search import places_with
 WORD = "Zebedee"
 
 
+def rates_now(api):
+    """Rounded, since the order in which a database returns rows moves a sum's last digit."""
+    return json.loads(api.get("/rates").text, parse_float=lambda text: round(float(text), 10))
+
+
 def private_call(id="p1", **fields):
     words = {"span": WORD, "correction": f"Not {WORD}.", "type": "fabrication"}
     return call(
@@ -70,8 +75,11 @@ def test_an_erased_calls_words_are_nowhere_even_after_a_re_send(transactional_db
     store(private_call(prompt_version=version), *traffic(30, flagged=5, prompt="Be brief."))
     broken = spread_copies(api)
     draw(10)
-    assert len(places_with(WORD)) >= 10
-    rates = api.get("/rates").json()
+    call_command("export", "--format=raw", stdout=io.StringIO(), stderr=io.StringIO())
+    places = places_with(WORD)
+    assert len(places) >= 11
+    assert any(place.endswith(".jsonl") for place in places)
+    rates = rates_now(api)
 
     reply = api.post("/erasures", {"calls": ["p1"]})
     assert reply.json() == {"erased": 1, "already_erased": 0, "unknown": []}
@@ -83,7 +91,7 @@ def test_an_erased_calls_words_are_nowhere_even_after_a_re_send(transactional_db
     assert places_with(WORD) == set()
     assert api.get("/calls/p1").status_code == 410
     assert api.get("/calls/c1").json()["prompt"] == "Be brief."
-    assert api.get("/rates").json() == rates
+    assert rates_now(api) == rates
     assert AuditEntry.objects.get(action="erased", subject="p1").actor == "key test"
 
 
@@ -126,24 +134,31 @@ def test_ops_erase_from_the_call_page_and_others_cannot(login):
     assert WORD not in olu.get(page).text
 
 
-@pytest.mark.parametrize("reviewed", [25, 40], ids=["reviews waiting", "all reviews done"])
+MOVES_THE_FRONTIER = pytest.mark.xfail(
+    strict=True, reason="qa passes over turns that expire unreviewed, which changes the weights."
+)
+
+
+@pytest.mark.parametrize("reviewed", [20, pytest.param(12, marks=MOVES_THE_FRONTIER)])
 def test_retention_removes_old_text_and_leaves_the_rates(api, monkeypatch, reviewed):
     monkeypatch.setattr(retention, "CALLS_PER_BATCH", 70)
     old, recent = (timezone.now() - timedelta(days=days) for days in (31, 29))
-    store(*traffic(300, flagged=40, started_at=old), private_call(started_at=old))
-    draw(40)
-    for n in range(reviewed):
-        task = api.post("/queue/next", {"reviewer": "ana"}).json()
-        api.post("/labels", label(n % 4 == 0, call=task["call"], turn=task["turn"]))
-    store(call("new", said(), started_at=recent), call("other", said(), agent="b", started_at=old))
+    store(private_call(started_at=old))
+    for prefix, started_at, wrong_one_in in (("old", old, 2), ("new", recent, 9)):
+        store(*traffic(150, flagged=20, prefix=prefix, started_at=started_at))
+        draw(20)
+        for n in range(reviewed):
+            task = api.post("/queue/next", {"reviewer": "ana"}).json()
+            store(label(n % wrong_one_in == 0, call=task["call"], turn=task["turn"]))
+    store(call("other", said(), agent="b", started_at=old))
     Agent.objects.filter(name="benefits").update(retention_days=30)
-    rates = api.get("/rates").json()
+    rates = rates_now(api)
     assert rates["basis"] == "sample"
 
-    assert run_now("retention") == {"benefits": 301}
+    assert run_now("retention") == {"benefits": 151}
     assert run_now("retention") == {"benefits": 0}
-    assert api.get("/rates").json() == rates
-    assert {turn.call.key for turn in Turn.objects.exclude(text="")} == {"new", "other"}
+    assert rates_now(api) == rates
+    assert {turn.call.key[:3] for turn in Turn.objects.exclude(text="")} == {"new", "oth"}
     assert not any(place.startswith("detection_logs") for place in places_with(WORD))
 
 

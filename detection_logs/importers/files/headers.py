@@ -50,6 +50,8 @@ class Header:
             needed += [who, what] if self.places.keys() & {who, what} else []
         if not self.has_turns and "hallucination" not in has and "reviewer" in has:
             needed += ["label"]
+        if not self.has_turns and has >= {"label", "hallucination"}:
+            needed += ["role", "text"]  # Alone, a row can be a label or a verdict, but not both.
         if missing := [name for name in dict.fromkeys(needed) if name not in has]:
             raise Unreadable(self._lacks(missing), self.row.number)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
+from pathlib import PurePath
 from typing import IO, Any
 
 from detection_logs.importers.files import landings
@@ -79,14 +80,18 @@ class Import:
         stored_before, shown_before = result.stored, len(result.matched)
         file.seek(0)
         try:
-            for batch in _batches(read_file(name, file, self.options, self._note)):
+            for number, batch in enumerate(
+                _batches(read_file(name, file, self.options, self._note))
+            ):
+                if not (number or batch):
+                    self._note(f"{name} has no rows.")
                 self._store(name, batch)
                 for entry in batch:
                     if entry.refused:
                         result.errors.append(_problem(name, entry, entry.refused))
                         if refused_rows:
                             refused_rows.add(entry)
-                progress(file.tell(), size, name)
+                progress(file.tell(), size, PurePath(name).name)
         except Unreadable as fault:
             place = f"line {fault.line}" if fault.line else ""
             result.errors.append(Problem(name, fault.line, "", storable(str(fault)), place))
@@ -128,7 +133,7 @@ class Import:
             landings.refuse_misnumbered(batch)
             keep_first_recordings(_items([entry for entry in batch if entry.from_platform]))
             entries = [entry for entry in batch if entry.item is not None]
-            report = write_raw(_items(entries), sender=name)
+            report = write_raw(_items(entries), sender=PurePath(name).name)
             for at, field_name, message in report.errors:
                 entries[at].item, entries[at].refused = None, Refused(field_name, message)
             for landing in landings.land(name, entries):

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
 
+from django.utils.text import Truncator
+
 from detection_logs.importers.files.entries import Entry
 from detection_logs.models import Call, Turn
 from detection_logs.writing import Refused
@@ -13,7 +15,7 @@ from detection_logs.writing.cleaning import clean, mask_patterns
 from detection_logs.writing.placing import turns_quoted
 from grounding.schema import LoneLabel, Role
 
-MAX_TEXT_SHOWN = 300
+MAX_TEXT_SHOWN = 600
 
 
 @dataclass
@@ -63,9 +65,10 @@ def land(file: str, entries: Sequence[Entry]) -> Iterator[Landing]:
         elif not turns:
             landing.problem = "There is no call with this id."
         elif len(fits) == 1:
-            landing.turn, landing.text = fits[0].index, fits[0].text[:MAX_TEXT_SHOWN]
+            landing.turn = fits[0].index
+            landing.text = Truncator(fits[0].text).chars(MAX_TEXT_SHOWN)
         elif label.turn is None:
-            landing.problem = "No one agent turn of the call has these words."
+            landing.problem = "These words fit no agent turn of the call, or several."
         else:
             landing.problem = f"The call has no agent turn {label.turn}."
         yield landing

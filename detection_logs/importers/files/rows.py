@@ -1,7 +1,9 @@
 """Reads one row of a table as a turn, or as a label or verdict on a turn sent earlier."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from detection_logs.importers.files import cells
@@ -35,6 +37,7 @@ class RowReader:
         for names, reader in (
             (("started_at", "labelled_at"), lambda text: cells.moment(text, date_order)),
             (("hallucination", "label"), lambda text: cells.answer(text, options.value)),
+            (("agent", "reviewer", "detector"), partial(unicodedata.normalize, "NFC")),
             (("severity", "threshold"), cells.share),
             (("chunk", "latency_ms", "offset_ms"), cells.whole),
             (("type", "claim", "outcome", "harm"), cells.plain),
@@ -55,10 +58,6 @@ class RowReader:
             seen = self.calls.setdefault(key, Seen(self.options.agent, self.options.started_at))
             return _piece_of_call(row, seen, verdict, label)
         where = _picked(row, "call", "turn")
-        if label and verdict:
-            raise Refused(
-                "", "Without `role` and `text`, a row holds a label or a verdict, not both."
-            )
         if label:
             return label | where | _picked(row, "quote")
         return verdict and verdict | where | filled(

@@ -1,5 +1,6 @@
 """Reads a table, with one row for each turn, label or verdict."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import IO
 
@@ -52,12 +53,17 @@ def _entries(header: Header, sheet: str, options: Options, note: Note) -> Iterat
         note(f"Columns that were not read: {', '.join(unread)[:500]}.")
     order = options.date_order or _date_order(header)
     reader = RowReader(options, order, has_turns=header.has_turns)
+    rows_of_call: Counter[str] = Counter()
     for row in _body(header):
-        if (
-            PROBLEM_COLUMN in names
-        ):  # Our own file of refused rows, in which formulas were disarmed.
+        if PROBLEM_COLUMN in names:  # Our own file of refused rows, with its formulas disarmed.
             row.cells[:] = [cell[1:] if inert(cell[1:]) == cell else cell for cell in row.cells]
         entry = Entry(row.number, row.cells, header=names, sheet=sheet)
+        texts = _texts(header, row)
+        if header.has_turns and "turn" not in texts:
+            # A refused row takes its number with it, so that mending it moves no other turn.
+            texts["turn"] = str(options.first_turn + rows_of_call[texts["call"]])
+            rows_of_call[texts["call"]] += 1
+            entry.header, entry.source = ["turn", *names], [texts["turn"], *row.cells]
         try:
             require_decoded("".join(row.cells), options.encoding)
             if row.problem:
@@ -66,7 +72,7 @@ def _entries(header: Header, sheet: str, options: Options, note: Note) -> Iterat
                 raise Refused(
                     "", "This row has more cells than the header. Put its text in quotes."
                 )
-            entry.item = reader.read(_texts(header, row))
+            entry.item = reader.read(texts)
         except Refused as refused:
             entry.refused = refused
         yield entry
