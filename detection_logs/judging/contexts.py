@@ -2,10 +2,12 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from django.utils import timezone
 
+from detection_logs.documents.models import Document
 from detection_logs.documents.passages import closest_passages
 from detection_logs.models import Call, Turn
 from detection_logs.models.calls import INFERRED_INDEX
@@ -22,9 +24,12 @@ def contexts_of(turns: Sequence[Turn]) -> list[CallContext]:
     calls = Call.objects.select_related("prompt").in_bulk({turn.call_id for turn in turns})
     last = min(max((turn.index for turn in turns), default=0), INFERRED_INDEX)
     transcripts = defaultdict(list)
-    for row in Turn.objects.filter(call__in=list(calls), index__lt=last).order_by("index"):
-        transcripts[row.call_id].append(_as_sent(row))
+    rows = Turn.objects.filter(call__in=list(calls), index__lt=last).order_by("index")
+    for row in rows.values("call", "index", "role", "text", "name", "arguments", "offset_ms"):
+        transcripts[row["call"]].append(_as_sent(row))
 
+    # Searching costs a query for each turn, which an agent with no documents is spared.
+    owners = set(Document.objects.order_by().values_list("agent", flat=True).distinct())
     contexts = []
     for turn in turns:
         transcript = transcripts[turn.call_id]
@@ -32,15 +37,17 @@ def contexts_of(turns: Sequence[Turn]) -> list[CallContext]:
             count = turn.earlier().count()
         else:
             count = bisect_left(transcript, turn.index, key=lambda each: each.index or 0)
-        contexts.append(_context(calls[turn.call_id], transcript[:count], turn.text))
+        call = calls[turn.call_id]
+        reads = None in owners or call.agent_id in owners
+        contexts.append(_context(call, transcript[:count], turn.text, reads))
     return contexts
 
 
-def _context(call: Call, earlier: list[schema.Turn], said: str) -> CallContext:
+def _context(call: Call, earlier: list[schema.Turn], said: str, reads: bool) -> CallContext:
     assert call.started_at
     assert call.agent_id
     asked = next((turn.text for turn in reversed(earlier) if turn.role == schema.Role.CALLER), "")
-    passages = closest_passages(call.agent_id, f"{said}\n{asked}", call.started_at)
+    passages = closest_passages(call.agent_id, f"{said}\n{asked}", call.started_at) if reads else []
     return CallContext(
         # "Tomorrow" is counted from the day in the project's zone.
         started_at=timezone.localtime(call.started_at, timezone.get_default_timezone()),
@@ -52,14 +59,6 @@ def _context(call: Call, earlier: list[schema.Turn], said: str) -> CallContext:
     )
 
 
-def _as_sent(turn: Turn) -> schema.Turn:
-    return schema.Turn.model_construct(
-        index=turn.index,
-        role=schema.Role(turn.role),
-        text=turn.text,
-        name=turn.name,
-        arguments=turn.arguments,
-        offset_ms=turn.offset_ms,
-        verdicts=[],
-        labels=[],
-    )
+def _as_sent(row: Mapping[str, Any]) -> schema.Turn:
+    fields = {**row, "role": schema.Role(row["role"]), "verdicts": [], "labels": []}
+    return schema.Turn.model_construct(**fields)

@@ -19,6 +19,8 @@ class Card(BaseModel):
     method: str
     base_model: str
     threshold: Share = 0.5
+    describes: bool = True
+    """Whether it was taught any span, type or claim."""
     instructions: str = ""
     max_characters: int = MAX_CHARACTERS
     """With `instructions`, how its dataset was rendered, and so how its input is."""

@@ -63,12 +63,12 @@ class LanguageModel:
         tokens = torch.tensor([false[: fork + 1]], device=self.model.device)
         read = self.model(tokens[:, :fork], use_cache=True, logits_to_keep=1)
         severity = read.logits[0, -1, [clean[fork], false[fork]]].double().softmax(0)[1].item()
-        if severity < self.threshold:
-            return Judgement(False, severity)
+        if severity < self.threshold or not self.card.describes:
+            return Judgement(severity >= self.threshold, severity)
         written = self.model.generate(
             tokens,
             attention_mask=torch.ones_like(tokens),
-            past_key_values=read.past_key_values,
+            cache=read.cache,
             max_new_tokens=MAX_ANSWER_TOKENS,
             do_sample=False,
             pad_token_id=self.tokenizer.pad_token_id,

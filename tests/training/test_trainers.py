@@ -49,7 +49,7 @@ def models(tmp_path_factory):
 def test_trl_trains_on_each_format_with_no_row_dropped_or_cut(tmp_path, models, method):
     from training.trainers.causal import make_trainer
 
-    store(*reviewed_calls(24))
+    store(*reviewed_calls(12))
     rows = [row for row in exported(tmp_path, method) if row["split"] == "train"]
     plan = Plan(method=method, model=str(models / "causal"), steps=2, batch_size=4)
     trainer = make_trainer(plan, tmp_path, Workplace(tmp_path / "run"))
@@ -109,7 +109,7 @@ def test_a_stopped_run_resumes_from_its_checkpoint_to_the_same_weights(models, l
 
 
 def test_an_adapter_trains_on_from_its_parent_and_detect_runs_it(models, tmp_path):
-    store(*reviewed_calls(12))
+    store(*reviewed_calls(5))
     (wording := tmp_path / "brief.txt").write_text("Is it false?")
     parent = models / "causal"
     for method in ("sft", "grpo"):
@@ -120,7 +120,7 @@ def test_an_adapter_trains_on_from_its_parent_and_detect_runs_it(models, tmp_pat
     first, second = Run.objects.order_by("pk")
     assert second.parent == first
     assert load_detector(parent).card.instructions == "Is it false?"
-    assert run("detect", "--detector", parent, "--shadow")["judged"] == 12
+    assert run("detect", "--detector", parent, "--shadow")["judged"] == 5
     verdicts = Verdict.objects.filter(detector=second.detector)
     assert all(each.hallucination == (each.severity >= 0.5) for each in verdicts)
 

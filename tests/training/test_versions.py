@@ -152,6 +152,26 @@ def test_the_sweep_removes_what_a_killed_export_left(home):
     assert (left.exists(), under_way.exists()) == (False, True)
 
 
+def test_datasets_go_to_s3_and_leave_it_on_erasure(
+    tmp_path, settings, django_capture_on_commit_callbacks
+):
+    pytest.importorskip("storages")
+    with pytest.importorskip("moto").mock_aws():
+        import boto3
+
+        bucket = boto3.resource("s3", "us-east-1").create_bucket(Bucket="datasets")
+        options = {"bucket_name": "datasets", "location": "misspoke"}
+        s3 = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+        settings.STORAGES = settings.STORAGES | {"default": s3}
+        store(*reviewed_calls(20))
+        exported(tmp_path / "out", "sft")
+        stored = {Path(each.key).name: each.get()["Body"].read() for each in bucket.objects.all()}
+        assert stored == files(tmp_path / "out")
+        with django_capture_on_commit_callbacks(execute=True):
+            erase(["c0"], by="test")
+        assert not list(bucket.objects.all())
+
+
 def test_a_download_needs_its_permission_and_is_audited(tmp_path, login):
     store(*reviewed_calls(20))
     exported(tmp_path / "out", "sft")

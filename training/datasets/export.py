@@ -35,7 +35,8 @@ def export(recipe: Recipe, by: object, progress: Progress = no_progress) -> Data
             why = "".join(f" Left out: {count:,} {what}." for count, what in reasons(manifest))
             raise JobError(f"There is nothing to export.{why or ' No turn has been reviewed.'}")
         digest = describe(folder / MANIFEST)["sha256"]
-        if dataset := Dataset.standing().filter(digest=digest).first():
+        dataset = Dataset.standing().filter(digest=digest).last()
+        if dataset and storing.has_files(dataset):
             Dataset.objects.filter(pk=dataset.pk).update(current_at=read_at)
         else:
             dataset = _freeze(folder, manifest, digest, call_ids, read_at)

@@ -4,8 +4,8 @@ from django.conf import settings
 
 from detection_logs.models import Label
 from jobs import audit
-from jobs.kinds import Progress
-from qa.slices import Slice
+from jobs.kinds import JobError, Progress
+from qa.slices import BadSlice, Slice
 from training.datasets import storing
 from training.datasets.export import export
 from training.datasets.recipe import Format, Recipe
@@ -19,11 +19,16 @@ def export_due(progress: Progress) -> list[Dataset]:
     for dataset in Dataset.objects.order_by("current_at"):
         if not (recipe := Recipe(**dataset.manifest["recipe"])).until:
             latest[recipe.format] = recipe, dataset
-    return [
-        export(recipe, audit.SCHEDULE, progress)
-        for recipe, last in list(latest.values()) or [(Recipe(format=Format.SFT), None)]
-        if _new_labels(recipe, last) >= settings.EXPORT_AFTER_LABELS
-    ]
+    made, problems = [], []
+    for recipe, last in list(latest.values()) or [(Recipe(format=Format.SFT), None)]:
+        try:
+            if _new_labels(recipe, last) >= settings.EXPORT_AFTER_LABELS:
+                made.append(export(recipe, audit.SCHEDULE, progress))
+        except (JobError, BadSlice) as error:  # One format's failure does not hold up the rest.
+            problems.append(f"{recipe.format}: {error}")
+    if problems:
+        raise JobError(" ".join(problems))
+    return made
 
 
 def _new_labels(recipe: Recipe, last: Dataset | None) -> int:

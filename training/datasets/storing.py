@@ -99,10 +99,14 @@ class _Pipe(BytesIO):
         return written
 
 
+def has_files(dataset: Dataset) -> bool:
+    return all(default_storage.exists(f"{dataset.location}/{name}") for name in FILES)
+
+
 def check_standing(dataset: Dataset) -> None:
     if dataset.withdrawn_at:
         raise JobError(f"{dataset} was withdrawn, since a call in it was erased. Export again.")
-    if not all(default_storage.exists(f"{dataset.location}/{name}") for name in FILES):
+    if not has_files(dataset):
         raise JobError(f"The files of {dataset} are missing from {dataset.location} in storage.")
 
 

@@ -26,6 +26,8 @@ class Entry(NamedTuple):
     call_id: int
     rows: int
     false: bool
+    described: bool
+    """Its target has a span, a type or a claim."""
     mistake: bool
     reviewed: bool
     shortened: bool
@@ -45,12 +47,14 @@ def write_folder(
         for split, call_id, turn in turns:
             for example in examples_of(turn, recipe, left_out):
                 rows, lesson = rows_of(example, recipe.format), example.lesson
+                target = lesson.target
                 files[split].writelines(map(_line, rows))
                 entries[split].append(
                     Entry(
                         call_id,
                         len(rows),
-                        lesson.target.hallucination,
+                        target.hallucination,
+                        bool(target.span or target.type or target.claim),
                         lesson.mistake is not None,
                         turn.reviewed,
                         example.shortened,
@@ -112,6 +116,7 @@ def _counts(entries: list[Entry]) -> dict[str, int]:
         "rows": sum(entry.rows for entry in entries),
         "examples": len(entries),
         "hallucinations": sum(entry.false for entry in entries),
+        "described": sum(entry.described for entry in entries),
         "mistakes": sum(entry.mistake for entry in entries),
         "unreviewed": sum(not entry.reviewed for entry in entries),
         "shortened": sum(entry.shortened for entry in entries),

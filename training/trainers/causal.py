@@ -31,9 +31,10 @@ def train(plan: Plan, data: Path, place: Workplace, report: fitting.Report) -> N
     trainer = make_trainer(plan, data, place)
     fitting.fit(trainer, plan, place, report)
     if trainer.is_world_process_zero():
-        recipe = json.loads((data / MANIFEST).read_bytes())["recipe"]
-        shown = {name: recipe[name] for name in ("instructions", "max_characters")}
-        fitting.finish(plan, place.result, **shown)
+        manifest = json.loads((data / MANIFEST).read_bytes())
+        shown = {name: manifest["recipe"][name] for name in ("instructions", "max_characters")}
+        describes = manifest["splits"][Split.TRAIN]["described"] > 0
+        fitting.finish(plan, place.result, describes=describes, **shown)
 
 
 def make_trainer(plan: Plan, data: Path, place: Workplace) -> Any:

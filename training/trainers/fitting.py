@@ -38,7 +38,7 @@ def settings(plan: Plan, place: Workplace, learning_rate: float) -> dict[str, An
         "seed": plan.seed,
         "use_cpu": on_cpu,
         "bf16": has_bf16(),
-        "gradient_checkpointing": not on_cpu,
+        "activation_checkpointing": not on_cpu,
         "disable_tqdm": True,
         "report_to": "none",
     }
