@@ -173,9 +173,9 @@ def close_the_loop(run: Product, options: Any) -> None:
     cut, stored = cuts[np.argmax(hits - alarms)], run.scores(later)
     report("BEGIN", later, {name: stored[each["detector"]] for name, each in made.items()}, cut)
     run.ingest(later, "begin", LATER)
-    first, *challengers = (each["detector"] for each in made.values())
-    for challenger in reversed(challengers):
-        for incumbent in (first, "facts@1"):
+    names = [each["detector"] for each in made.values()]
+    for challenger in reversed(names[1:]):
+        for incumbent in [*(name for name in names if name != challenger), "facts@1"]:
             print(run("compare", challenger, "--against", incumbent, "--agent", "begin", *LIMITS))
         print(run("promote", challenger, "--agent", "begin"))
 

@@ -88,7 +88,7 @@ def test_fewer_misses_do_not_excuse_too_many_false_alarms():
     found = run("compare", "new@1")
     assert found["decision"] == "refuse"
     assert {case["change"] for case in found["changed"]} == {"fixed miss", "new false alarm"}
-    with pytest.raises(CommandError, match="past its limit"):
+    with pytest.raises(CommandError, match="false alarms have risen past their limit"):
         run("promote", "new@1")
 
 

@@ -59,7 +59,7 @@ def promote(challenger: Detector, agent: Agent, by: object) -> Promotion:
     comparison = latest_comparison(challenger, agent)
     standing = standing_of(comparison)
     if standing.outcome.decision != Decision.PROMOTE:
-        raise JobError(f"{challenger} was not promoted. {standing.advice}")
+        raise JobError(f"{challenger} stays a challenger. {standing.advice}")
     promotion = Promotion.objects.create(
         agent=agent, comparison=comparison, judged_by_before=agent.judged_by, by=str(by)
     )

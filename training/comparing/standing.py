@@ -44,7 +44,7 @@ class Standing:
                 "It can be promoted: one error rate has fallen, and the other is within its limit."
             )
         if outcome.decision == Decision.REFUSE:
-            return "It cannot be promoted: an error rate has risen past its limit, or none fell."
+            return f"It cannot be promoted: {self._objection}."
         if outcome.decision == Decision.UNPROVEN:
             return (
                 "The difference is too small for this period to show. Run it in shadow for longer "
@@ -56,6 +56,15 @@ class Standing:
         if not outcome.likely_look:
             return f"{advice}, though at the rates so far this period will not settle it."
         return f"{advice}."
+
+    @property
+    def _objection(self) -> str:
+        change = self.outcome.change
+        if change.missed.low > self.comparison.missed_limit:
+            return "misses have risen past their limit"
+        if change.false_alarms.low > self.comparison.false_alarm_limit:
+            return "false alarms have risen past their limit"
+        return "neither error rate has fallen"
 
     @property
     def figures(self) -> list[tuple[str, str]]:

@@ -45,6 +45,8 @@ def make_trainer(plan: Plan, data: Path, place: Workplace) -> Any:
     rows = read_rows(data, Split.TRAIN)
     _check_length(rows, tokenizer, window_of(model))
     settings = fitting.settings(plan, place, LEARNING_RATES[plan.method])
+    if settings["use_cpu"]:
+        settings["pad_to_multiple_of"] = None  # Round sizes pay only on a GPU.
     parts = {"train_dataset": Dataset.from_list(rows), "processing_class": tokenizer}
     parts["peft_config"] = adapter
     if plan.method == Method.GRPO:
