@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from dateutil import parser
 
@@ -77,6 +78,7 @@ def identifier(text: str) -> str:
     return text
 
 
+@lru_cache(maxsize=1024)  # Every row of a call repeats its time.
 def moment(text: str, order: str = "") -> datetime:
     """`order` is dmy, mdy or ymd. A time with no zone stays naive."""
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
