@@ -66,7 +66,7 @@ def _read_batch(turn_ids: Sequence[int]) -> list[Mistake]:
         *flag, chunk = accused.get(pk, ("",) * 4)
         *marked, note, correction = label if confirmed else ("",) * 5
         span, type, claim = (ours or theirs for ours, theirs in zip(marked, flag, strict=True))
-        sentence = sentence_around(chunk if chunk and span in chunk else text, span)
+        sentence = sentence_around(chunk if chunk and span in chunk else text, span, note)
         question = (question or "") if index < INFERRED_INDEX else ""
         span, note, correction = (each[:MAX_LENGTH] for each in (span, note, correction))
         mistakes.append(

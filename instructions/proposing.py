@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
+from math import ceil
 from typing import Any
 
 from django.db import transaction
@@ -26,7 +27,8 @@ from instructions.rewriting.search import Search
 from instructions.versions import is_stale
 from jobs.kinds import Progress
 
-TRAINING_TURNS = 6
+TRAINING_SHARE = 1 / 5
+"""The search tries each candidate on this share of the turns that the test takes."""
 
 
 @dataclass(frozen=True)
@@ -88,10 +90,10 @@ def search(pattern: Pattern, bench: Bench) -> Rewrite | None:
     seen = material.halves(mistakes_of(pattern)).seen
     if not (prompt and prompt.text and seen):
         return None
-    sources = material.sources_of(pattern, prompt, seen)
+    sources, few = material.sources_of(pattern, prompt, seen), ceil(TRAINING_SHARE * bench.turns)
     moments = [
-        *material.failure_moments(seen, prompt, TRAINING_TURNS),
-        *material.clean_moments(prompt, TRAINING_TURNS, training=True),
+        *material.failure_moments(seen, prompt, few),
+        *material.clean_moments(prompt, few, training=True),
     ]
     replayed = Turn.objects.filter(pk__in=[moment.turn_id for moment in moments])
     call_ids = {mistake.call_id for mistake in seen} | set(replayed.values_list("call", flat=True))

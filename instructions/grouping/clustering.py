@@ -21,26 +21,31 @@ MIN_SHARE = 1 / 2_500
 BLOCK = 4_000
 UNLIKE_TYPE, UNLIKE_CLAIM = 0.06, 0.12
 """Added to the distance where both are known and differ. Detectors mix them up, so it is small."""
+WORDY = 0.12
+"""Added for each doubling in length: the longer one agent's texts, the more alike they all are."""
 
 
 def group(mistakes: Sequence[Mistake], embedder: Embedder | None) -> list[list[Mistake]]:
     """The groups that recur, largest first. One-off errors are in none."""
     if len(mistakes) < MIN_CALLS:
         return []
-    vectors, alike = encode(mistakes, embedder)
+    vectors, length, alike = encode(mistakes, embedder)
     kinds = np.array(
         [[m.type == x for x in Type] + [m.claim == x for x in Claim] for m in mistakes], np.float32
     )
     groups = [
         block[rows]
         for block in _blocks(vectors, np.arange(len(mistakes)))
-        for rows in _link(vectors[block], kinds[block], alike)
+        for rows in _link(vectors[block], kinds[block], length[block], alike)
     ]
     if len(mistakes) > BLOCK:
         # The mean cosine between two groups is the product of their means, so they link as points.
         parts = sorted(groups, key=len, reverse=True)[:BLOCK]
-        means = [np.array([each[part].mean(axis=0) for part in parts]) for each in (vectors, kinds)]
-        groups = [np.concatenate([parts[at] for at in rows]) for rows in _link(*means, alike=alike)]
+        means = [
+            np.array([x[part].mean(axis=0) for part in parts]) for x in (vectors, kinds, length)
+        ]
+        linked = _link(means[0], means[1], means[2], alike)
+        groups = [np.concatenate([parts[at] for at in rows]) for rows in linked]
     least = max(MIN_CALLS, MIN_SHARE * len(mistakes))
     found = [[mistakes[row] for row in np.sort(rows)] for rows in groups]
     recurring = [each for each in found if len({m.call_id for m in each}) >= least]
@@ -59,10 +64,11 @@ def _blocks(vectors: Vectors, rows: Rows) -> Iterator[Rows]:
         yield from _blocks(vectors, rows[part])
 
 
-def _link(vectors: Vectors, kinds: Vectors, alike: float) -> list[Rows]:
+def _link(vectors: Vectors, kinds: Vectors, length: Vectors, alike: float) -> list[Rows]:
     if len(vectors) == 1:
         return [np.arange(1)]
     distances = 1 - vectors @ vectors.T
+    distances += WORDY * (length[:, None] + length) / 2
     types, claims = np.hsplit(kinds, [len(Type)])
     for cost, kind in ((UNLIKE_TYPE, types), (UNLIKE_CLAIM, claims)):
         distances += cost * kind @ (kind.sum(axis=1, keepdims=True) - kind).T

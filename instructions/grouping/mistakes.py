@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from grounding.sentences import split_sentences
+from grounding.words import relevance
 
 MAX_LENGTH = 400
 """Characters of each text."""
+MAX_SEARCHED = 4_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,15 +27,17 @@ class Mistake:
     """The reviewer's. A detector's own correction is not to be trusted."""
 
 
-def sentence_around(text: str, span: str) -> str:
-    """The sentences that hold the false words, or the turn's start if they are not in it."""
+def sentence_around(text: str, span: str, note: str = "") -> str:
+    """The sentences that hold the false words, else the one nearest the note, else the start."""
     start = text.find(span) if span else -1
     if start < 0:
-        return text[:MAX_LENGTH]
+        parts = [each.text for each in split_sentences(text[:MAX_SEARCHED])] if note else []
+        scores = relevance(note, parts)
+        return (parts[scores.index(max(scores))] if any(scores) else text)[:MAX_LENGTH]
     offset = max(0, start - MAX_LENGTH // 2)
     near, start = text[offset : offset + MAX_LENGTH], start - offset
-    parts = split_sentences(near)
-    return " ".join(s.text for s in parts if s.end > start and s.start < start + len(span))
+    found = split_sentences(near)
+    return " ".join(s.text for s in found if s.end > start and s.start < start + len(span))
 
 
 def commonest(values: Iterable[str]) -> str:

@@ -10,10 +10,12 @@ from grounding.schema import Claim, Type
 from grounding.words import FUNCTION_WORDS, stem, stem_set
 from instructions.grouping.mistakes import Mistake, commonest
 
-SAMPLE = 200
+SAMPLE = 60
 MAX_QUOTE = 90
 WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
-_FILLERS = "thanks thank sorry want need know tell help great good right see make going one look"
+_FILLERS = (
+    "thanks thank sorry want need know tell help great good right see make going one look pay"
+)
 FILLERS = FUNCTION_WORDS | set(_FILLERS.split())
 FAULTS: dict[str, str] = {
     Type.FABRICATION: "Invents",
@@ -59,25 +61,24 @@ def typical(mistakes: Sequence[Mistake]) -> Mistake:
 
 
 def topic_of(mistakes: Sequence[Mistake]) -> str:
-    """The phrase of one or two words that most of the calls have, such as "airport shuttle"."""
+    """The one or two words that most of the callers ask about, such as "airport shuttle"."""
     calls: dict[tuple[str, ...], set[int]] = defaultdict(set)
     weights: Counter[tuple[str, ...]] = Counter()
-    spellings: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    spellings: dict[tuple[str, ...], str] = {}
     for mistake in mistakes[-SAMPLE:]:
-        for text in (mistake.question, mistake.sentence, mistake.correction, mistake.note):
-            for key, phrase in _phrases(_without_personal_data(text)).items():
-                calls[key].add(mistake.call_id)
-                weights[key] += len(key)
-                spellings[key][phrase] += 1
+        asked, said = _phrases(mistake.question), _phrases(mistake.sentence)
+        for key, phrase in (said | asked).items():
+            calls[key].add(mistake.call_id)
+            weights[key] += (len(key) + 1) * (3 * (key in asked) + (key in said))
+            spellings.setdefault(key, phrase)
     shared = [key for key in weights if len(calls[key]) > 1]
-    best = max(shared, key=lambda key: (weights[key], len(key)), default=None)
-    return spellings[best].most_common(1)[0][0] if best else ""
+    return spellings[max(shared, key=weights.__getitem__)] if shared else ""
 
 
 def _phrases(text: str) -> dict[tuple[str, ...], str]:
     """Words with a capital inside a sentence are left out: they may be a caller's name."""
     found: dict[tuple[str, ...], str] = {}
-    last = None
+    last, text = None, _without_personal_data(text)
     for match in WORD.finditer(text):
         word = match[0].lower()
         opens = text[: match.start()].rstrip()[-1:] in ("", ".", "?", "!")

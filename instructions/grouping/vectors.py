@@ -18,14 +18,18 @@ Vectors = NDArray[np.float32]
 MAX_EMBEDDED_CHARACTERS = 120_000
 MAX_VOCABULARY = 12_000
 DIMENSIONS = 384
-WEIGHTS = (0.7, 1.0, 0.6)
-"""Of the question, the false sentence and the false words."""
+WEIGHTS = (0.7, 1.0, 0.6, 1.5)
+"""Of the question, the false sentence, the false words and the reviewer's explanation."""
+MIN_EXPLANATION, SHORT = 6, 12
+"""Content words."""
 ALIKE_BY_STEMS, ALIKE_BY_WORDS, ALIKE_BY_BOTH = 0.2, 0.28, 0.36
 FIGURE = re.compile(r"\w*\d(?:[\w.,:]*\w)?")
 
 
 class Space(NamedTuple):
     vectors: Vectors
+    length: Vectors
+    """How many times each mistake's number of words doubles that of a short one."""
     alike: float
     """The mean cosine from which two groups have one cause. It differs with the encoding."""
 
@@ -37,18 +41,26 @@ def encode(mistakes: Sequence[Mistake], embedder: Embedder | None) -> Space:
     places = np.array(
         [
             [rows.setdefault(FIGURE.sub("2", text), len(rows)) for text in fields]
-            for fields in ((m.question, m.sentence, m.span or m.note) for m in mistakes)
+            for fields in ((m.question, m.sentence, m.span, _explanation(m)) for m in mistakes)
         ]
     )
     texts = list(rows)
+    sizes = np.array([len(_content_words(text)) for text in texts], np.float32)
+    length = np.log2((sizes[places].sum(axis=1) / SHORT).clip(1))
     by_words = _mixed(_by_words(texts, embedder), places)
     if not embedder:
-        return Space(by_words, ALIKE_BY_STEMS)
+        return Space(by_words, length, ALIKE_BY_STEMS)
     if sum(map(len, texts)) > MAX_EMBEDDED_CHARACTERS:
-        return Space(by_words, ALIKE_BY_WORDS)
+        return Space(by_words, length, ALIKE_BY_WORDS)
     whole = embedder.embed(texts)
-    whole[[not _content_words(text) for text in texts]] = 0  # A bare figure tells no cause.
-    return Space(normalize(np.hstack([by_words, _mixed(whole, places)])), ALIKE_BY_BOTH)
+    whole[sizes == 0] = 0  # A bare figure tells no cause.
+    return Space(normalize(np.hstack([by_words, _mixed(whole, places)])), length, ALIKE_BY_BOTH)
+
+
+def _explanation(mistake: Mistake) -> str:
+    """A note stands in for unmarked false words, unless it is only "wrong" or "see above"."""
+    explains = not mistake.span and len(_content_words(mistake.note)) >= MIN_EXPLANATION
+    return mistake.note if explains else ""
 
 
 def _mixed(table: Vectors, places: NDArray[np.intp]) -> Vectors:

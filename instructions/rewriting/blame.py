@@ -16,7 +16,7 @@ from grounding.words import stem_set
 from instructions.grouping.mistakes import Mistake, commonest
 from instructions.rewriting.edits import Line
 
-SAMPLE = 12
+SAMPLE = 8
 MAX_LINES = 1_000
 RELATED, RELATED_IF_REPORTED, NEARLY_AS_CLOSE = 0.6, 0.4, 0.9
 """The second bar is for a pattern that reviewers or detectors say contradicts an instruction."""
@@ -68,7 +68,7 @@ class Reader:
 
     def _closeness(self, sample: Sequence[Mistake]) -> np.ndarray:
         """The cosine with the mistakes, plus a share for the words that they and the line have."""
-        texts = [f"{m.question} {m.sentence} {m.note} {m.correction}" for m in sample]
+        texts = [f"{m.question} {m.sentence} {m.note}" for m in sample]
         counts = Counter(word for text in texts for word in stem_set(text))
         shared = [sum(counts[word] for word in stem_set(line)) for line in self._texts]
         sizes = [len(stem_set(line)) for line in self._texts]

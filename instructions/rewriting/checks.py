@@ -41,12 +41,13 @@ COMMAND = re.compile(
 )
 # What a command tells the agent to say is a statement too.
 TO_SAY = re.compile(
-    r"[“\"]([^”\"]+)[”\"]|\b(?:because|since) ([^.;]+)"
+    r"[“\"]([^”\"]+)|\b(?:because|since) ([^.;]+)"
     r"|\b(?:say|state|explain|mention|confirm|answer|reply|(?:tell|inform|remind) (?:the )?\w+)"
     r"(?: that |: | (?=(?:we|our|there|it|(?:the )?\w+(?: \w+)? (?:is|are|has|have|costs?))\b))"
     r"([^.;“\"]+)",
     re.I,
 )
+QUOTED_QUESTION = re.compile(r"(\basks\b[^“\".]{0,30})[“\"]([^”\"]+)\?[”\"]")
 ABOUT_ITSELF = re.compile(
     r"(?:you|I) (?:do not|don't|cannot|can't) (?:know|confirm|say|have (?:it|that|the \w+))\b", re.I
 )
@@ -88,11 +89,16 @@ def problems(edit: Edit, sources: Sources) -> list[str]:
     found = []
     if len(edit.words) > MAX_ADDED or edit.end - edit.start > MAX_REMOVED:
         found.append(f"It adds over {MAX_ADDED} characters or removes over {MAX_REMOVED}.")
-    sentences = [each.text for each in split_sentences(edit.words.replace("’", "'"))]
-    for sentence in sentences:
-        if sentence not in sources.prompt.replace("’", "'"):
-            found += _faults(sentence, sources)
+    words = QUOTED_QUESTION.sub(_unquoted, edit.words.replace("’", "'"))
+    for sentence in split_sentences(words):
+        if sentence.text not in sources.prompt.replace("’", "'"):
+            found += _faults(sentence.text, sources)
     return list(dict.fromkeys(found))
+
+
+def _unquoted(question: re.Match[str]) -> str:
+    """A caller's question states nothing, and stays inside its sentence."""
+    return f"{question[1]}{question[2][0].lower()}{question[2][1:].replace(',', '')}"
 
 
 def _faults(sentence: str, sources: Sources) -> Iterator[str]:
@@ -128,7 +134,7 @@ def _statements(sentence: str) -> list[str]:
 
 def _supported(statement: str, sources: Sources) -> bool:
     wanted, denies = stem_set(statement), bool(NEGATION.search(statement))
-    return statement.strip(" .") in sources.trusted.replace("’", "'") or any(
+    return statement.strip(' .”"') in sources.trusted.replace("’", "'") or any(
         len(wanted & stem_set(known)) >= SUPPORTED * len(wanted)
         and bool(NEGATION.search(known)) == denies
         for known in sources.sentences

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from detection_logs.models import Prompt
-from instructions import deciding, proposing
+from instructions import deciding, patterns, proposing
 from instructions.gathering import mistakes_of
 from instructions.models import Pattern, Rewrite
 from instructions.rewriting.blame import Reader
@@ -19,6 +19,8 @@ OWNER = "simulated-prompt-owner"
 def build_patterns() -> None:
     """No model plays the agents here, so no rewrite is replayed."""
     run_now("suggest", by=BY, llm=False)
+    # The detector's false alarms on the agents' greetings recur too.
+    patterns.dismiss(Pattern.objects.filter(confirmed=0), OWNER)
     shuttles = Pattern.objects.filter(members__turn__text__contains="shuttle").distinct()
     pattern = max(shuttles, key=lambda each: each.count)
     old, mistakes = Prompt.objects.get(agent=pattern.agent, version="v7"), mistakes_of(pattern)
