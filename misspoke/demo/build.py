@@ -9,10 +9,11 @@ from django.db import connection
 
 from jobs.kinds import JobError, Progress
 from misspoke.database import prepare_database
-from misspoke.demo import knowledge, story, training
+from misspoke.demo import instructions, knowledge, story, training
 
 PARTS: list[Callable[[], object]] = [
     knowledge.build_knowledge,
+    instructions.build_patterns,
     training.export_dataset,
 ]
 """Run in order, once the calls and labels are in."""
@@ -21,6 +22,7 @@ COUNTED = {
     "calls": "detection_logs.Call",
     "labels": "detection_logs.Label",
     "alerts": "dashboards.Alert",
+    "patterns": "instructions.Pattern",
     "findings": "knowledge.Finding",
     "datasets": "training.Dataset",
 }
