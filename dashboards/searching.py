@@ -104,7 +104,9 @@ def _flag(wanted: dict[str, Any]) -> list[Any]:
         return live
     its = Verdict.objects.filter(turn=OuterRef("pk"), detector__name=name)
     judged, flagged = Q(Exists(its)) | Q(detector__name=name), Exists(its.filter(Verdict.FLAGGED))
-    return [judged, *{"flagged": [flagged], "unflagged": [~flagged]}.get(flag, live)]
+    if flag in ("flagged", "unflagged"):
+        return [judged, flagged if flag == "flagged" else ~flagged]
+    return [judged, *live]
 
 
 def _kinds(wanted: dict[str, Any]) -> list[Q]:

@@ -105,7 +105,7 @@ class CallAdmin(ReadOnlyAdmin):
     list_select_related = ["agent", "prompt"]
     search_fields = ["key__exact"]
     search_help_text = "A call's exact id."
-    sortable_by = []
+    sortable_by = ()
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Call]:
         calls = super().get_queryset(request).filter(agent__isnull=False)

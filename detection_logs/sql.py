@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 from django.db import connection, models
 from django.db.models.expressions import RawSQL
@@ -85,7 +85,7 @@ def copy(model: type[models.Model], columns: Sequence[str], rows: Iterable[Seque
         else:
             marks = ", ".join(["%s"] * len(columns))
             cursor.executemany(
-                f"INSERT INTO {into} VALUES ({marks})", _adapted(model, columns, rows)
+                f"INSERT INTO {into} VALUES ({marks})", cast(Any, _adapted(model, columns, rows))
             )
 
 

@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 
 class Api(NinjaAPI):
-    def get_openapi_schema(self, **options: Any) -> Any:  # type: ignore[override]
+    def get_openapi_schema(self, **options: Any) -> Any:
         """Add the items of the write routes, which validate their bodies one item at a time."""
         schema = super().get_openapi_schema(**options)
         _, items = models_json_schema(

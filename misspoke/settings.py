@@ -172,6 +172,7 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "href": lambda request: static("backoffice/icon.svg")}],
     "ENVIRONMENT": ["Simulated data", "warning"] if SIMULATED else None,
     "STYLES": [lambda request: static("backoffice/page.css")],
+    "SCRIPTS": [lambda request: static("backoffice/page.js")],
     "SIDEBAR": {"navigation": "misspoke.navigation.sidebar"},
 }
 

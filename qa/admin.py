@@ -31,7 +31,7 @@ class JudgementAdmin(ReadOnlyAdmin):
     list_filter = ["disputed", "hallucination"]
     list_select_related = ["turn__agent", "label"]
     fields = ["hallucination", "disputed", "updated_at"]
-    sortable_by = []
+    sortable_by = ()
 
     @admin.display(description="turn")
     def said(self, judgement: Judgement) -> str:

@@ -67,5 +67,6 @@ def _majority(labels: list[Label]) -> Consensus:
     no = [label for label in labels if label.hallucination is False]
     if len(yes) == len(no):
         return Consensus(None, labels[0], disputed=bool(yes))
-    fullest = max(max(yes, no, key=len), key=lambda label: (bool(label.span), bool(label.type)))
+    most = yes if len(yes) > len(no) else no
+    fullest = max(most, key=lambda label: (bool(label.span), bool(label.type)))
     return Consensus(fullest.hallucination, fullest)

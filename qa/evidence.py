@@ -88,6 +88,7 @@ class Evidence:
         )
         started = {queue.pk: queue for queue in queues}
         queued = QueueCount.objects.filter(part.q(), count__gt=0)
+        by_band: Any = queued.values_list(*CELL, "queue_id", "band").annotate(Sum("count"))
         rows = Judgement.objects.filter(part.q("turn__")).values_list(
             *(f"turn__{name}" for name in (*CELL, "id", "index", "severity")),
             *("hallucination", "label__type", "label__claim", "label__harm"),
@@ -101,9 +102,9 @@ class Evidence:
         return cls(
             counted=cls.counts_of(part).counted,
             covered=[
-                Counted(*row[:4], row[6], row[4], started[row[4]].weights[row[5]])
-                for row in queued.values_list(*CELL, "queue_id", "band").annotate(Sum("count"))
-                if row[4] in started
+                Counted._make((*cell, turns, pk, started[pk].weights[band]))
+                for *cell, pk, band, turns in by_band
+                if pk in started
             ],
             reviewed=[Reviewed._make((*row[:12], weight(*row[11:]))) for row in rows],
             declared=frozenset(queue.pk for queue in queues if queue.declared),

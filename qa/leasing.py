@@ -77,6 +77,7 @@ def undo(reviewer: str) -> Label | None:
     if not (label := last_undoable(reviewer)) or not (turn := label.turn):
         return None
     sql.lock_calls([label.call.key])
+    assert turn.agent_id
     sql.lock(QUEUES_LOCK, [turn.agent_id], shared=True)
     Label.objects.filter(pk=label.pk).update(withdrawn=True)
     settle([turn.pk])

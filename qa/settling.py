@@ -3,9 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from typing import Any
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import Count, Max, Q
 
 from detection_logs.models import Installation, Label, Source, Turn, Verdict
 from qa.consensus import FURTHER_REVIEWS, consensus
@@ -19,7 +20,7 @@ QUEUES_LOCK = "queues"
 
 def settle(turn_ids: Collection[int]) -> None:
     """The caller holds the locks of these turns' calls, and shares their agents' QUEUES_LOCK."""
-    labels = defaultdict(list)
+    labels: dict[Any, list[Label]] = defaultdict(list)
     for label in Label.objects.filter(turn__in=turn_ids, withdrawn=False).order_by("pk"):
         labels[label.turn_id].append(label)
     turns = Turn.objects.filter(pk__in=labels).select_related("call")
@@ -66,13 +67,16 @@ def advance(queue_ids: Iterable[int]) -> None:
     """Move each queue's frontier to its first turn with no label, and weigh the sample."""
     queues = Queue.objects.filter(pk__in=set(queue_ids), declared=False)
     for queue in queues.select_for_update(no_key=True).order_by("pk"):
-        # A turn that was erased before anyone reviewed it is no gap: nobody ever could.
+        # A turn erased before its review holds back no later label, since nobody can fill the
+        # gap. With no label after it, it is the frontier, so expiry leaves the weights alone.
         erased = Q(position__lt=queue.reach, turn__call__erased_at__isnull=False)
-        unlabelled = queue.members.filter(turn__judgement=None).exclude(erased)
-        gap = unlabelled.order_by("position").first()
-        queue.frontier = gap.position if gap else queue.turns
-        before = queue.members.filter(position__lt=queue.frontier)
-        queue.sampled = before.filter(turn__judgement__isnull=False).count()
+        members = queue.members.order_by("position")
+        waiting = members.filter(turn__judgement=None).exclude(erased).first()
+        sample = members.filter(
+            position__lt=waiting.position if waiting else queue.turns, turn__judgement__isnull=False
+        ).aggregate(size=Count("*"), last=Max("position", default=-1))
+        gap = members.filter(position__gt=sample["last"]).first()
+        queue.frontier, queue.sampled = gap.position if gap else queue.turns, sample["size"]
         queue.weights = band_weights(np.array(queue.sizes), gap.key if gap else math.inf).tolist()
         queue.started = queue.sampled >= SMALLEST_SAMPLE or not gap
         queue.save()

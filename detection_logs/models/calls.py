@@ -136,7 +136,7 @@ class Turn(models.Model):
 
     @property
     def cell(self) -> Cell | None:
-        if self.day is None or self.state is None:
+        if self.agent_id is None or self.day is None or self.state is None:
             return None
         return Cell(self.agent_id, self.day, self.prompt_id or 0, self.detector_id or 0, self.state)
 

@@ -35,8 +35,10 @@ def clean(item: Item, patterns: Patterns) -> None:
 
 
 def _clean_turn(turn: schema.Turn, patterns: Patterns) -> None:
-    for opinion in (*turn.verdicts, *turn.labels):
-        _clean_opinion(opinion, turn.text, patterns)
+    for verdict in turn.verdicts:
+        _clean_opinion(verdict, turn.text, patterns)
+    for label in turn.labels:
+        _clean_opinion(label, turn.text, patterns)
     _mask_fields(turn, ("text",), patterns)
     if turn.arguments is not None:
         turn.arguments = mask_json(turn.arguments, patterns)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db import OperationalError, connection, transaction
 from psycopg.errors import DeadlockDetected
 
-from detection_logs.models import Refusal, Source
+from detection_logs.models import Call, Refusal, Source
 from detection_logs.writing.checking import Item, Refused, call_key, parse
 from detection_logs.writing.cleaning import clean, mask_patterns
 from detection_logs.writing.deriving import Tally, derive
@@ -75,12 +75,8 @@ def write_raw(
     positions = list(items)
     errors += [error._replace(item=positions[error.item]) for error in report.errors]
     report.errors = sorted(errors)
-    Refusal.objects.bulk_create(
-        [
-            Refusal(sender=str(sender)[:210], call_key=_key(raws[at]), field=field, message=message)
-            for at, field, message in report.errors[:MAX_REFUSALS_KEPT]
-        ]
-    )
+    if report.errors:
+        _keep_refusals(report.errors[:MAX_REFUSALS_KEPT], raws, str(sender)[:210])
     return report
 
 
@@ -134,6 +130,17 @@ def _refuse_labels(call: schema.Call) -> None:
     for position, turn in enumerate(call.turns):
         if turn.labels:
             raise Refused(f"turns.{position}.labels", "Labels need a key with the `review` scope.")
+
+
+def _keep_refusals(errors: list[ItemError], raws: Sequence[Any], sender: str) -> None:
+    """A message may quote what was sent, so none is kept for a call that has been erased."""
+    keys = [_key(raws[error.item]) for error in errors]
+    erased = set(Call.objects.filter(key__in=keys).exclude(erased_at=None).values_list("key"))
+    Refusal.objects.bulk_create(
+        Refusal(sender=sender, call_key=key, field=error.field, message=error.message)
+        for key, error in zip(keys, errors, strict=True)
+        if (key,) not in erased
+    )
 
 
 def _key(raw: Any) -> str:

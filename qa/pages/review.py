@@ -36,7 +36,7 @@ def _act(request: HttpRequest, reviewer: str) -> str:
     answer = request.POST.get("answer")
     if answer == "undo":
         return "" if leasing.undo(reviewer) else "There is no label that you can still undo."
-    served = request.session.get(SERVED)
+    served = request.session.get(SERVED) or 0
     turn = Turn.objects.filter(pk=served).select_related("call").first()
     if not turn or request.POST.get("turn") != str(served):
         return "This turn is no longer yours, perhaps because of another tab. Reload the page."

@@ -134,12 +134,7 @@ def test_ops_erase_from_the_call_page_and_others_cannot(login):
     assert WORD not in olu.get(page).text
 
 
-MOVES_THE_FRONTIER = pytest.mark.xfail(
-    strict=True, reason="qa passes over turns that expire unreviewed, which changes the weights."
-)
-
-
-@pytest.mark.parametrize("reviewed", [20, pytest.param(12, marks=MOVES_THE_FRONTIER)])
+@pytest.mark.parametrize("reviewed", [20, 12])
 def test_retention_removes_old_text_and_leaves_the_rates(api, monkeypatch, reviewed):
     monkeypatch.setattr(retention, "CALLS_PER_BATCH", 70)
     old, recent = (timezone.now() - timedelta(days=days) for days in (31, 29))

@@ -93,7 +93,7 @@ def test_the_page_says_what_evidence_is_missing(login):
     store(call("c1", {"role": "tool", "text": ""}, said(), recording_url="javascript:alert(1)"))
     page = login("lee").get(turn_of("c1").call.get_absolute_url()).text
     assert "prompt was not sent" in page
-    assert "result was not sent" in page
+    assert "result is empty or was not sent" in page
     assert "javascript:" not in page
 
 

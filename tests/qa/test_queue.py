@@ -4,7 +4,8 @@ from functools import partial
 import pytest
 from django.utils import timezone
 
-from detection_logs.models import Agent, Label, Source, Turn
+from detection_logs.models import Agent, Call, Label, Source, Turn
+from detection_logs.signals import calls_erased
 from qa import leasing
 from qa.declaring import declare
 from qa.draw import draw, draw_closed_days
@@ -233,3 +234,21 @@ def test_a_declared_sample_weighs_each_class_by_its_size(api):
     rates = api.get("/rates").json()
     assert rates["prevalence"]["estimate"] == pytest.approx((8 + 5) / 110)
     assert (rates["declared"], draw(10).reviews) == (True, 0)
+
+
+def test_an_erased_turn_holds_back_no_label_and_expiry_keeps_the_weights():
+    def erase(keys):
+        calls = Call.objects.filter(key__in=keys)
+        calls.update(erased_at=timezone.now())
+        calls_erased.send(Call, call_ids=[call.pk for call in calls], expired=False)
+
+    store(*traffic(60))
+    draw(30)
+    leasing.skip("ana", leasing.lease_next("ana").pk)
+    for _ in range(12):
+        answer("ana")
+    erase(order()[:1])
+    before = Queue.objects.values_list("sampled", "weights").get()
+    erase(order())
+    assert before[0] == 12
+    assert Queue.objects.values_list("sampled", "weights").get() == before

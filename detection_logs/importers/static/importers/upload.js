@@ -2,9 +2,6 @@
 const form = document.getElementById("upload");
 const buttons = form.querySelectorAll("button");
 
-// The theme would write the chosen file's name into the nearest text field, which is the agent.
-form.addEventListener("change", (event) => event.stopPropagation(), { capture: true });
-
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const body = new FormData(form, event.submitter);
