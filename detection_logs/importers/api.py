@@ -22,7 +22,8 @@ router = Router(tags=["Importers"])
 
 
 def _body(schema: dict[str, Any], *more_types: str) -> dict[str, Any]:
-    content = {"application/json": {"schema": schema}} | {name: {} for name in more_types}
+    content: dict[str, Any] = {name: {} for name in more_types}
+    content["application/json"] = {"schema": schema}
     return {"requestBody": {"required": True, "content": content}}
 
 

@@ -50,7 +50,7 @@ def as_text(file: IO[bytes], encoding: str) -> Iterator[TextIO]:
     file.seek(0)
     rest, marked = EncodingDetector.strip_byte_order_mark(start := file.read(4))
     file.seek(len(start) - len(rest))
-    text = io.TextIOWrapper(file, marked or encoding or "utf-8", "surrogateescape")  # type: ignore[type-var]
+    text = io.TextIOWrapper(file, marked or encoding or "utf-8", "surrogateescape")
     try:
         yield text
     except UnicodeError:
