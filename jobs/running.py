@@ -45,12 +45,9 @@ def run_now(
     kind: str, /, *, by: object = "", progress: Progress = no_progress, **params: Any
 ) -> Any:
     """Do a job in this process and return its result. It needs no worker and no broker."""
-    release_abandoned()
-    queued = new_job(kind, params, by)
-    queued.save()
-    if not (job := _claim(queued.pk)):
-        queued.delete()
-        raise JobError(f"“{KINDS[kind].title}” is already running. Wait for it, or cancel it.")
+    while not (job := _claim_new(new_job(kind, params, by))):
+        progress(0, None, "Waiting for an equal job to end, or for its lease to run out")
+        time.sleep(SECONDS_BETWEEN_REPORTS)
     try:
         return _perform(job, progress)
     except Stopped:
@@ -58,6 +55,15 @@ def run_now(
     except BaseException as error:
         _record_failure(job, error, again=False)
         raise
+
+
+@transaction.atomic
+def _claim_new(queued: Job) -> Job | None:
+    release_abandoned()
+    queued.save()
+    if not (job := _claim(queued.pk)):
+        queued.delete()
+    return job
 
 
 def _claim(job_id: int) -> Job | None:

@@ -137,3 +137,11 @@ def test_the_schedule_is_installed_once_and_keeps_the_admins_edits():
 def test_every_scheduled_job_finishes_on_an_empty_installation(kind):
     done = run(kind)
     assert (done.state, done.error) == ("done", "")
+
+
+def test_a_command_takes_over_from_one_that_was_killed(work):
+    work(lambda progress: "finished")
+    killed = queueing.start("test")
+    Job.objects.update(state="running", leased_until=timezone.now() + timedelta(seconds=0.2))
+    assert running.run_now("test") == "finished"
+    assert Job.objects.exclude(pk=killed.pk).get().state == "done"

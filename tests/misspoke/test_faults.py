@@ -114,6 +114,5 @@ def test_serve_alone_runs_the_jobs_and_replaces_a_killed_worker(tmp_path):
         assert query("SELECT turns FROM qa_queue") == [(60,)]
         assert query("SELECT count(*) FROM qa_task") == [(50,)]
         assert "Try --port" in service.run("serve", "--port", service.port, check=False).stderr
-        server.terminate()
-        assert server.wait(60) == 0
-        assert not service.is_up()
+        server.kill()  # The parent alone.
+        wait_for(lambda: not service.is_up())

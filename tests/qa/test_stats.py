@@ -8,6 +8,7 @@ from qa.stats import design
 from qa.stats.agreement import krippendorff_alpha
 from qa.stats.intervals import UNKNOWN, share
 from qa.stats.rates import Population, Sample, Stratum, live_rates, with_more_reviews
+from qa.stats.thresholds import advise, threshold_steps
 
 
 def sample_of(*groups):
@@ -110,3 +111,23 @@ def test_alpha_on_krippendorffs_binary_example():
     turns = [(a == "1", b == "1") for a, b in zip(first, second, strict=True)]
     assert krippendorff_alpha(turns) == pytest.approx(0.095, abs=5e-4)
     assert krippendorff_alpha([(False, False), (True,)]) is None
+
+
+def test_the_advised_threshold_rarely_breaks_its_ceiling():
+    random, ceiling = np.random.default_rng(0), 0.003
+    false = random.random(200_000) < 0.045
+    severity = np.where(false, random.beta(6, 2, len(false)), random.beta(1, 4, len(false)))
+    flagged = severity >= 0.7
+    flags, others = np.flatnonzero(flagged), np.flatnonzero(~flagged)
+    strata = Stratum(len(others), len(others) / 1600), Stratum(len(flags), len(flags) / 400)
+    broken = []
+    for _ in range(40):
+        at = np.concatenate([random.choice(others, 1600), random.choice(flags, 400)])
+        weights = np.where(flagged[at], strata[1].heaviest, strata[0].heaviest)
+        sample = Sample(weights, flagged[at], flagged[at], false[at], np.zeros(2000, bool))
+        steps = threshold_steps(sample, Population(*strata, strata[1]), severity[at], live=True)
+        threshold = advise(steps, ceiling).threshold
+        assert threshold < 0.9
+        broken.append((severity[~false] >= threshold).mean() > ceiling)
+    assert np.mean(broken) <= 0.05
+    assert advise(steps, 1e-6) is None
