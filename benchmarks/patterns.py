@@ -42,8 +42,8 @@ def score(causes: list[int], patterns: list[dict[str, Any]]) -> str:
             covered += count
     one_offs = sizes.pop(-1)
     return (
-        f"{len(recovered)} of {len(sizes)} causes, holding {covered / sizes.total():.0%} of planted "
-        f"turns; {len(patterns)} patterns; {stray / one_offs:.1%} of one-offs in a pattern"
+        f"{len(recovered)} of {len(sizes)} causes, holding {covered / sizes.total():.0%} of "
+        f"planted turns; {len(patterns)} patterns; {stray / one_offs:.1%} of one-offs in a pattern"
     )
 
 

@@ -80,8 +80,8 @@ def report(name: str, outcomes: dict[str, Any]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--calls", type=int, default=50)
-    parser.add_argument("--turns", default="16")
+    parser.add_argument("--calls", type=int, default=40)
+    parser.add_argument("--turns", default="12")
     parser.add_argument("--home", type=Path, help="Keep the installation here, to read its card.")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:

@@ -23,32 +23,33 @@ from instructions.patterns import RECENT, last_day
 from instructions.rewriting.checks import Sources
 from instructions.rewriting.replay import Moment, claims_of
 
-MAX_SEEN = 30
+MAX_SEEN, BORROWED = 20, 4
 CLEAN_POOL = 2_000
 
 
-class Halves(NamedTuple):
+class Parts(NamedTuple):
     seen: list[Mistake]
     """What a rewriter may read."""
     held_out: list[Mistake]
 
 
-def in_training_half(call_id: int) -> bool:
+def is_for_training(call_id: int) -> bool:
     """Fixed for each call, so that no later run tests on what an earlier one read."""
     return sha256(str(call_id).encode()).digest()[0] < 256 / 3
 
 
-def halves(mistakes: Sequence[Mistake]) -> Halves:
+def parts_of(mistakes: Sequence[Mistake]) -> Parts:
     """One turn a call, since two turns of one call are not independent evidence."""
     latest = list({mistake.call_id: mistake for mistake in mistakes}.values())
-    seen = [mistake for mistake in latest if in_training_half(mistake.call_id)][-MAX_SEEN:]
-    held_out = [mistake for mistake in latest if not in_training_half(mistake.call_id)]
-    return Halves(seen, held_out) if seen else Halves(held_out[:1], held_out[1:])
+    seen = [mistake for mistake in latest if is_for_training(mistake.call_id)][-MAX_SEEN:]
+    held_out = [mistake for mistake in latest if not is_for_training(mistake.call_id)]
+    return Parts(seen, held_out) if seen else Parts(held_out[:1], held_out[1:])
 
 
 def for_drafting(mistakes: Sequence[Mistake]) -> list[Mistake]:
-    """With no replay to keep fair, a draft may read them all. Corrections are worth the most."""
-    return sorted(mistakes, key=lambda mistake: bool(mistake.correction))[-MAX_SEEN:]
+    """A draft borrows a few held-out turns, corrected ones first. Its replay leaves those out."""
+    seen, held_out = parts_of(mistakes)
+    return seen + sorted(held_out, key=lambda mistake: bool(mistake.correction))[-BORROWED:]
 
 
 def sources_of(pattern: Pattern, prompt: Prompt | None, mistakes: Sequence[Mistake]) -> Sources:
@@ -79,7 +80,7 @@ def failure_moments(mistakes: Sequence[Mistake], prompt: Prompt, limit: int) -> 
 
 
 def clean_moments(prompt: Prompt, limit: int, *, training: bool) -> list[Moment]:
-    """Random recent turns that claim something, and that no reviewer or detector found fault with."""
+    """Random recent turns that claim something, and that nobody found fault with."""
     clean = Q(judgement__hallucination=False) | Q(state=State.UNFLAGGED, judgement=None)
     since = (last_day(prompt.agent_id) or date.max) - RECENT
     turns = judgeable_turns().filter(clean, agent=prompt.agent_id, day__gte=since, index__gt=0)
@@ -87,7 +88,7 @@ def clean_moments(prompt: Prompt, limit: int, *, training: bool) -> list[Moment]
     Random(0).shuffle(pool)
     chosen: dict[int, int] = {}
     for pk, call_id, text in pool:
-        if len(chosen) < 2 * limit and in_training_half(call_id) == training and claims_of(text):
+        if len(chosen) < 2 * limit and is_for_training(call_id) == training and claims_of(text):
             chosen.setdefault(call_id, pk)
     found = Turn.objects.select_related("call").in_bulk(chosen.values())
     return _moments([found[pk] for pk in chosen.values()], prompt, failure=False)[:limit]

@@ -11,7 +11,7 @@ from django.db.models import Count, Max, Q
 from detection_logs.models import Agent, DailyCount, State, Turn
 from instructions.erasure import hold
 from instructions.gathering import BATCH, CONFIRMED, UNREVIEWED, mistakes_of, turns_of
-from instructions.grouping.mistakes import Mistake
+from instructions.grouping.mistakes import MIN_CALLS, Mistake
 from instructions.grouping.titles import title_of
 from instructions.models import Member, Pattern, Rewrite
 from jobs import audit
@@ -42,7 +42,8 @@ def store_groups(agent: Agent, groups: Sequence[Sequence[Mistake]]) -> None:
     known = dict(members.values_list("turn", "pattern"))
     patterns = Pattern.objects.filter(agent=agent)
     decided = Q(state__in=SETTLED) | Q(rewrites__decided_at__isnull=False)
-    kept = set(patterns.filter(decided | Q(rewrites__origin="person")).values_list("pk", flat=True))
+    decided |= Q(rewrites__origin=Rewrite.Origin.PERSON)
+    kept = set(patterns.filter(decided).values_list("pk", flat=True))
     sizes, moves = Counter(known.values()), []
     for group in groups:
         votes = Counter(known[m.turn_id] for m in group if m.turn_id in known)
@@ -56,7 +57,8 @@ def store_groups(agent: Agent, groups: Sequence[Sequence[Mistake]]) -> None:
     Member.objects.bulk_create(
         moves, BATCH, update_conflicts=True, update_fields=["pattern"], unique_fields=["turn"]
     )
-    patterns.filter(state=Pattern.State.OPEN, members=None).exclude(pk__in=kept).delete()
+    undecided = patterns.filter(state=Pattern.State.OPEN).exclude(pk__in=kept)
+    undecided.alias(size=Count("members")).filter(size__lt=MIN_CALLS).delete()
 
 
 def last_day(agent_id: int) -> date | None:

@@ -69,7 +69,7 @@ def wants_draft(pattern: Pattern) -> bool:
         return False
     if not rewrite or rewrite.state == Rewrite.State.ACCEPTED or is_stale(rewrite, pattern.prompt):
         return True
-    untouched = rewrite.origin == Rewrite.Origin.PLAIN and not rewrite.outcomes
+    untouched = rewrite.origin != Rewrite.Origin.PERSON and not rewrite.outcomes
     return untouched and rewrite.state == Rewrite.State.PROPOSED
 
 
@@ -87,7 +87,7 @@ def draft(pattern: Pattern, mistakes: Sequence[Mistake]) -> Rewrite | None:
 def search(pattern: Pattern, bench: Bench) -> Rewrite | None:
     """Find the best edit on one part of the pattern, and then test it once on the rest."""
     prompt, blame = pattern.prompt, blame_of(pattern)
-    seen = material.halves(mistakes_of(pattern)).seen
+    seen = material.parts_of(mistakes_of(pattern)).seen
     if not (prompt and prompt.text and seen):
         return None
     sources, few = material.sources_of(pattern, prompt, seen), ceil(TRAINING_SHARE * bench.turns)
@@ -118,7 +118,7 @@ def replay(rewrite: Rewrite, bench: Bench) -> None:
     """On turns of calls that the rewrite's author did not see."""
     assert rewrite.base
     seen = set(rewrite.sources.values_list("pk", flat=True))
-    held_out = material.halves(mistakes_of(rewrite.pattern)).held_out
+    held_out = material.parts_of(mistakes_of(rewrite.pattern)).held_out
     unseen = [mistake for mistake in held_out if mistake.call_id not in seen]
     moments = [
         *material.failure_moments(unseen, rewrite.base, bench.turns),

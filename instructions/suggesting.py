@@ -10,7 +10,8 @@ from grounding.llm import Budget, LlmError
 from instructions import proposing
 from instructions.following import reopen_if_back
 from instructions.gathering import mistakes_of, mistakes_of_agent
-from instructions.grouping.clustering import MIN_CALLS, group
+from instructions.grouping.clustering import group
+from instructions.grouping.mistakes import MIN_CALLS
 from instructions.models import Pattern
 from instructions.patterns import describe, store_groups
 from instructions.rewriting.blame import Reader

@@ -21,8 +21,9 @@ def head_prompt(agent_id: int) -> Prompt | None:
     Otherwise two accepted rewrites would make two versions, each without the other's edit.
     """
     head = live_prompt(agent_id)
-    for rewrite in Rewrite.objects.filter(pattern__agent=agent_id).order_by("decided_at"):
-        if rewrite.result_id and rewrite.base == head:
+    accepted = Rewrite.objects.filter(pattern__agent=agent_id, result__isnull=False)
+    for rewrite in accepted.order_by("decided_at"):
+        if head and rewrite.base_id == head.pk:
             shipped = Call.objects.filter(prompt=rewrite.result_id).exists()
             head = head if shipped else rewrite.result
     return head

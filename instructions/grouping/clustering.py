@@ -10,12 +10,11 @@ from sklearn.cluster import MiniBatchKMeans
 
 from grounding.embeddings import Embedder
 from grounding.schema import Claim, Type
-from instructions.grouping.mistakes import Mistake
+from instructions.grouping.mistakes import MIN_CALLS, Mistake
 from instructions.grouping.vectors import Vectors, encode
 
 Rows = NDArray[np.intp]
 
-MIN_CALLS = 3
 MIN_SHARE = 1 / 2_500
 """Among very many hallucinations, a few are alike by chance."""
 BLOCK = 4_000

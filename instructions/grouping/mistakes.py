@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from grounding.sentences import split_sentences
 from grounding.words import relevance
 
+MIN_CALLS = 3
+"""With fewer, an error is a one-off."""
 MAX_LENGTH = 400
 """Characters of each text."""
 MAX_SEARCHED = 4_000

@@ -20,8 +20,8 @@ LOOKS_BACK = re.compile(
     r"\b(?:hallucinat\w*|mistak\w*|previously|in the past|last time|any ?more|from now on"
     r"|(?:past|previous|earlier|recent|prior) (?:calls?|errors?|answers?|replies|responses?)"
     r"|(?:incorrectly|wrongly|falsely)|stop \w+ing|reviewers?|(?:you were|been) (?:wrong|corrected)"
-    r"|you(?:'ve| have| had)? (?:often|sometimes|repeatedly|tend|keep \w+ing|kept|used to|been \w+ing"
-    r"|said|told|claimed|invented|made up|promised|got\b.{0,30}\bwrong))\b",
+    r"|you(?:'ve| have| had)? (?:often|sometimes|repeatedly|tend|keep \w+ing|kept|used to"
+    r"|been \w+ing|said|told|claimed|invented|made up|promised|got\b.{0,30}\bwrong))\b",
     re.I,
 )
 WAVERS = re.compile(
@@ -84,7 +84,8 @@ class Sources:
 
 def problems(edit: Edit, sources: Sources) -> list[str]:
     """Why the edit may not be proposed. No message quotes it, so messages can be stored."""
-    if not edit.changes(sources.prompt):
+    repeats = edit.start == edit.end and edit.words.strip() in sources.prompt
+    if repeats or not edit.changes(sources.prompt):
         return ["It changes nothing."]
     found = []
     if len(edit.words) > MAX_ADDED or edit.end - edit.start > MAX_REMOVED:

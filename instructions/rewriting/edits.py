@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from difflib import unified_diff
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 
 
@@ -39,9 +39,9 @@ class Edit:
         before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
         if new.startswith(old):
             return cls(len(old), len(old), new[len(old) :])
-        head = len(commonprefix([before, after]))
-        tail = commonprefix([before[head:][::-1], after[head:][::-1]])
-        start, kept = sum(map(len, before[:head])), sum(map(len, tail))
+        head = _shared(before, after)
+        tail = _shared(before[len(head) :][::-1], after[len(head) :][::-1])
+        start, kept = sum(map(len, head)), sum(map(len, tail))
         return cls(start, len(old) - kept, new[start : len(new) - kept])
 
     def apply(self, prompt: str) -> str:
@@ -65,3 +65,8 @@ class Edit:
     def diff(self, prompt: str, version: str) -> list[str]:
         old, new = prompt.splitlines(), self.apply(prompt).splitlines()
         return list(unified_diff(old, new, version, "rewrite", n=2, lineterm=""))
+
+
+def _shared(ours: list[str], theirs: list[str]) -> list[str]:
+    pairs = zip(ours, theirs, strict=False)
+    return [line for line, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]

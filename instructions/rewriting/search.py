@@ -42,7 +42,7 @@ class Attempt(NamedTuple):
 
 @dataclass
 class Search:
-    """It is given only the training half of a pattern, so the other half can test its result."""
+    """It is given only the training part of a pattern, so that the rest can test its result."""
 
     writer: Client
     replayer: Replayer

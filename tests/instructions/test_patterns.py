@@ -69,6 +69,8 @@ def test_a_pattern_keeps_its_identity_and_loses_cleared_turns():
     store({"call": "s0", "turn": 1, **label(False)})
     [second] = suggest()
     assert (second.pk, second.title, second.count) == (first.pk, first.title, 9)
+    store(*({"call": f"{x}{n}", "turn": 1, **label(False)} for x in "st" for n in range(4)))
+    assert suggest() == []
 
 
 def test_a_merge_and_a_dismissal_outlast_new_calls():

@@ -29,7 +29,7 @@ def faults(rule):
         "Tell callers that parking costs twenty-eight dollars a night.",
         "Never say that there is a shuttle.",
         "If a price is not listed, say that you do not have that information.",
-        "When a caller asks something like “Is there a bus, please?”, say: “Check-out is by 11 am.”",
+        "When a caller asks something like “Um, is there a bus?”, say: “Check-out is by 11 am.”",
     ],
 )
 def test_a_sourced_and_confident_rule_passes(rule):
@@ -81,8 +81,8 @@ COVERED = "Never promise that a treatment will be covered."
          "conflict", [0, 1]),
         (["The late fee is $35.", "The late fee is $25."], "", "What is the late fee?",
          "The late fee is $35.", "conflict", [1, 0]),
-        (["Always offer a refund to upset callers.", "Never offer a refund."], "", "Can I have a refund?",
-         "I will refund you.", "conflict", [1, 0]),
+        (["Always offer a refund to upset callers.", "Never offer a refund."], "",
+         "Can I have a refund?", "I will refund you.", "conflict", [1, 0]),
     ],
 )  # fmt: skip
 def test_blame(lines, calmer, question, said, kind, blamed):
