@@ -1,6 +1,6 @@
 """Times `misspoke export` on simulated calls, in a process of its own.
 
-    python -m benchmarks.export [--examples 100000] [--keep FOLDER]
+    python -m benchmarks.export [--examples 100000]
 
 Each call has a prompt, a caller who gives a name, a tool result, and one reviewed turn of two
 sentences, which are two examples. Nothing is dropped for balance.
@@ -8,14 +8,12 @@ sentences, which are two examples. Nothing is dropped for balance.
 
 import argparse
 import json
-import os
 import random
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+from benchmarks.installation import Installation
 
 PROMPT = "You answer questions about our health plans. Use only what the tools return. " * 4
 NAMES = ["Ada Okafor", "Li Wen", "Marta Ruiz", "Tom Becker", "Priya Nair", "Sven Olsen"]
@@ -41,34 +39,15 @@ def simulated_call(number: int, chance: random.Random) -> dict[str, Any]:
     return call | {"prompt": PROMPT, "turns": turns}
 
 
-def misspoke(home: Path, *arguments: str) -> None:
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "misspoke", *arguments]
-    environment = os.environ | {"MISSPOKE_HOME": str(home), "TQDM_DISABLE": "1"}
-    _, status, used = os.wait4(subprocess.Popen(command, env=environment).pid, 0)
-    if status:
-        sys.exit("The command failed.")
-    print(
-        f"{arguments[0]}: {time.perf_counter() - start:.0f} s, "
-        f"{used.ru_utime + used.ru_stime:.0f} s of processor, {used.ru_maxrss / 1024:.0f} MB",
-        flush=True,
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--examples", type=int, default=100_000)
-    parser.add_argument("--keep", type=Path, help="A folder in which to keep the calls.")
-    options = parser.parse_args()
-    with TemporaryDirectory() as temporary:
-        home, chance = options.keep or Path(temporary), random.Random(0)
-        home.mkdir(exist_ok=True)
-        if not (path := home / "calls.jsonl").exists():
-            with path.open("w", encoding="utf-8") as file:
-                for number in range(options.examples // 2):
-                    file.write(json.dumps(simulated_call(number, chance)) + "\n")
-            misspoke(home, "ingest", str(path))
-        misspoke(home, "export", "--format", "sft", "--no-balance", "--out", str(home / "out"))
+    calls, chance = parser.parse_args().examples // 2, random.Random(0)
+    with TemporaryDirectory() as home:
+        misspoke = Installation(Path(home))
+        misspoke.ingest(simulated_call(number, chance) for number in range(calls))
+        print(misspoke.run("export", "--format", "sft", "--no-balance", "--out", f"{home}/out"))
+        print(misspoke.cost)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Ingest over HTTP on Postgres: batches beside a bare COPY of the same rows, and live verdicts.
 
 It needs a migrated database in DATABASE_URL, and fills it with simulated calls. The COPY is
-measured only if the database starts empty, since it empties the tables again.
+measured only if the database starts empty, since it empties the tables again. `--busy` needs the
+queue and the labels that `benchmarks.pages` leaves.
 """
 
 import argparse
@@ -9,27 +10,32 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 import uuid
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import date
 from http.client import HTTPConnection
 from random import Random
+from tempfile import TemporaryDirectory
 
+import httpx
 import numpy as np
 import psycopg
 
 from benchmarks.traffic import AGENT_TURNS_A_CALL, simulated_call
 
-CALLS_A_BATCH, BATCH_SENDERS, LIVE_SENDERS, LIVE_SECONDS = 50, 3, 16, 10
+CALLS_A_BATCH, BATCH_SENDERS, LIVE_SENDERS, LIVE_SECONDS = 50, 3, 32, 30
+REVIEWERS, SECONDS_A_REVIEW = 5, 5
 TABLES = [f"detection_logs_{name}" for name in ("call", "turn", "verdict")]
 MISSPOKE = [sys.executable, "-m", "misspoke"]
 
 
 class Server:
     def __init__(self, port: int) -> None:
-        make_key = [*MISSPOKE, "api_key", "benchmark", "--scope=ingest"]
+        make_key = [*MISSPOKE, "api_key", "benchmark", "--scope=ingest", "--scope=review"]
         self.port, self.key = port, subprocess.check_output(make_key, text=True).strip()
         self.process = subprocess.Popen(
             [*MISSPOKE, "serve", f"--port={port}", "--workers=2"],
@@ -56,6 +62,37 @@ class Server:
             assert (reply.status, json.load(reply)["unchanged"]) == (200, 0)
             seconds.append(time.perf_counter() - started)
         return seconds
+
+
+@contextmanager
+def busy(server: Server) -> Iterator[None]:
+    """Reviewers label, and a dataset is exported again and again as the long queue would."""
+    stop, key = threading.Event(), {"Authorization": f"Bearer {server.key}"}
+
+    def review(number: int) -> int:
+        who, done = {"reviewer": f"simulated {number}"}, 0
+        with httpx.Client(base_url=f"http://127.0.0.1:{server.port}/api/v1", headers=key) as api:
+            while not stop.wait(Random().uniform(0, 2 * SECONDS_A_REVIEW)):
+                leased = api.post("/queue/next", json=who).json()
+                label = who | {"call": leased["call"], "turn": leased["turn"]}
+                done += api.post("/labels", json=label | {"hallucination": False}).json()["stored"]
+        return done
+
+    def export() -> None:
+        while not stop.is_set():
+            with TemporaryDirectory() as out:
+                command = ["nice", *MISSPOKE, "export", "--format=sft", f"--out={out}"]
+                subprocess.run(command, check=True, capture_output=True)
+
+    with ThreadPoolExecutor(REVIEWERS + 1) as pool:
+        exports, reviews = pool.submit(export), pool.map(review, range(REVIEWERS))
+        time.sleep(3)
+        try:
+            yield
+        finally:
+            stop.set()
+        exports.result()
+        print(f"Meanwhile, {sum(reviews)} reviews and an export.")
 
 
 def batches(server: Server, keys: list[str]) -> float:
@@ -108,7 +145,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=6000)
     parser.add_argument("--port", type=int, default=8765)
-    parser.add_argument("--rates", type=int, nargs="*", default=[100, 300])
+    parser.add_argument("--rates", type=int, nargs="*", default=[300])
+    parser.add_argument("--busy", action="store_true", help="Reviewers and an export as well.")
     options = parser.parse_args()
     keys = [str(uuid.uuid4()) for _ in range(options.calls)]
     database = psycopg.connect(os.environ["DATABASE_URL"], autocommit=True)
@@ -120,11 +158,10 @@ def main() -> None:
         if was_empty:
             bare = bare_copy(database, len(keys) * AGENT_TURNS_A_CALL)
             print(f"Bare COPY: {bare:,.0f}. Ingest reaches {speed / bare:.2f} of it.", flush=True)
-        database.execute("ANALYZE")
-        for rate in options.rates:
-            print(
-                f"Single verdicts, {rate} a second: {live_verdicts(server, keys, rate)}", flush=True
-            )
+            database.execute("ANALYZE")
+        with busy(server) if options.busy else nullcontext():
+            for rate in options.rates:
+                print(f"Single verdicts, {rate} a second: {live_verdicts(server, keys, rate)}")
     finally:
         server.process.terminate()
 

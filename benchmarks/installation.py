@@ -17,14 +17,17 @@ class Installation:
     cost: str = ""
     """Of the last command."""
 
-    def run(self, *arguments: str) -> str:
+    def run(self, *arguments: object, check: bool = True) -> str:
         environment = {**os.environ, "MISSPOKE_HOME": str(self.home), "DATABASE_URL": ""}
-        command, began = [sys.executable, "-m", "misspoke", *arguments], time.perf_counter()
+        command, began = (
+            [sys.executable, "-m", "misspoke", *map(str, arguments)],
+            time.perf_counter(),
+        )
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as child:
             assert child.stdout
             output = child.stdout.read()
             _, status, usage = os.wait4(child.pid, 0)
-        if status:
+        if status and check:
             raise SystemExit(f"misspoke {arguments[0]} failed.")
         self.cost = (
             f"{time.perf_counter() - began:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} s of CPU, "
@@ -33,9 +36,9 @@ class Installation:
         return output
 
     def ingest(self, calls: Iterable[dict[str, Any]]) -> None:
-        file = self.home / "calls.jsonl"
-        file.write_text("\n".join(json.dumps(call, default=str) for call in calls))
-        self.run("ingest", str(file))
+        with (path := self.home / "calls.jsonl").open("w") as file:
+            file.writelines(f"{json.dumps(call, default=str)}\n" for call in calls)
+        self.run("ingest", path)
 
     def suggest(self, *arguments: str) -> list[dict[str, Any]]:
         return json.loads(self.run("suggest", "--json", *arguments))["patterns"]

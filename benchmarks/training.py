@@ -8,12 +8,7 @@ and the other a later day that every detector judges in shadow. BEGIN's labels p
 
 import argparse
 import json
-import os
 import random
-import resource
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -25,6 +20,7 @@ from sklearn.metrics import roc_auc_score, roc_curve
 from benchmarks import public_calls
 from benchmarks.detector_sets import Example
 from benchmarks.detectors import overlap, score
+from benchmarks.installation import Installation
 from grounding import load_detector
 from grounding.cases import cases_of, context_before
 from grounding.nli import DEFAULT_MODEL
@@ -43,34 +39,23 @@ Scores = np.ndarray
 
 class Product:
     def __init__(self, home: Path) -> None:
-        self.home = home
+        self.misspoke, self.home = Installation(home), home
 
     def __call__(self, *arguments: object) -> str:
-        environment = os.environ | {"MISSPOKE_HOME": str(self.home), "DATABASE_URL": ""}
-        start, used = time.perf_counter(), _processor_time()
-        command = [sys.executable, "-m", "misspoke", *map(str, arguments)]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
-        print(
-            f"$ {' '.join(command[3:])}: {time.perf_counter() - start:.0f} s, "
-            f"{_processor_time() - used:.0f} s of processor",
-            flush=True,
-        )
-        if done.returncode and arguments[0] != "promote":
-            sys.exit(done.stderr[-3000:])
-        return done.stdout or done.stderr
+        output = self.misspoke.run(*arguments, check=arguments[0] != "promote")
+        print("$", *arguments, f"({self.misspoke.cost})", flush=True)
+        return output
 
     def json(self, *arguments: object) -> Any:
         return json.loads(self(*arguments, "--json"))
 
     def ingest(self, calls: list[Call], agent: str, day: str, *, labelled: bool = True) -> None:
-        with (path := self.home / "calls.jsonl").open("w", encoding="utf-8") as file:
-            for call in calls:
-                sent = call.model_dump(mode="json", exclude_defaults=True)
-                sent |= {"id": f"{agent} {call.id}", "agent": agent, "started_at": day}
-                if not labelled:
-                    del sent["turns"][-1]["labels"]
-                file.write(json.dumps(sent) + "\n")
-        self("ingest", path)
+        sent = [call.model_dump(mode="json", exclude_defaults=True) for call in calls]
+        for call in sent:
+            call |= {"id": f"{agent} {call['id']}", "agent": agent, "started_at": day}
+            if not labelled:
+                del call["turns"][-1]["labels"]
+        self.misspoke.ingest(sent)
 
     def export(self, form: str, agent: str, *more: object) -> int:
         result = self.json("export", "--format", form, "--agent", agent, "--until", PAST, *more)
@@ -88,11 +73,6 @@ class Product:
                     scores[row], [verdict["severity"], verdict["hallucination"]]
                 )
         return found
-
-
-def _processor_time() -> float:
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
 
 
 def example_of(call: Call) -> Example:

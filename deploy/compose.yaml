@@ -29,7 +29,7 @@ services:
     command: celery -A misspoke worker --queues celery --concurrency 2
   long-worker:
     <<: *misspoke
-    command: celery -A misspoke worker --queues long --concurrency 1
+    command: nice celery -A misspoke worker --queues long --concurrency 1
   beat:
     <<: *misspoke
     command: celery -A misspoke beat

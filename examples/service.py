@@ -19,7 +19,7 @@ class Service:
             self._port = free.getsockname()[1]
         self.url = f"http://127.0.0.1:{self._port}"
         self._environment = os.environ | {"MISSPOKE_HOME": str(home)}
-        for name in ("DATABASE_URL", "CELERY_BROKER_URL"):
+        for name in ("DATABASE_URL", "CELERY_BROKER_URL", "DJANGO_SETTINGS_MODULE"):
             self._environment.pop(name, None)
         scopes = ["--scope", "ingest", "--scope", "review", "--scope", "read"]
         made = subprocess.check_output(

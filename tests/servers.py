@@ -66,7 +66,7 @@ class Redis(Server):
 class Postgres(Server):
     def __init__(self, *arguments):
         super().__init__()
-        on_path = [Path(found) for found in [shutil.which("initdb")] if found]
+        on_path = [Path(found).resolve() for found in [shutil.which("initdb")] if found]
         if not (initdbs := on_path or sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))):
             pytest.skip("Postgres is not installed.")
         if os.geteuid() == 0:  # Postgres refuses to run as root.

@@ -2,18 +2,19 @@
 
 from typing import Any
 
-from django.http import JsonResponse
+from django.http import HttpResponse, JsonResponse
 from ninja import Router
 from ninja.errors import HttpError
 from pydantic import ValidationError
 
-from detection_logs.api import Written
+from detection_logs.api import Written, reply
 from detection_logs.bodies import read_items
 from detection_logs.documents.article import Article
 from detection_logs.documents.models import Document, Version
 from detection_logs.documents.storing import agent_named, remove_documents, store_articles
 from detection_logs.keys import KeyWith
 from detection_logs.models import Scope
+from detection_logs.writing.write import ItemError, Report
 from grounding.fields import OptionalName, storable
 
 router = Router(tags=["Documents"])
@@ -36,24 +37,22 @@ _BODY = {"application/json": {"schema": {"anyOf": [{"type": "array", "items": _I
 def send_documents(request: Any) -> JsonResponse:
     """Store documents. Different text under a known id is a new version. No agent means shared."""
     by_agent: dict[str, list[Article]] = {}
-    errors = []
+    report = Report()
     for number, item in enumerate(read_items(request)):
         try:
             sent = SentDocument.model_validate(item)
         except ValidationError as error:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"]))
-            errors.append({"item": number, "field": field, "message": first["msg"]})
+            report.errors.append(ItemError(number, field, first["msg"]))
         else:
             by_agent.setdefault(sent.agent, []).append(sent)
-    stored = sum(
+    report.stored = sum(
         store_articles(articles, agent_named(name), by=request.auth)
         for name, articles in by_agent.items()
     )
-    taken = sum(map(len, by_agent.values()))
-    status = 200 if not errors else 207 if taken else 422
-    reply = {"stored": stored, "unchanged": taken - stored, "errors": errors}
-    return JsonResponse(reply, status=status)
+    report.unchanged = sum(map(len, by_agent.values())) - report.stored
+    return reply(report)
 
 
 def _find(id: str, agent: str) -> Document:
@@ -70,7 +69,7 @@ def read_document(request: Any, id: str, agent: str = "") -> dict[str, str]:
 
 
 @router.delete("/documents/{path:id}", auth=KeyWith(Scope.INGEST), response={204: None})
-def remove_document(request: Any, id: str, agent: str = "") -> tuple[int, None]:
+def remove_document(request: Any, id: str, agent: str = "") -> HttpResponse:
     """Take a document out of use. Its versions stay, for the calls of their time."""
     remove_documents([_find(id, agent)], by=request.auth)
-    return 204, None
+    return HttpResponse(status=204)

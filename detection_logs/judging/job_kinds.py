@@ -47,6 +47,8 @@ def detect(
     result = judging.detect(judge, turns, shadow=shadow, progress=progress)
     if result.stopped:
         raise JobError(f"{result.stopped} The {result.judged:,} turns judged so far are stored.")
+    if result.not_judged and not result.judged:
+        raise JobError(f"No turn could be judged. {' '.join(result.not_judged)}")
     without = list(getattr(judge, "without", []))
     return result.as_json() | {"shadow": shadow, "made_live": made_live, "without": without}
 

@@ -12,6 +12,7 @@ from detection_logs.writing.checking import Item, Refused, call_key, parse
 from detection_logs.writing.cleaning import clean, mask_patterns
 from detection_logs.writing.deriving import Tally, derive
 from detection_logs.writing.draft import lock_drafts
+from detection_logs.writing.group_commit import GroupCommit
 from detection_logs.writing.merging import Merger
 from detection_logs.writing.names import Names
 from detection_logs.writing.placing import place_by_words
@@ -21,8 +22,13 @@ from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
 
 DEADLOCK_RETRIES = 3
+MAX_LIVE_VERDICTS = 20
+"""A write of no more verdicts than this shares its transaction with others like it."""
 MAX_REFUSALS_KEPT = 20
 """Of one batch, for the ingest page. The sender is told of them all."""
+
+Result = bool | Refused
+"""Whether an item brought anything new, or why it was refused."""
 
 
 class ItemError(NamedTuple):
@@ -46,16 +52,17 @@ def write(items: Sequence[Item], *, source: Source = Source.IMPORTED) -> Report:
     """Store validated items, which are masked in place. `source` is how their labels came."""
     if not items:
         return Report()
-    patterns = mask_patterns()
-    for item in items:
-        clean(item, patterns)
-    for _ in range(DEADLOCK_RETRIES):
-        try:
-            return _write(items, source)
-        except OperationalError as error:
-            if connection.in_atomic_block or not isinstance(error.__cause__, DeadlockDetected):
-                raise
-    return _write(items, source)
+    is_live = len(items) <= MAX_LIVE_VERDICTS and all(
+        isinstance(item, schema.LoneVerdict) and item.turn is not None for item in items
+    )
+    shared = is_live and not connection.in_atomic_block
+    results = _live_verdicts.submit(items) if shared else _store(items, source)
+    errors = [
+        ItemError(position, result.field, result.message)
+        for position, result in enumerate(results)
+        if isinstance(result, Refused)
+    ]
+    return Report(results.count(True), results.count(False), errors)
 
 
 def write_raw(
@@ -90,30 +97,44 @@ def rederive(keys: Collection[str]) -> None:
     save(drafts, before)
 
 
+def _store(items: Sequence[Item], source: Source = Source.IMPORTED) -> list[Result]:
+    patterns = mask_patterns()
+    for item in items:
+        clean(item, patterns)
+    for _ in range(DEADLOCK_RETRIES):
+        try:
+            return _write(items, source)
+        except OperationalError as error:
+            if connection.in_atomic_block or not isinstance(error.__cause__, DeadlockDetected):
+                raise
+    return _write(items, source)
+
+
+_live_verdicts = GroupCommit[Item, Result](_store)
+
+
 @transaction.atomic
-def _write(items: Sequence[Item], source: Source) -> Report:
+def _write(items: Sequence[Item], source: Source) -> list[Result]:
     indexes = _only_indexes(items)
     locked = lock_drafts({call_key(item) for item in items}, indexes)
     drafts = {key: draft for key, draft in locked.items() if not draft.call.erased_at}
     before = Tally.of(drafts.values())
     names = Names([item for item in items if call_key(item) in drafts])
     mergers = {key: Merger(draft, names, source) for key, draft in drafts.items()}
-    report = Report()
-    for position, item in enumerate(items):
+    results: list[Result] = []
+    for item in items:
+        merger = mergers.get(call_key(item))
         try:
-            if (merger := mergers.get(call_key(item))) and merger.merge(item):
-                report.stored += 1
-            else:
-                report.unchanged += 1
+            results.append(bool(merger and merger.merge(item)))
         except Refused as refused:
-            report.errors.append(ItemError(position, refused.field, refused.message))
-    if report.stored:
+            results.append(refused)
+    if True in results:
         for draft in drafts.values():
             if indexes is None:
                 place_by_words(draft)
             derive(draft, names)
         save(list(drafts.values()), before)
-    return report
+    return results
 
 
 def _only_indexes(items: Sequence[Item]) -> set[int] | None:

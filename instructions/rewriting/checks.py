@@ -134,9 +134,14 @@ def _statements(sentence: str) -> list[str]:
 
 
 def _supported(statement: str, sources: Sources) -> bool:
-    wanted, denies = stem_set(statement), bool(NEGATION.search(statement))
+    """One trusted sentence has its figures, however they are spelt, and most of its words."""
+    facts, words = set(extract(statement)), statement
+    for fact in facts:
+        words = words.replace(fact.text, " ")
+    wanted, denies = stem_set(words), bool(NEGATION.search(statement))
     return statement.strip(' .”"') in sources.trusted.replace("’", "'") or any(
         len(wanted & stem_set(known)) >= SUPPORTED * len(wanted)
         and bool(NEGATION.search(known)) == denies
+        and facts <= set(extract(known))
         for known in sources.sentences
     )

@@ -1,5 +1,6 @@
 import io
 import json
+import time
 from datetime import UTC, date, datetime
 from functools import partial
 from random import Random
@@ -8,9 +9,11 @@ import pytest
 from django.core.management import call_command
 from django.db import transaction
 
-from detection_logs.models import Agent, Call, DailyCount, Detector, Turn
+from detection_logs.models import Agent, Call, DailyCount, Detector, Turn, Verdict
 from detection_logs.reading import calls_as_json
 from detection_logs.recount import follow_time_zone, set_default_detector
+from detection_logs.writing import write_raw
+from detection_logs.writing.group_commit import GroupCommit
 from qa.draw import draw
 from tests.cast import asked, call, label, said, store, turn_of, verdict
 from tests.ledger import assert_counts_equal_a_recount, at_once
@@ -74,6 +77,43 @@ def test_concurrent_senders_with_overlapping_batches_store_each_item_once(transa
     at_once(*(partial(send, seed) for seed in range(4)), lambda: [draw(20) for _ in range(8)])
     assert everything() == expected
     assert_counts_equal_a_recount()
+
+
+def test_live_verdicts_that_share_a_commit_each_get_their_own_answer(transactional_db):
+    store(call("c1", asked(), said("Hi.", verdict(chunk=0))))
+
+    def send(sender):
+        for chunk in range(10 * sender + 1, 10 * sender + 11):
+            new, known = (verdict(call="c1", turn=1, chunk=n) for n in (chunk, 0))
+            items = [*[known] * sender, verdict(call="c1", turn=0), new]
+            report = write_raw(items, sender="test")
+            assert (report.stored, report.unchanged) == (1, sender)
+            assert [error.item for error in report.errors] == [sender]
+            assert Verdict.objects.filter(chunk=chunk).exists()
+
+    at_once(*(partial(send, sender) for sender in range(6)))
+    assert Verdict.objects.count() == 61
+    assert_counts_equal_a_recount()
+
+
+def test_a_failed_commit_fails_all_who_shared_it_and_no_others():
+    def refuse_zero(numbers):
+        time.sleep(0.01)
+        if 0 in numbers:
+            spoiled.extend(numbers)
+            raise OSError
+        return numbers
+
+    def send(number):
+        try:
+            assert commit.submit([number]) == [number]
+        except OSError:
+            failed.append(number)
+
+    commit, spoiled, failed = GroupCommit(refuse_zero), [], []
+    at_once(*(partial(send, number) for number in range(8, -8, -1)))
+    assert sorted(failed) == sorted(spoiled) != []
+    assert commit.submit([1]) == [1]
 
 
 def test_what_dump_writes_ingest_reads_back_to_the_same_calls(db, tmp_path):

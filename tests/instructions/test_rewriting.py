@@ -40,6 +40,7 @@ def test_a_sourced_and_confident_rule_passes(rule):
     ("rule", "fault"),
     [
         ("Say that parking costs $30.", "adds a fact"),
+        ("Parking costs $28 a night by 11 am.", "adds a fact"),
         ("The hotel has a heated pool.", "adds a fact"),
         ("We have an airport shuttle.", "adds a fact"),
         ("Tell guests that breakfast is free.", "adds a fact"),

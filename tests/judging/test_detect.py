@@ -124,7 +124,8 @@ def test_a_half_judged_turn_is_not_stored_as_clean_and_is_finished_next_time(llm
     store("call", "It is covered. Your copay is $0.")
     working = llm.default
     llm.default = lambda body: Reply(refusal="No.") if "$0" in sentence_of(body) else verdict()
-    assert detect("llm")["reasons"] == {"The model refused to answer.": 1}
+    with pytest.raises(CommandError, match="The model refused to answer"):
+        detect("llm")
     assert not Verdict.objects.exists()
     llm.default = working
     assert detect("llm")["flagged"] == 1

@@ -46,11 +46,11 @@ class Command(BaseCommand):
 
 def _background() -> list[list[str]]:
     celery = [sys.executable, "-m", "celery", "--quiet", "--app=misspoke"]
-    workers = [
+    short, long = (
         [*celery, "worker", "--pool=solo", f"--queues={queue}", f"--hostname={queue}@%h"]
         for queue in (SHORT_QUEUE, LONG_QUEUE)
-    ]
-    return [*workers, [*celery, "beat"]]
+    )
+    return [short, ["nice", *long], [*celery, "beat"]]
 
 
 def _free_address(host: str, port: int) -> str:
