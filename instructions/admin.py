@@ -136,5 +136,7 @@ def _turns_page(request: HttpRequest, pattern: Pattern) -> HttpResponse:
     which = "confirmed" if request.GET["turns"] == "confirmed" else "unreviewed"
     turns = turns_of(pattern).filter(CONFIRMED if which == "confirmed" else UNREVIEWED)
     pages = Paginator(turns.select_related("call").order_by("-day", "-pk"), TURNS_A_PAGE)
-    shown = {"pattern": pattern, "which": which, "turns": pages.get_page(request.GET.get("page"))}
-    return render_page(request, "instructions/turns.html", str(pattern), **shown)
+    shown = pages.get_page(request.GET.get("page"))
+    return render_page(
+        request, "instructions/turns.html", str(pattern), pattern=pattern, which=which, turns=shown
+    )

@@ -35,9 +35,9 @@ def check_installed() -> None:
 
 
 def new_run(plan: Plan, dataset: Dataset, by: object) -> Run:
-    if dataset.format != plan.method.format:
+    if dataset.format != plan.method.dataset_format:
         raise JobError(
-            f"{plan.method} trains on the format {plan.method.format}, "
+            f"{plan.method} trains on the format {plan.method.dataset_format}, "
             f"and {dataset} is {dataset.format}."
         )
     counts = dataset.manifest["splits"][Split.TRAIN]

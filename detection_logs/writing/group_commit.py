@@ -6,7 +6,8 @@ from itertools import islice
 from threading import Condition
 from typing import Generic, TypeVar
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class GroupCommit(Generic[Item, Result]):

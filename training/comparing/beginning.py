@@ -32,7 +32,8 @@ def begin(
     if challenger == incumbent:
         raise JobError(f"{challenger} cannot be compared with itself. Name another with --against.")
     first, last = _days_of(challenger, part.agent)
-    period = Slice(part.agent, since=part.since or first, until=part.until or last)
+    since, until = part.since or first, part.until or last
+    period = Slice(part.agent, since=since, until=until)
     datasets = [*trained_on, *_datasets_of(challenger), *_datasets_of(incumbent)]
     turns = _unseen(judgeable_turns().filter(period.q()), datasets)
     both, either = (
@@ -43,7 +44,7 @@ def begin(
     count, unlabelled = _sizes(shared)
     if not count:
         raise JobError(
-            f"From {period.since} to {period.until} there is no turn that both {challenger} and "
+            f"From {since} to {until} there is no turn that both {challenger} and "
             f"{incumbent} judged and neither was trained on. Run the challenger in shadow first."
         )
     differing = shared.annotate(added=_flags(challenger), kept=_flags(incumbent)).filter(
@@ -57,8 +58,8 @@ def begin(
         challenger=challenger,
         incumbent=incumbent,
         agent=part.agent,
-        since=period.since,
-        until=period.until,
+        since=since,
+        until=until,
         turns=count,
         added=added,
         dropped=len(lots) - added,

@@ -50,7 +50,9 @@ def _store(keys: Mapping[int, str], prints: dict[int, bytes]) -> dict[int, str]:
     )
     placed = {pk: str(split) for pk, split in zip(new, splits[len(old_prints) :], strict=True)}
     now = timezone.now()
-    Placement.objects.bulk_create(
-        (Placement(pk, split, prints[pk], now) for pk, split in placed.items()), CALLS_PER_BATCH
+    rows = (
+        Placement(call_id=pk, split=split, fingerprint=prints[pk], placed_at=now)
+        for pk, split in placed.items()
     )
+    Placement.objects.bulk_create(rows, CALLS_PER_BATCH)
     return known | placed

@@ -24,7 +24,7 @@ class Method(StrEnum):
     GRPO = "grpo"
 
     @property
-    def format(self) -> Format:
+    def dataset_format(self) -> Format:
         return Format.RAW if self == Method.CROSS_ENCODER else Format(self)
 
 

@@ -59,7 +59,9 @@ class Command(BaseCommand):
             model = str(Path(model).resolve())  # A worker may take the job up elsewhere.
         plan = checked(Plan, options | {"model": model})
         if dataset is None:
-            dataset = self.run_job("export", recipe={"format": plan.method.format})["dataset"]
+            dataset = self.run_job("export", recipe={"format": plan.method.dataset_format})[
+                "dataset"
+            ]
         if not (found := Dataset.objects.filter(pk=dataset).first()):
             raise CommandError(f"There is no dataset {dataset}.")
         return runs.new_run(plan, found, audit.COMMAND_LINE).pk
