@@ -180,3 +180,13 @@ def test_a_download_needs_its_permission_and_is_audited(tmp_path, login):
     archive = zipfile.ZipFile(io.BytesIO(login("lee").get(address).getvalue()))
     assert {name: archive.read(name) for name in archive.namelist()} == files(tmp_path / "out")
     assert audited("downloaded dataset") == ["command line", "lee"]
+
+
+@pytest.mark.parametrize("name", ["README.md", "train.jsonl", "manifest.json"])
+def test_an_export_overwrites_no_file_of_the_user(tmp_path, name):
+    store(*reviewed_calls(10))
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / name).write_text("{}")
+    with pytest.raises(CommandError, match=f"holds {name}"):
+        exported(tmp_path / "out", "sft")
+    assert files(tmp_path / "out") == {name: b"{}"}

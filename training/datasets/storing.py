@@ -68,6 +68,7 @@ def copy_out(dataset: Dataset, folder: Path) -> None:
     """No file in `folder` changes until all have been read and checked."""
     check_standing(dataset)
     with writing(f"The copy in {folder}"):
+        _refuse_to_overwrite(folder)
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder, prefix=".") as draft:
             for name in FILES:
@@ -75,6 +76,16 @@ def copy_out(dataset: Dataset, folder: Path) -> None:
                     copy.writelines(_chunks(dataset, name))
             for name in FILES:
                 Path(draft, name).replace(folder / name)
+
+
+def _refuse_to_overwrite(folder: Path) -> None:
+    """Only an earlier export may be replaced."""
+    taken = [name for name in FILES if (folder / name).exists()]
+    if taken and not (MANIFEST in taken and b'"left_out"' in (folder / MANIFEST).read_bytes()):
+        raise JobError(
+            f"{folder} holds {', '.join(taken)}, which the dataset would overwrite. "
+            "Choose another folder."
+        )
 
 
 def as_zip(dataset: Dataset) -> Iterator[bytes]:
