@@ -106,4 +106,6 @@ def skip(request: Any, turn: Skipped) -> HttpResponse:
 @router.get("/rates", auth=KeyWith(Scope.READ), response=TrueRates)
 def rates(request: Any, filters: Query[Filters]) -> JsonResponse:
     """True rates with 95% intervals. Dates are inclusive, in the project's time zone."""
+    if unknown := sorted(request.GET.keys() - Filters.model_fields.keys()):
+        raise HttpError(422, f"{unknown[0]!r} is no filter. Use {', '.join(Filters.model_fields)}.")
     return JsonResponse(measure(_slice(**filters.model_dump())).as_json())

@@ -32,7 +32,7 @@ class Drawn:
 def draw(reviews: int | None = None, progress: Progress = no_progress) -> Drawn:
     """Queue everything so far. Reviews that the new queues cannot take top up the older ones."""
     agents = list(Agent.objects.all())
-    reviews = sum(agent.daily_reviews for agent in agents) if reviews is None else reviews
+    reviews = _usual_reviews(agents) if reviews is None else reviews
     drawn = _draw(_due(agents, date.max), reviews, progress)
     drawn.reviews += _top_up(reviews - Task.objects.filter(source=Source.QUEUE).count())
     return drawn
@@ -42,7 +42,13 @@ def draw_closed_days(today: date, progress: Progress = no_progress) -> Drawn:
     stale = Task.objects.filter(queue__started=True, created_at__lt=timezone.now() - GIVE_UP_AFTER)
     stale.delete()
     due = _due(list(Agent.objects.filter(daily_reviews__gt=0)), today - timedelta(days=1))
-    return _draw(due, sum(agent.daily_reviews for agent in due), progress)
+    return _draw(due, _usual_reviews(list(due)), progress)
+
+
+def _usual_reviews(agents: list[Agent]) -> int:
+    """A day's worth, or more if more were asked of the queues that the draw will replace."""
+    waiting = Task.objects.filter(agent__in=agents, queue__started=False).count()
+    return max(waiting, sum(agent.daily_reviews for agent in agents))
 
 
 def _due(agents: list[Agent], through: date) -> dict[Agent, Counter[date]]:

@@ -17,6 +17,8 @@ from qa.settling import QUEUES_LOCK, settle
 
 LEASE = timedelta(minutes=10)
 SKIP = timedelta(minutes=30)
+SKIP_WHEN_ALONE = 10
+"""Labels, after which a skipped turn returns to a team of one. They do not count without it."""
 UNDO = timedelta(minutes=30)
 TEAM_MEMORY = timedelta(days=1)
 """Someone who has reviewed this recently counts as a colleague who could take a skipped turn."""
@@ -103,12 +105,12 @@ def _choose(reviewer: str, agent: Agent | None) -> Task | None:
     free = tasks.filter(_is_free())
     skips = Serving.objects.filter(reviewer=reviewer, skipped=True, at__gt=timezone.now() - SKIP)
     fresh = free.exclude(pk__in=skips.values("task"))
-    if task := fresh.filter(queue=None).order_by("created_at").first() or _thinnest(fresh):
+    task = fresh.filter(queue=None).order_by("created_at").first() or _thinnest(fresh)
+    skipped = skips.filter(task__in=free).select_related("task").order_by("at").first()
+    if not skipped or _has_colleagues(reviewer):
         return task
-    if _has_colleagues(reviewer):
-        return None
-    longest_ago = skips.filter(task__in=free).select_related("task").order_by("at").first()
-    return longest_ago.task if longest_ago else None
+    since = Label.objects.filter(reviewer=reviewer, received_at__gt=skipped.at)
+    return task if task and since.count() < SKIP_WHEN_ALONE else skipped.task
 
 
 def _thinnest(tasks: QuerySet[Task]) -> Task | None:

@@ -44,6 +44,12 @@ class Confusion:
         n = Counter(pairs)
         return cls(n[True, True], n[True, False], n[False, True], n[False, False])
 
+    def __str__(self) -> str:
+        return (
+            f"{self.tp:,} rightly flagged, {self.fp:,} wrongly flagged, {self.fn:,} missed and "
+            f"{self.tn:,} clean"
+        )
+
     def rate(self, name: str) -> float | None:
         """What the rate would seem to be if the labels were taken at face value."""
         tp, fn, fp, tn = self.tp, self.fn, self.fp, self.tn
@@ -168,8 +174,9 @@ def _notes(report: Report, misses: int) -> Iterable[str]:
         return
     if report.basis == Basis.NONE:
         yield (
-            "There is no sample yet. Run `misspoke draw`, then review at least 10 turns of each "
-            "agent. Labels on turns that somebody chose cannot give a true rate."
+            "There is no sample yet. Review the first 10 turns of each agent's queue, skipped ones "
+            "too. If none are waiting, run `misspoke draw`. Labels on turns that somebody chose "
+            "cannot give a true rate."
         )
         return
     if report.basis == Basis.CENSUS:

@@ -151,3 +151,15 @@ def test_a_reviewer_labels_by_keyboard_and_mouse_and_the_rates_change(browse, ap
     expect(page.get_by_text("Done.")).to_be_visible()
     page.goto("/admin/dashboard/detector/")
     expect(page.locator("#true-rates tr", has_text="Hallucinated")).to_contain_text("22.2%")
+
+
+def test_a_long_turn_is_never_clipped_and_the_page_follows_the_selection(browse):
+    text = "\n".join(f"Flight {number}" for number in range(60))
+    store(*(call(f"c{n}", asked(), said(text, verdict())) for n in range(2)))
+    draw(10)
+    page = browse("ana", REVIEW)
+    assert page.locator("#judged").evaluate("turn => turn.scrollHeight <= turn.clientHeight")
+    page.keyboard.press("ArrowLeft")
+    expect(page.get_by_text("Harm")).to_be_in_viewport()
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("1 done")).to_be_in_viewport()

@@ -70,16 +70,24 @@ def test_concurrent_reviewers_label_each_turn_once(transactional_db):
     assert Queue.objects.get().sampled == 60
 
 
-def test_a_skipped_turn_holds_back_later_labels_and_comes_back_to_a_team_of_one():
+@pytest.mark.parametrize(("reviews", "between"), [(10, 9), (30, 10)])
+def test_a_skip_holds_back_later_labels_and_soon_returns_to_a_team_of_one(reviews, between):
     store(*traffic(40))
-    draw(12)
+    draw(reviews)
     skipped = leasing.lease_next("ana")
     leasing.skip("ana", skipped.pk)
-    for _ in range(11):
+    for _ in range(between):
         answer("ana")
     assert Queue.objects.get().sampled == 0
     assert answer("ana").pk == skipped.pk
-    assert Queue.objects.get().sampled == 12
+    assert Queue.objects.get().sampled == between + 1
+
+
+@pytest.mark.parametrize("again", [draw, partial(draw_closed_days, date(2026, 12, 2))])
+def test_a_draw_with_no_number_keeps_the_reviews_that_were_asked_for(again):
+    store(*traffic(100))
+    draw(90)
+    assert again().reviews == Task.objects.count() == 90
 
 
 def test_a_skipped_turn_is_left_for_a_colleague(api):

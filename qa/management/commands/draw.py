@@ -2,6 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from jobs.commands import Command as BaseCommand
+from qa.rates import measure
+from qa.slices import Slice
 
 
 class Command(BaseCommand):
@@ -26,5 +28,7 @@ class Command(BaseCommand):
                 "Queued {turns:,} turns and asked for {reviews:,} reviews. "
                 "Review them at /admin/review/ (`misspoke serve`).".format(**drawn)
             )
+        elif not (report := measure(Slice())).turns:
+            self.stdout.write(" ".join(report.notes))
         else:
             self.stdout.write("Nothing is due: no checked turn lacks a queue or a wanted review.")

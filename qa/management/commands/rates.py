@@ -53,8 +53,4 @@ class Command(BaseCommand):
             rate, naive = getattr(report.rates, name), report.as_reviewed.rate(name)
             cells = title, percent(rate.estimate), interval(rate), percent(naive), of
             self.stdout.write(ROW.format(*cells))
-        counts = report.as_reviewed
-        self.stdout.write(
-            f"\nAs reviewed: {counts.tp:,} true flags, {counts.fp:,} false flags, "
-            f"{counts.fn:,} misses, {counts.tn:,} clean.\n\n"
-        )
+        self.stdout.write(f"\nAs reviewed: {report.as_reviewed}.\n\n")

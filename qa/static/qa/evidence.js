@@ -26,13 +26,17 @@ function find(words) {
   return ranges;
 }
 
-function showNextMatch() {
-  if (!matches.length) return;
-  const range = matches[++current % matches.length];
-  for (let box = range.startContainer.parentElement; box.closest(".workbench"); box = box.parentElement) {
-    const offset = range.getBoundingClientRect().top - box.getBoundingClientRect().top;
+/** Scroll each box around the range, and then the page, until it can be seen. */
+export function reveal(range) {
+  for (let box = range.startContainer.parentElement; box; box = box.parentElement) {
+    const top = box === document.scrollingElement ? 0 : box.getBoundingClientRect().top;
+    const offset = range.getBoundingClientRect().top - top;
     if (offset < 0 || offset > box.clientHeight - 24) box.scrollTop += offset - box.clientHeight / 2;
   }
+}
+
+function showNextMatch() {
+  if (matches.length) reveal(matches[++current % matches.length]);
 }
 
 async function searchDocuments(input) {

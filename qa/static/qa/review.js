@@ -37,6 +37,7 @@ async function send(body) {
   if (!reply.ok) return complain(`Not saved: the server answered ${reply.status}. Try again.`);
   if (reply.headers.get("Content-Type").includes("json")) return location.assign((await reply.json()).next);
   review.innerHTML = await reply.text();
+  for (let box = review; box; box = box.parentElement) box.scrollTop = 0;
   open("choose");
 }
 

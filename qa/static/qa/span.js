@@ -1,5 +1,7 @@
 // Choosing the false words of the turn, by mouse or by keyboard.
 
+import { reveal } from "./evidence.js";
+
 const judged = () => document.getElementById("judged");
 const field = (name) => document.querySelector(`#label [name=${name}]`);
 let anchor = -1;
@@ -14,6 +16,7 @@ function choose(start, end) {
   CSS.highlights.set("span", new Highlight(range));
   field("span_start").value = [...node.data.slice(0, start)].length;
   field("span_end").value = [...node.data.slice(0, end)].length;
+  return range;
 }
 
 export function clearSpan() {
@@ -44,5 +47,7 @@ export function moveByWord(step, extend) {
   focus = focus < 0 && step < 0 ? words.length - 1 : Math.min(Math.max(focus + step, 0), words.length - 1);
   if (!extend || anchor < 0) anchor = focus;
   const last = words[Math.max(anchor, focus)];
-  choose(words[Math.min(anchor, focus)].index, last.index + last[0].length);
+  const moved = choose(words[Math.min(anchor, focus)].index, last.index + last[0].length).cloneRange();
+  moved.collapse(focus <= anchor);
+  reveal(moved);
 }
