@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
 from typing import Any
 
 from dashboards.changes import Change
@@ -14,6 +15,7 @@ RED, VIOLET, GREY = "#e11d48", "#8b5cf6", "#94a3b8"
 PALETTE = [VIOLET, "#0ea5e9", "#f59e0b", "#10b981", RED, "#64748b"]
 PERCENT_AXIS = {"tickformat": ".2~%", "rangemode": "tozero"}
 MAX_MARKS = 8
+DAY_MS = 86_400_000
 
 
 def plain(text: object) -> str:
@@ -22,7 +24,14 @@ def plain(text: object) -> str:
 
 
 def figure(traces: Sequence[Json], **layout: Any) -> Json:
-    return {"data": list(traces), "layout": layout}
+    return {"data": [trace for trace in traces if trace["x"]], "layout": layout}
+
+
+def day_axis(first: date, last: date) -> Json:
+    """Left to itself, plotly cuts a short period into hours, and a single day into milliseconds."""
+    ends = [first - timedelta(days=1), last + timedelta(days=1)]
+    ticks = {"dtick": DAY_MS} if (last - first).days < 7 else {}
+    return {"type": "date", "range": ends, **ticks}
 
 
 def colour(position: int) -> str:
@@ -66,9 +75,12 @@ def band(name: str, rates: Mapping[Any, Rate], hue: str, links: Sequence[str] = 
     return [shade, estimate | {"hovertext": hover, "hoverinfo": "x+text+name"}]
 
 
-def bars(name: object, points: Mapping[Any, float], hue: str, links: Sequence[str] = ()) -> Json:
+def day_bars(
+    name: object, points: Mapping[date, float], hue: str, links: Sequence[str] = ()
+) -> Json:
     return {
         "type": "bar",
+        "width": 0.8 * DAY_MS,
         "name": plain(name),
         "x": list(points),
         "y": list(points.values()),

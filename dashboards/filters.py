@@ -9,6 +9,7 @@ from django import forms
 from django.db.models import Max
 from django.utils import timezone
 
+from dashboards import figures
 from dashboards.links import link
 from detection_logs.models import Agent, DailyCount, Detector, Prompt
 from grounding.fields import YEARS
@@ -96,6 +97,10 @@ class Scene:
     @cached_property
     def detectors(self) -> dict[int, Detector]:
         return Detector.objects.in_bulk()
+
+    @property
+    def day_axis(self) -> figures.Json:
+        return figures.day_axis(self.since, self.until)
 
     def narrowed(self, **changes: Any) -> Slice:
         return replace(self.part, **changes)

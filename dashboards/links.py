@@ -8,5 +8,8 @@ from qa.slices import Slice
 
 
 def link(page: str, part: Slice, /, **more: object) -> str:
-    query = {**vars(part), **more}
-    return f"{reverse(f'dashboards:{page}')}?{urlencode({k: v for k, v in query.items() if v})}"
+    return f"{reverse(f'dashboards:{page}')}?{query(part, **more)}"
+
+
+def query(part: Slice, /, **more: object) -> str:
+    return urlencode({name: value for name, value in (vars(part) | more).items() if value})

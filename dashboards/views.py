@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import Max
 from django.http import Http404, HttpRequest, HttpResponseBase
 
 from backoffice.pages import render_page
 from backoffice.spreadsheets import csv_response
-from dashboards.blocks import Block, Chart, Table
+from dashboards.blocks import Block, Chart, Point, Summary, Table
 from dashboards.filters import Scene, SliceForm
+from dashboards.links import query
+from detection_logs.models import DailyCount
 from jobs import audit
 
 
@@ -30,7 +33,7 @@ class Dashboard:
         scene = Scene(form.part, data["since"], data["until"], options)
         if name := request.GET.get("csv"):
             return self._download(request, scene, name)
-        blocks = list(self.blocks(scene))
+        blocks = [*_other_dates(request.path, scene), *self.blocks(scene)]
         return render_page(
             request,
             "dashboards/page.html",
@@ -48,3 +51,16 @@ class Dashboard:
             if isinstance(block, Table) and block.name == name:
                 return csv_response(name, *block.spreadsheet())
         raise Http404("This page has no such table.")
+
+
+def _other_dates(path: str, scene: Scene) -> Iterator[Summary]:
+    """The dates stay when another agent is chosen, and it may have no turns in them."""
+    counts = DailyCount.objects.filter(count__gt=0)
+    if counts.filter(scene.part.q()).exists():
+        return
+    always = scene.narrowed(since=None, until=None)
+    if latest := counts.filter(always.q()).aggregate(day=Max("day"))["day"]:
+        text = f"No turns are in these dates. The latest are from {latest:%-d %B %Y}."
+        yield Summary(
+            "", [Point(text, f"{path}?{query(always, until=latest)}", "Go there", "warn")]
+        )

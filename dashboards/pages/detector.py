@@ -86,14 +86,12 @@ def _rates(
         row = [Cell(title, aside=f"of {of}"), rate_cell(getattr(report.rates, name), turns)]
         row.append(share_cell(report.as_reviewed.rate(name)))
         rows.append([*row, share_cell(truth[name])] if truth else row)
-    counts = report.as_reviewed
     return Table(
         "True rates",
         ["", "True rate", "As reviewed", *(["Simulated truth"] if truth else [])],
         rows,
-        f"{report.turns:,} checked turns and {report.unchecked:,} unchecked. As reviewed: "
-        f"{counts.tp:,} true flags, {counts.fp:,} false flags, {counts.fn:,} misses and "
-        f"{counts.tn:,} clean.",
+        f"{report.turns:,} checked turns and {report.unchecked:,} unchecked. "
+        f"As reviewed: {report.as_reviewed}.",
         wide=False,
     )
 

@@ -62,9 +62,9 @@ def _volume(scene: Scene, counts: Evidence) -> Chart:
         agent, days = scene.agents[agent_id], part.split(lambda row: row.day)
         points = {day: days[day].turns(*State.values) for day in sorted(days)}
         links = [scene.turns(agent=agent, since=day, until=day) for day in points]
-        traces.append(figures.bars(agent, points, figures.colour(agent_id - 1), links))
+        traces.append(figures.day_bars(agent, points, figures.colour(agent_id - 1), links))
     return Chart(
-        "Agent turns by day", figures.figure(traces, barmode="stack", xaxis={"type": "date"})
+        "Agent turns by day", figures.figure(traces, barmode="stack", xaxis=scene.day_axis)
     )
 
 

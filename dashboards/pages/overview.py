@@ -25,6 +25,7 @@ from dashboards.links import link
 from dashboards.models import Alert
 from dashboards.truth import simulated_truth
 from detection_logs.models import FLAGGED, State
+from jobs import audit
 from jobs.models import Job
 from qa.evidence import Basis, Evidence
 from qa.formatting import interval, percent
@@ -110,10 +111,9 @@ def _attention(scene: Scene) -> Summary:
     if disputes := Judgement.objects.filter(disputed=True, turn__call__erased_at=None).count():
         url = reverse("admin:qa_dispute_changelist")
         points.append(Point(f"Disputes for a lead: {disputes:,}.", url, "Rule"))
-    last_week = scene.until - WEEK
-    if failed := Job.objects.filter(
-        state=Job.State.FAILED, finished_at__date__gt=last_week
-    ).count():
+    # Whoever ran a command has seen its error.
+    unseen = Job.objects.filter(state=Job.State.FAILED).exclude(started_by=audit.COMMAND_LINE)
+    if failed := unseen.filter(finished_at__date__gt=scene.until - WEEK).count():
         url = f"{reverse('admin:jobs_job_changelist')}?state__exact=failed"
         points.append(Point(f"Jobs that failed this week: {failed:,}.", url, "See why", "warn"))
     return Summary("Needs attention", points or [Point("Nothing.")], wide=False)
@@ -170,7 +170,7 @@ def _trend(scene: Scene, weeks: dict[date, Evidence], marks: figures.Json) -> Ch
         traces.append(figures.line("Simulated truth", truth, figures.GREY) | {"line": dashed})
     return Chart(
         "True rates by week",
-        figures.figure(traces, yaxis=figures.PERCENT_AXIS, xaxis={"type": "date"}, **marks),
+        figures.figure(traces, yaxis=figures.PERCENT_AXIS, xaxis=scene.day_axis, **marks),
         "Shares of checked turns, from the blind sample. Bands are 95% intervals.",
     )
 
@@ -185,7 +185,7 @@ def _flag_rates(scene: Scene, marks: figures.Json) -> Chart:
         traces.append(figures.line(agent, points, figures.colour(agent_id - 1), links))
     return Chart(
         "Flags by day",
-        figures.figure(traces, yaxis=figures.PERCENT_AXIS, xaxis={"type": "date"}, **marks),
+        figures.figure(traces, yaxis=figures.PERCENT_AXIS, xaxis=scene.day_axis, **marks),
         "Shares of checked turns, counted exactly. Some flags are false, and misses are not here.",
     )
 

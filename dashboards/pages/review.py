@@ -83,11 +83,12 @@ def _by_day(labels: Sequence[Any]) -> Chart:
     for label in labels:
         days[label.source][(label.labelled_at or label.received_at).astimezone(zone).date()] += 1
     traces = [
-        figures.bars(source.label, days[source], figures.colour(position))
+        figures.day_bars(source.label, days[source], figures.colour(position))
         for position, source in enumerate(Source)
         if source in days
     ]
-    figure = figures.figure(traces, barmode="stack", xaxis={"type": "date"})
+    given = [day for counts in days.values() for day in counts] or [timezone.localdate()]
+    figure = figures.figure(traces, barmode="stack", xaxis=figures.day_axis(min(given), max(given)))
     return Chart(
         "Labels by day", figure, "Labels of this period's turns, on the day they were given."
     )

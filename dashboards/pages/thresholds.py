@@ -36,8 +36,15 @@ def blocks(scene: Scene, evidence: Evidence, shadow: Detector | None) -> Iterato
         return
     ceiling = (scene.options["ceiling"] or DEFAULT_CEILING_PERCENT) / 100
     steps = threshold_steps(*pooled, severity, live=not shadow)
-    if step := advise(steps, ceiling):
-        now = live_report(evidence).rates.recall.estimate
+    step, present = advise(steps, ceiling), live_report(evidence).rates
+    now, reached = present.recall.estimate, step and step.recall.estimate
+    if not shadow and present.false_positive_rate.high <= ceiling and (reached or 0) <= (now or 0):
+        text = (
+            f"Keep the present threshold. It holds false positives under {percent(ceiling)} of "
+            "clean turns, and the reviews show no safe one with more recall."
+        )
+        points = [Point(text)]
+    elif step:
         points = [
             Point(
                 f"{step.threshold:g} is the lowest threshold that keeps false positives under "

@@ -157,3 +157,17 @@ def test_with_no_data_each_page_says_what_to_do(browse):
         expect(page.locator(".blocks")).to_contain_text(
             re.compile("misspoke ingest|No turn matches")
         )
+
+
+def test_dates_with_no_turns_lead_to_those_that_have_some(login):
+    store(call("c", asked(), said("Yes.", verdict()), started_at="2024-05-15T10:00Z"))
+    page = login("olu").get(url("overview"), {"agent": "benefits", "until": "2026-12-01"}).text
+    assert "The latest are from 15 May 2024" in page
+    assert "overview/?agent=benefits&amp;until=2024-05-15" in page
+
+
+def test_one_day_is_drawn_as_a_day_and_no_sample_as_no_chart(browse):
+    store(call("c", asked(), said("Yes.", verdict())))
+    page = browse("olu", url("overview") + "?since=2026-12-01&until=2026-12-01")
+    expect(page.locator(".xtick").nth(1)).to_contain_text("Dec 1")
+    expect(page.locator(".plot")).to_have_count(1)
