@@ -29,7 +29,8 @@ class Edit:
     def adding(cls, prompt: str, rule: str, after: Line | None = None) -> "Edit":
         """The rule as a new last line, or as the sentence that follows `after`."""
         if after:
-            return cls(after.end, after.end, f" {rule}")
+            has_stop = after.text(prompt).rstrip("\"”')").endswith((".", "!", "?"))
+            return cls(after.end, after.end, f" {rule}" if has_stop else f"\n{rule}")
         end = len(prompt.rstrip())
         return cls(end, end, f"\n{rule}" if end else rule)
 
