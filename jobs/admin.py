@@ -16,11 +16,18 @@ from jobs.models import AuditEntry, Job
 STATE_COLOURS = {"done": "success", "failed": "danger", "running": "info", "queued": "warning"}
 
 
+def _kinds() -> list[tuple[str, str]]:
+    return [
+        (kind.name, f"{kind.title} (needs {', '.join(kind.needs)})" if kind.needs else kind.title)
+        for kind in sorted(KINDS.values(), key=lambda kind: (bool(kind.needs), kind.title))
+    ]
+
+
 class StartForm(forms.ModelForm):
-    kind = forms.ChoiceField(
-        choices=lambda: [(kind.name, kind.title) for kind in KINDS.values()],
-        widget=UnfoldAdminSelectWidget,
-    )
+    kind = forms.ChoiceField(choices=_kinds, widget=UnfoldAdminSelectWidget)
+
+    class Meta:
+        help_texts = {"params": 'What the kind needs, as JSON: {"detector": "facts"}'}
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data

@@ -30,6 +30,12 @@ class Kind:
     queue: str
     cron: str
 
+    @property
+    def needs(self) -> list[str]:
+        """The parameters that have no default."""
+        _, *parameters = inspect.signature(self.work).parameters.values()
+        return [p.name for p in parameters if p.default is p.empty and p.kind != p.VAR_KEYWORD]
+
     def check(self, params: dict[str, Any]) -> None:
         try:
             inspect.signature(self.work).bind(no_progress, **params)

@@ -7,6 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.text import Truncator
 
 from backoffice.lists import Admin, ReadOnlyAdmin
 from backoffice.pages import render_page
@@ -35,7 +36,8 @@ class StateFilter(admin.SimpleListFilter):
 
 @admin.register(Finding)
 class FindingAdmin(ReadOnlyAdmin):
-    list_display = ["summary", "kind", "level", "hallucinations", "times_asked", "owner", "state"]
+    list_display = ["summary", "document", "kind", "level", "hallucinations", "times_asked"]
+    list_display += ["owner", "state"]
     list_filter = [StateFilter, "kind", "level", "agent"]
     list_select_related = ["agent"]
     list_before_template = "knowledge/findings_before.html"
@@ -54,6 +56,10 @@ class FindingAdmin(ReadOnlyAdmin):
         return (
             f"No document answers “{finding.question}”" if finding.question else finding.explanation
         )
+
+    def document(self, finding: Finding) -> str:
+        first, *others = dict.fromkeys(quote["document"] for quote in finding.quotes) or [""]
+        return Truncator(first).chars(40) + (f" and {len(others)} more" if others else "")
 
     @admin.display(description="asked", ordering="asked")
     def times_asked(self, finding: Finding) -> int | None:

@@ -5,8 +5,9 @@ from typing import Any
 
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
-from ninja.errors import Throttled
+from ninja.errors import AuthenticationError, Throttled
 from pydantic.json_schema import models_json_schema
 
 from grounding.schema import Call, LoneLabel, LoneVerdict
@@ -35,6 +36,12 @@ api.add_router("", "qa.api.router")
 api.add_router("", "instructions.api.router")
 
 
+@csrf_exempt
+def no_such_route(request: HttpRequest, route: str) -> HttpResponse:
+    detail = "There is no such route. /api/v1/docs lists them, and none ends in a slash."
+    return JsonResponse({"detail": detail}, status=404)
+
+
 @api.exception_handler(OperationalError)
 @api.exception_handler(InterfaceError)
 def database_is_down(request: HttpRequest, error: Any) -> HttpResponse:
@@ -47,3 +54,9 @@ def database_is_down(request: HttpRequest, error: Any) -> HttpResponse:
 def too_many_bad_keys(request: HttpRequest, error: Any) -> HttpResponse:
     detail = "Too many requests with a bad key."
     return JsonResponse({"detail": detail}, status=429, headers={"Retry-After": str(error.wait)})
+
+
+@api.exception_handler(AuthenticationError)
+def no_good_key(request: HttpRequest, error: Any) -> HttpResponse:
+    detail = "The key is missing, wrong or revoked. Send it as `Authorization: Bearer KEY`."
+    return JsonResponse({"detail": detail}, status=401)

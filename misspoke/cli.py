@@ -2,10 +2,11 @@
 
 import os
 import sys
+from importlib.metadata import version
 
 import django
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line, get_commands
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 from misspoke.home import home_folder
 
@@ -14,13 +15,17 @@ NEED_NO_DATABASE = {"check", "makemigrations", "migrate", "showmigrations", "sql
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "misspoke.settings")
-    command, *arguments = sys.argv[1:] or ["help"]
+    command, *arguments = sys.argv[1:] or ["--help"]
     try:
         if command == "demo":
             _keep_apart_from_real_data()
         django.setup()
     except (ImproperlyConfigured, OSError) as error:
         sys.exit(f"Misspoke cannot start: {error}")
+    if command == "--version":
+        return print(version("misspoke"))
+    if command in ("-h", "--help"):
+        return print(_own_commands())
     wants_help = {"-h", "--help"} & set(arguments)
     if command in get_commands().keys() - NEED_NO_DATABASE - {"demo"} and not wants_help:
         from misspoke.database import prepare_database
@@ -33,6 +38,21 @@ def main() -> None:
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _own_commands() -> str:
+    from jobs.commands import Command
+
+    commands = {name: load_command_class(app, name) for name, app in get_commands().items()}
+    lines = [
+        f"  {name:18}{command.help.partition('. ')[0].rstrip('.')}"
+        for name, command in sorted(commands.items())
+        if isinstance(command, Command)
+    ]
+    closing = (
+        "`misspoke COMMAND --help` says more, and `misspoke help` lists Django's commands too."
+    )
+    return "\n".join(["usage: misspoke COMMAND", "", *lines, "", closing])
 
 
 def _keep_apart_from_real_data() -> None:

@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from misspoke.api import api
+from misspoke.api import api, no_such_route
 from misspoke.monitoring import healthz, metrics
 
 urlpatterns = [
@@ -10,6 +10,7 @@ urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("metrics", metrics),
     path("api/v1/", api.urls),
+    path("api/<path:route>", no_such_route),
     path("admin/", include("detection_logs.importers.urls")),
     path("admin/", include("detection_logs.privacy.urls")),
     path("admin/", include("qa.urls")),

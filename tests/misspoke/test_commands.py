@@ -1,5 +1,6 @@
 import json
 import sqlite3
+from importlib.metadata import version
 
 
 def test_the_demo_tells_its_story_apart_from_real_data(service):
@@ -26,3 +27,10 @@ def test_an_unknown_time_zone_is_named(service):
     failed = service.run("rates", check=False)
     assert "MISSPOKE_TIME_ZONE" in failed.stderr
     assert "Traceback" not in failed.stderr
+
+
+def test_the_help_and_the_version_are_our_own(service):
+    listed = service.run("--help").stdout
+    assert {"ingest", "rates", "demo", "serve"} <= set(listed.split())
+    assert "startproject" not in listed
+    assert service.run("--version").stdout.strip() == version("misspoke")

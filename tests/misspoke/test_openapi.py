@@ -2,6 +2,7 @@
 
 import schemathesis
 from django.core.wsgi import get_wsgi_application
+from django.test import Client
 from hypothesis import HealthCheck, given, settings
 from schemathesis import GenerationMode
 
@@ -28,3 +29,9 @@ def test_no_request_gets_a_server_error(transactional_db):
 
         send()
     assert {200, 404, 422} <= statuses
+
+
+def test_a_mistyped_route_is_explained_in_json():
+    reply = Client(enforce_csrf_checks=True).post("/api/v1/verdicts/")
+    assert reply.status_code == 404
+    assert "slash" in reply.json()["detail"]

@@ -163,7 +163,8 @@ def _batches(entries: Iterator[Entry]) -> Iterator[list[Entry]]:
                 yield batch
                 batch, size = [], 0
     except Unreadable:
-        yield batch  # What came before the fault is still stored.
+        if batch:
+            yield batch  # What came before the fault is still stored.
         raise
     yield batch
 

@@ -1,5 +1,6 @@
 import shutil
 from argparse import ArgumentParser
+from collections import defaultdict
 from contextlib import ExitStack
 from functools import partial
 from os import devnull
@@ -18,6 +19,7 @@ from jobs.commands import progress_bar
 
 REPEATED = ("column", "value")
 MAX_LINES_SHOWN = 50
+MAX_ALIKE_SHOWN = 3
 
 
 class Command(BaseCommand):
@@ -67,7 +69,9 @@ class Command(BaseCommand):
         else:
             self.report(run.result, dry_run)
         if run.result.errors:
-            raise CommandError("Some items were refused. Mend them and run this again.")
+            raise CommandError(
+                "Not all of it could be taken. Mend what is named, and run this again."
+            )
 
     def create(self, like: Path, stack: ExitStack, suffix: str) -> TextIO:
         path = like.with_name(like.stem + suffix)
@@ -83,9 +87,17 @@ class Command(BaseCommand):
         return stack.enter_context(file)
 
     def warn(self, result: Result) -> None:
-        lines = [*result.notes, *map(str, result.errors[:MAX_LINES_SHOWN])]
-        if len(result.errors) > MAX_LINES_SHOWN:
-            lines.append(f"{len(result.errors) - MAX_LINES_SHOWN:,} more. --json lists them all.")
+        causes = defaultdict(list)
+        for error in result.errors:
+            causes[error.file, error.field, error.message].append(error)
+        errors: list[str] = []
+        for alike in causes.values():
+            errors += map(str, alike[:MAX_ALIKE_SHOWN])
+            if len(alike) > MAX_ALIKE_SHOWN:
+                errors.append(f"The same for {len(alike) - MAX_ALIKE_SHOWN:,} more.")
+        lines = [*result.notes, *errors[:MAX_LINES_SHOWN]]
+        if len(errors) > MAX_LINES_SHOWN:
+            lines.append("There are more. --json lists them all.")
         lines += [f"The refused rows are in {path}." for path in self.written]
         for line in lines:
             self.stderr.write(_printable(line))

@@ -35,3 +35,5 @@ class Command(BaseCommand):
             self.write_json(result)
         else:
             self.stdout.write(f"Calls erased: {result['erased']:,}.")
+            if before := result.get("already_erased"):
+                self.stdout.write(f"Erased before: {before:,}.")
