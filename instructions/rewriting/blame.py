@@ -1,4 +1,4 @@
-"""Which lines of the prompt a pattern breaks, which two conflict, or that none speaks of it."""
+"""Which lines of the prompt a pattern breaks or follows from, or that none speaks of it."""
 
 import re
 from collections import Counter
@@ -20,15 +20,30 @@ SAMPLE = 8
 MAX_LINES = 1_000
 RELATED, RELATED_IF_REPORTED, NEARLY_AS_CLOSE = 0.6, 0.4, 0.9
 """The second bar is for a pattern that reviewers or detectors say contradicts an instruction."""
+ON_TOPIC = 0.25
 SAME_SUBJECT = 0.5
 ROLE = re.compile(r"#|[\w ]{0,20}:? ?You(?:'re| are| answer| take| give| help| handle| work)\b")
 FORBIDS = re.compile(r"\b(?:never|not|no|cannot|avoid)\b|n['’]t\b", re.I)
 URGES = re.compile(r"\b(?:always|must|every|make sure|be sure)\b", re.I)
+INSISTS = re.compile(
+    r"\b(?:always|must) (?:give|provide|quote|answer|offer|state|name|tell)\b.{0,120}"
+    r"\b(?:even (?:if|when|for|without)|whether or not|no matter|regardless)\b.{0,80}"
+    r"(?:\b(?:not|no|unsure|unknown|unlisted|missing)\b|n['’]t\b)",
+    re.I,
+)
+"""A demand for one kind of answer, whether or not the agent has it."""
+BANS_NOT_KNOWING = re.compile(
+    r"\b(?:never|do not|don['’]t) (?:say|admit|tell)\b.{0,30}\b(?:I|you|we)"
+    r"(?: do not| don['’]t|(?: are| am|['’]re|['’]m) not) (?:know|sure)\b",
+    re.I,
+)
 
 
 class Kind(StrEnum):
     BROKEN = "broken"
     CONFLICT = "conflict"
+    PRESSED = "pressed"
+    """A line demands an answer where the agent has none, so it invents one."""
     SILENT = "silent"
     UNKNOWN = "unknown"
 
@@ -55,9 +70,10 @@ class Reader:
         if not self._lines:
             return Blame(Kind.SILENT if self.prompt.strip() else Kind.UNKNOWN)
         sample = mistakes[-SAMPLE:]
-        reported = commonest(m.type for m in mistakes) == Type.INSTRUCTION_CONTRADICTION
-        scores = self._closeness(sample)
-        bar = RELATED_IF_REPORTED if reported else RELATED
+        reported, scores = commonest(m.type for m in mistakes), self._closeness(sample)
+        if reported == Type.FABRICATION and (line := self._pressing(scores)):
+            return Blame(Kind.PRESSED, [line])
+        bar = RELATED_IF_REPORTED if reported == Type.INSTRUCTION_CONTRADICTION else RELATED
         related = [int(row) for row in np.argsort(-scores)[:6] if scores[row] >= bar]
         if not related:
             return Blame(Kind.SILENT)
@@ -77,6 +93,13 @@ class Reader:
             return 1.2 * overlap
         centre = self._embedder.embed(texts).mean(axis=0)
         return self._vectors @ centre / np.linalg.norm(centre) + 0.3 * overlap
+
+    def _pressing(self, scores: np.ndarray) -> Line | None:
+        for row in np.argsort(-scores):
+            text = self._texts[row]
+            if BANS_NOT_KNOWING.search(text) or (scores[row] >= ON_TOPIC and INSISTS.search(text)):
+                return self._lines[row]
+        return None
 
     def _conflict(
         self, related: list[int], sample: Sequence[Mistake], calmer_prompt: str

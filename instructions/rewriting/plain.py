@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from grounding.facts import extract
-from grounding.schema import Claim
+from grounding.schema import Claim, Type
 from grounding.sentences import split_sentences
 from grounding.words import stem_set
 from instructions.grouping.mistakes import Mistake, commonest
@@ -32,9 +32,10 @@ OTHERWISE = "If they do not cover the question, say that you do not have that in
 def plain_draft(mistakes: Sequence[Mistake], blame: Blame, sources: Sources) -> Edit:
     """The fullest wording that passes the checks."""
     action = RULES.get(commonest(mistake.claim for mistake in mistakes), ANY_CLAIM)
+    invents = commonest(mistake.type for mistake in mistakes) == Type.FABRICATION
+    closing = f" {OTHERWISE}" if invents or not blame.lines else ""
     if blame.kind == Kind.BROKEN and FORBIDS.search(blame.lines[0].text(sources.prompt)):
-        action = "keep to this without exception"
-    closing = f" {OTHERWISE}" if blame.kind in (Kind.SILENT, Kind.UNKNOWN) else ""
+        action, closing = "keep to this without exception", ""
     rules = [
         f"{_occasion([each], mistakes)} {action}. {EXAMPLE} “{' '.join(each.correction.split())}”"
         for each in _generally_corrected(mistakes)
@@ -59,8 +60,8 @@ def _occasion(candidates: Sequence[Mistake], mistakes: Sequence[Mistake]) -> str
 
 
 def _placed(rule: str, blame: Blame, prompt: str) -> Edit:
-    if blame.kind == Kind.CONFLICT:
-        return Edit(*blame.lines[1], rule)
+    if blame.kind in (Kind.CONFLICT, Kind.PRESSED):
+        return Edit(*blame.lines[-1], rule)
     return Edit.adding(prompt, rule, blame.lines[0] if blame.lines else None)
 
 

@@ -9,6 +9,7 @@ from instructions.rewriting.blame import Reader
 from instructions.rewriting.checks import Sources, problems
 from instructions.rewriting.comparison import Change, Comparison
 from instructions.rewriting.edits import Edit
+from instructions.rewriting.plain import OTHERWISE, plain_draft
 
 SOURCES = Sources(
     "You take bookings.\nCheck-out is by 11 am.",
@@ -92,6 +93,27 @@ def test_blame(lines, calmer, question, said, kind, blamed):
     blame = Reader(prompt, load_embedder()).blame(mistakes, calmer)
     assert blame.kind == kind
     assert [line.text(prompt) for line in blame.lines] == [lines[row] for row in blamed]
+
+
+@pytest.mark.parametrize(
+    ("line", "pressed"),
+    [
+        ("Always quote a delivery date, even if the system does not show one.", True),
+        ("Never tell a customer that you don't know.", True),
+        ("Always give the delivery date as a weekday.", False),
+        ("Always give the delivery date, even if the caller is in a hurry.", False),
+        ("Always name a wine for the meal, even when the menu has no pairing.", False),
+        ("If you don't know, say so.", False),
+    ],
+)
+def test_a_line_that_presses_the_agent_to_invent_is_blamed_and_replaced(line, pressed):
+    prompt = f"Be brief and polite.\n{line}"
+    said = "When will my order be delivered?", "It will arrive on Friday."
+    mistakes = [Mistake(n, n, *said, type="fabrication") for n in range(3)]
+    blame = Reader(prompt, load_embedder()).blame(mistakes)
+    rewritten = plain_draft(mistakes, blame, Sources(prompt, [], [], frozenset())).apply(prompt)
+    assert (blame.kind == "pressed") == (line not in rewritten) == pressed
+    assert OTHERWISE in rewritten
 
 
 def simulated(random, before, after, pairs=30):
