@@ -9,6 +9,7 @@ import os
 import resource
 import time
 from datetime import date, timedelta
+from functools import partial
 from random import Random
 from statistics import median
 from typing import Any
@@ -27,13 +28,13 @@ from benchmarks.traffic import AGENT_TURNS_A_CALL, simulated_call  # noqa: E402
 from detection_logs.models import Call, DailyCount, Source, Turn, Verdict, VerdictCount  # noqa: E402
 from detection_logs.writing import write, write_raw  # noqa: E402
 from grounding.schema import LoneLabel  # noqa: E402
-from qa.draw import draw  # noqa: E402
+from qa.draw import draw, draw_closed_days  # noqa: E402
 from qa.evidence import Evidence  # noqa: E402
 from qa.models import Task  # noqa: E402
 from qa.pages.review import SERVED  # noqa: E402
 from qa.slices import Slice  # noqa: E402
 
-DAYS, REVIEWS = 60, 2000
+DAYS, NEW_TURNS, REVIEWS = 60, 1_000_000, 2000
 PAGES = [
     *(f"dashboard/{name}/" for name in ("overview", "detector", "review", "ingest", "search")),
     "dashboard/overview/?agent=hotel",
@@ -89,16 +90,21 @@ def copy_days(cursor: Any, model: Any, last: dict[Any, int]) -> None:
     cursor.execute(f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}")
 
 
-def review() -> None:
-    started = time.perf_counter()
-    drawn = draw(REVIEWS)
-    seconds, peak = (
-        time.perf_counter() - started,
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
-    )
-    print(
-        f"Draw over {drawn.turns:,} turns: {seconds:.1f} s, peak {peak / 1024:.0f} MB", flush=True
-    )
+def review(turns: int) -> None:
+    """The older days are drawn and reviewed first, so that the latest million turns are new."""
+    first_new_day = timezone.localdate() - timedelta(days=round(DAYS * NEW_TURNS / turns))
+    for drawing in (partial(draw_closed_days, first_new_day), partial(draw, REVIEWS)):
+        started = time.perf_counter()
+        drawn, seconds = drawing(), time.perf_counter() - started
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(f"Draw over {drawn.turns:,} turns: {seconds:.1f} s, peak {peak:.0f} MB", flush=True)
+        label_the_queue()
+    draw(200)
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM ANALYZE")
+
+
+def label_the_queue() -> None:
     random = Random(0)
     labels = [
         LoneLabel(
@@ -110,9 +116,6 @@ def review() -> None:
         for task in Task.objects.select_related("turn__call")
     ]
     write(labels, source=Source.QUEUE)
-    draw(200)
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM ANALYZE")
 
 
 def time_pages() -> None:
@@ -142,7 +145,7 @@ def main() -> None:
     if not Call.objects.exists():
         fill(turns)
     if not Task.objects.exists():
-        review()
+        review(turns)
     checked = Evidence.counts_of(Slice(until=date.max)).checked
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_database_size(current_database())")

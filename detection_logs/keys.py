@@ -10,6 +10,7 @@ from ninja.errors import HttpError, Throttled
 from ninja.security import HttpBearer
 
 from backoffice.throttle import KEYS
+from detection_logs import sql
 from detection_logs.models import ApiKey, Scope
 from jobs import audit
 
@@ -37,13 +38,12 @@ class KeyWith(HttpBearer):
         self.scope = scope
 
     def authenticate(self, request: HttpRequest, token: str) -> ApiKey | None:
-        try:
-            key = ApiKey.objects.get(digest=_digest(token), revoked_at=None)
-        except ApiKey.DoesNotExist:
+        key = next(iter(sql.select(ApiKey, digest=[_digest(token)])), None)
+        if not key or key.revoked_at:
             # Only bad keys are held back, so one broken sender cannot stop its neighbours.
             address = request.META.get("REMOTE_ADDR", "")
             if KEYS.is_blocked(address):
-                raise Throttled(wait=KEYS.minutes * 60) from None
+                raise Throttled(wait=KEYS.minutes * 60)
             KEYS.note_failure(address)
             return None
         if self.scope not in key.scopes:

@@ -3,9 +3,10 @@
 import json
 import re
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
 from operator import attrgetter
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from django.db import connection, models
 from django.db.models.expressions import RawSQL
@@ -13,6 +14,8 @@ from django.db.models.expressions import RawSQL
 from detection_logs.models import Call, Turn
 
 MANY_ROWS = 50_000
+
+Row = TypeVar("Row", bound=models.Model)
 
 
 def on_postgres() -> bool:
@@ -48,6 +51,39 @@ def lock(name: str, ids: Iterable[int], *, shared: bool = False) -> None:
                 f"SELECT {function}(%s, id) FROM unnest(%s::int[]) id",
                 [zlib.crc32(name.encode()) >> 1, sorted(set(ids))],
             )
+
+
+def select(model: type[Row], **allowed: Collection[str | int]) -> list[Row]:
+    """Like `filter(column__in=...)`, unordered. Building querysets was most of a live write."""
+    if not all(allowed.values()):
+        return []
+    test = "= ANY(%s)" if on_postgres() else "IN (SELECT value FROM json_each(%s))"
+    values: list[Any] = [list(each) for each in allowed.values()]
+    values = values if on_postgres() else list(map(json.dumps, values))
+    where = " AND ".join(f'"{column}" {test}' for column in allowed) or "true"
+    columns, converters = _reading(model)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT {_quoted(columns)} FROM {model._meta.db_table} WHERE {where}", values
+        )
+        rows = list(map(list, cursor.fetchall()))
+    for at, column, convert in converters:
+        for row in rows:
+            row[at] = convert(row[at], column, connection)
+    return [model.from_db(connection.alias, columns, row) for row in rows]
+
+
+@cache
+def _reading(model: Any) -> tuple[list[str], list[tuple[int, Any, Callable[..., Any]]]]:
+    """The model's columns, and the converters that Django would apply to them."""
+    fields = model._meta.fields
+    converters = [
+        (at, column, convert)
+        for at, column in enumerate(field.cached_col for field in fields)
+        for convert in connection.ops.get_db_converters(column)
+        + column.get_db_converters(connection)
+    ]
+    return [field.attname for field in fields], converters
 
 
 def reserve_ids(model: type[models.Model], count: int) -> Sequence[int]:

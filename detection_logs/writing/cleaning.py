@@ -6,6 +6,7 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from detection_logs import sql
 from detection_logs.models import MaskPattern
 from detection_logs.writing.checking import Item
 from grounding import schema
@@ -15,7 +16,7 @@ Patterns = Sequence[re.Pattern[str]]
 
 
 def mask_patterns() -> Patterns:
-    return [re.compile(text) for text in MaskPattern.objects.values_list("pattern", flat=True)]
+    return [re.compile(row.pattern) for row in sql.select(MaskPattern)]
 
 
 def clean(item: Item, patterns: Patterns) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 from hashlib import blake2b
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db.models import Model
@@ -71,19 +72,14 @@ class Draft:
 def lock_drafts(keys: Collection[str], indexes: Collection[int] | None) -> dict[str, Draft]:
     """With `indexes`, only those turns are loaded: a live verdict need not read its whole call."""
     new = sql.lock_calls(keys)
-    drafts = {call.pk: Draft(call) for call in Call.objects.filter(key__in=keys)}
-    if old := [pk for pk, draft in drafts.items() if draft.call.key not in new]:
-        turns = Turn.objects.filter(call_id__in=old)
-        verdicts = Verdict.objects.filter(call_id__in=old)
-        labels = Label.objects.filter(call_id__in=old).order_by("pk")
-        if indexes is not None:
-            turns = turns.filter(index__in=indexes)
-            verdicts = verdicts.filter(turn_index__in=indexes)
-            labels = labels.filter(turn_index__in=indexes)
-        for turn in turns:
-            drafts[turn.call_id].turns[turn.index] = turn
-        for verdict in verdicts:
-            drafts[verdict.call_id].verdicts[verdict.detector_id, verdict.place] = verdict
-        for label in labels:
-            drafts[label.call_id].labels.append(label)
+    drafts = {call.pk: Draft(call) for call in sql.select(Call, key=keys)}
+    old = [pk for pk, draft in drafts.items() if draft.call.key not in new]
+    turns = {} if indexes is None else {"index": indexes}
+    opinions = {} if indexes is None else {"turn_index": indexes}
+    for turn in sql.select(Turn, call_id=old, **turns):
+        drafts[turn.call_id].turns[turn.index] = turn
+    for verdict in sql.select(Verdict, call_id=old, **opinions):
+        drafts[verdict.call_id].verdicts[verdict.detector_id, verdict.place] = verdict
+    for label in sorted(sql.select(Label, call_id=old, **opinions), key=attrgetter("pk")):
+        drafts[label.call_id].labels.append(label)
     return {draft.call.key: draft for draft in drafts.values()}

@@ -7,6 +7,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
+from detection_logs import sql
 from detection_logs.models import Agent, DefaultDetector, Detector, Prompt
 from detection_logs.writing.checking import Item
 from grounding import schema
@@ -28,7 +29,8 @@ class Names:
         detectors |= {call.checked_by for call in calls if call.checked_by}
         self.agents = _ids(Agent, {call.agent for call in calls})
         self.detectors = _ids(Detector, detectors)
-        self._prompts = self._find_prompts([call for call in calls if version_of(call)])
+        prompted = [call for call in calls if version_of(call)]
+        self._prompts = self._find_prompts(prompted) if prompted else {}
 
     def prompt(self, call: schema.Call) -> Prompt | None:
         return self._prompts.get((self.agents[call.agent], version_of(call)))
@@ -77,10 +79,8 @@ class Names:
 
 
 def _ids(model: Any, names: set[str]) -> dict[str, int]:
-    if not names:
-        return {}
-    query = model.objects.filter(name__in=names).order_by().values_list("name", "pk")
-    if missing := names - (found := dict(query)).keys():
+    found = {row.name: row.pk for row in sql.select(model, name=names)}
+    if missing := names - found.keys():
         model.objects.bulk_create([model(name=n) for n in sorted(missing)], ignore_conflicts=True)
-        return dict(query.all())
+        found |= {row.name: row.pk for row in sql.select(model, name=missing)}
     return found

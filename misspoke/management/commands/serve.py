@@ -13,7 +13,8 @@ from jobs.commands import Command as BaseCommand
 from jobs.kinds import LONG_QUEUE, SHORT_QUEUE
 from misspoke.processes import supervise
 
-THREADS = 4
+THREADS = 8
+"""Of each web process. Live verdicts that wait in them share one commit."""
 
 
 class Command(BaseCommand):
