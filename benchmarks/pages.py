@@ -40,6 +40,8 @@ PAGES = [
     "dashboard/overview/?agent=hotel",
     "dashboard/detector/?split=language",
     "dashboard/search/?words=costs",
+    "dashboard/search/?words=bal",
+    "dashboard/search/?words=bal+costs&flag=flagged",
     "dashboard/search/?words=%22$55%22",
     "dashboard/search/?words=unheard",
     "dashboard/search/?flag=unchecked",

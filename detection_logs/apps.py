@@ -1,6 +1,12 @@
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
 
 
 class DetectionLogsConfig(AppConfig):
     name = "detection_logs"
     verbose_name = "Data"
+
+    def ready(self) -> None:
+        from detection_logs.sql import allow_memory
+
+        connection_created.connect(allow_memory)

@@ -22,6 +22,19 @@ def on_postgres() -> bool:
     return connection.vendor == "postgresql"
 
 
+def allow_memory(connection: Any, **_: object) -> None:
+    """Raise `work_mem`, unless it has been set.
+
+    With the default 4 MB, a search over millions of turns remembers only the pages that match, and
+    parses every turn on them again.
+    """
+    if connection.vendor == "postgresql":
+        connection.connection.execute(
+            "SELECT set_config(name, '64MB', false) FROM pg_settings "
+            "WHERE name = 'work_mem' AND source = 'default'"
+        )
+
+
 def lock_calls(keys: Iterable[str]) -> set[str]:
     """Lock these calls, adding stubs for those unseen, and return the keys that are new.
 
