@@ -36,7 +36,7 @@ class Command(BaseCommand):
         self.stdout.flush()
         connection.close()
         web = [
-            *(sys.executable, "-m", "granian", "--interface=wsgi", "--log-level=warning"),
+            *(sys.executable, "-m", "granian", "--interface=wsgi", "--log-level=error"),
             *(f"--host={address}", f"--port={port}", f"--workers={workers}"),
             *(f"--blocking-threads={THREADS}", "--respawn-failed-workers"),
             *("--workers-kill-timeout=5", "misspoke.wsgi:application"),
