@@ -23,8 +23,8 @@ from benchmarks.detectors import overlap, score
 from benchmarks.installation import Installation
 from grounding import load_detector
 from grounding.cases import cases_of, context_before
-from grounding.nli import DEFAULT_MODEL
 from grounding.schema import Call
+from training.trainers.plan import SMALL_CROSS_ENCODER
 
 PAST, LATER = "2026-01-01", "2026-02-01"
 LIMITS = ["--missed-limit", "0.03", "--false-alarm-limit", "0.03"]
@@ -113,7 +113,7 @@ def report(title: str, calls: list[Call], scores: dict[str, Scores], cut: float)
 
 def cross_encoders(run: Product, past: list[Call], options: Any) -> dict[str, Any]:
     run.ingest(shuffled(past[: len(past) // 2]), "shuffled", PAST)
-    train = ["train", "--model", options.model or DEFAULT_MODEL, "--dataset"]
+    train = ["train", "--model", options.model or SMALL_CROSS_ENCODER, "--dataset"]
     dataset = run.export("raw", "begin")
     return {
         "untrained": run.json(*train, dataset, "--epochs", 0),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from grounding.embeddings import ModelUnavailable
 from grounding.fields import storable
 
-DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
+DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 MAX_TOKENS = 384
 MAX_CHARACTERS = MAX_TOKENS * 16
 BATCH_SIZE = 16
@@ -29,7 +29,10 @@ class Nli:
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
         self._tokenizer = AutoTokenizer.from_pretrained(model)
-        self._model = AutoModelForSequenceClassification.from_pretrained(model, dtype=torch.float32)
+        # Half precision is over twice as fast where the processor has it, and far slower elsewhere.
+        has_bf16 = torch.cpu.get_capabilities().get("avx512_bf16")
+        dtype = torch.bfloat16 if has_bf16 else torch.float32
+        self._model = AutoModelForSequenceClassification.from_pretrained(model, dtype=dtype)
         columns = {label.lower(): column for column, label in self._model.config.id2label.items()}
         self._columns = [columns[label] for label in Inference._fields]
 
@@ -55,15 +58,19 @@ class Nli:
             return_tensors="pt",
         )
         with torch.inference_mode():
-            probabilities = self._model(**inputs).logits.softmax(dim=1)
+            probabilities = self._model(**inputs).logits.float().softmax(dim=1)
         return [Inference(*row) for row in probabilities[:, self._columns].tolist()]
 
 
+def nli_model() -> str:
+    return os.environ.get("MISSPOKE_NLI_MODEL") or DEFAULT_MODEL
+
+
 def load_nli() -> Nli | None:
-    """The model that MISSPOKE_NLI_MODEL names, or None without the `models` extra."""
+    """None without the `models` extra."""
     if not (find_spec("torch") and find_spec("transformers")):
         return None
-    return _load(os.environ.get("MISSPOKE_NLI_MODEL") or DEFAULT_MODEL)
+    return _load(nli_model())
 
 
 @cache

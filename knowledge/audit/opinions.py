@@ -1,7 +1,6 @@
 """Second opinions on pairs, from NLI and the LLM. Each confirms, rejects and adds."""
 
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from grounding.embeddings import ModelUnavailable
 from grounding.llm import Client, LlmError, Message, Request
-from grounding.nli import load_nli
+from grounding.nli import load_nli, nli_model
 from knowledge.audit.claims import WORDING, Claim
 from knowledge.audit.contradictions import HIGH_MARGIN, MEDIUM_MARGIN
 from knowledge.audit.memory import Memory
@@ -40,7 +39,7 @@ def ask_nli(pairs: Sequence[Pair], memory: Memory) -> list[Pair]:
     asked = [p for p in pairs if p.one.value.family in (WORDING, PERMISSION, REQUIREMENT)]
     keys = {p: json.dumps([p.one.statement.text, p.other.statement.text]) for p in asked}
     keys = dict(list(keys.items())[:MAX_NLI_PAIRS])
-    job = f"nli {os.environ.get('MISSPOKE_NLI_MODEL', '')}"
+    job = f"nli {nli_model()}"
     scores = dict(
         zip(keys, map(float, memory.recall(job, list(keys.values()), _score)), strict=True)
     )

@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from grounding.trained.card import CROSS_ENCODER
 from training.datasets.recipe import Format, Split
 
+SMALL_CROSS_ENCODER = "cross-encoder/nli-deberta-v3-small"
+
 
 class CannotTrain(Exception):
     """The message tells the user what to change."""

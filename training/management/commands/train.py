@@ -4,14 +4,13 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from grounding.nli import DEFAULT_MODEL
 from jobs import audit
 from jobs.commands import Command as BaseCommand
 from jobs.queueing import start
 from training import runs
 from training.management.options import checked
 from training.models import Dataset
-from training.trainers.plan import Method, Plan
+from training.trainers.plan import SMALL_CROSS_ENCODER, Method, Plan
 
 
 class Command(BaseCommand):
@@ -54,7 +53,7 @@ class Command(BaseCommand):
 
     def new_run(self, *, model: str | None, dataset: int | None, **options: Any) -> int:
         if not model and options["method"] == Method.CROSS_ENCODER:
-            model = DEFAULT_MODEL
+            model = SMALL_CROSS_ENCODER
         if model and Path(model).is_dir():
             model = str(Path(model).resolve())  # A worker may take the job up elsewhere.
         plan = checked(Plan, options | {"model": model})
