@@ -1,6 +1,7 @@
 """Makes queues from the checked turns that are in none, and asks for their first reviews."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -83,7 +84,7 @@ def _draw(due: dict[Agent, Counter[date]], reviews: int, progress: Progress) -> 
         with transaction.atomic():
             replaced = release_unstarted(agent)
             queue = make_queue(agent, list(days))
-            open_queue(agent, queue, replaced)
+            open_queue(agent, queue, replaced, days)
             if queue:
                 drawn.queues += 1
                 drawn.turns += queue.turns
@@ -99,14 +100,16 @@ def release_unstarted(agent: Agent) -> list[int]:
     return unstarted
 
 
-def open_queue(agent: Agent, queue: Queue | None, replaced: list[int]) -> None:
+def open_queue(
+    agent: Agent, queue: Queue | None, replaced: list[int], days: Collection[date] = ()
+) -> None:
     # From here to the commit no writer may move a turn, or it would be counted where it was.
     sql.lock(QUEUES_LOCK, [agent.pk])
     Task.objects.filter(queue__in=replaced).exclude(leased_until__gt=timezone.now()).delete()
     QueueCount.objects.filter(queue_id__in=replaced).delete()
     Queue.objects.filter(pk__in=replaced).delete()
     if queue:
-        count_members(queue)
+        count_members(queue, days)
         advance([queue.pk])
 
 

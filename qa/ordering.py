@@ -1,8 +1,8 @@
 """Gives an agent's unqueued turns their bands and their random order."""
 
 import math
-from collections.abc import Sequence
-from datetime import date
+from collections.abc import Collection, Sequence
+from datetime import date, timedelta
 
 import numpy as np
 from django.db.models import Count, F, Max, QuerySet, Sum
@@ -11,6 +11,7 @@ from detection_logs import sql
 from detection_logs.models import (
     FLAGGED,
     Agent,
+    Cell,
     Installation,
     State,
     Turn,
@@ -22,6 +23,8 @@ from qa.stats import design
 from qa.stats.design import BANDS, Floats, Ints, Mask
 
 ROWS_PER_FETCH = 20_000
+ZONE_SHIFTS = range(-2, 3)
+"""The days by which a change of time zone could move a turn during a draw."""
 CANDIDATE = np.dtype([("id", "i8"), ("flagged", "?"), ("severity", "f8"), ("uniform", "f8")])
 
 
@@ -59,9 +62,13 @@ def add_members(queue: Queue, ids: Ints, bands: Ints, keys: Floats) -> None:
     sql.analyze_after_adding(Member, len(ids))
 
 
-def count_members(queue: Queue) -> None:
-    cell = ("turn__agent", "turn__day", "turn__prompt", "turn__detector", "turn__state")
-    rows = queue.members.values_list("band", *cell).annotate(n=Count("*")).order_by()
+def count_members(queue: Queue, days: Collection[date] = ()) -> None:
+    """`days` change no result, but keep Postgres from reading every turn there is."""
+    turns = Turn.objects.filter(member__queue=queue)
+    if days:
+        near = {day + timedelta(days=shift) for day in days for shift in ZONE_SHIFTS}
+        turns = turns.filter(agent=queue.agent_id, day__in=near)
+    rows = turns.values_list("member__band", *Cell._fields).annotate(n=Count("*")).order_by()
     counts = {
         (queue.pk, band, agent, day, prompt or 0, detector or 0, state): count
         for band, agent, day, prompt, detector, state, count in rows
