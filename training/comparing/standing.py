@@ -47,7 +47,7 @@ class Standing:
             return f"It cannot be promoted: {self._objection}."
         if outcome.decision == Decision.UNPROVEN:
             return (
-                "The difference is too small for this period to show. Run it in shadow for longer "
+                f"This period is too short to show {self._unproven}. Run it in shadow for longer "
                 "and compare afresh, or keep the incumbent."
             )
         advice = f"It needs reviews of {len(self.needed_for(outcome.next_look)):,} more turns"
@@ -56,6 +56,15 @@ class Standing:
         if not outcome.likely_look:
             return f"{advice}, though at the rates so far this period will not settle it."
         return f"{advice}."
+
+    @property
+    def _unproven(self) -> str:
+        change = self.outcome.change
+        if change.missed.high < 0:
+            return "that false alarms are within their limit"
+        if change.false_alarms.high < 0:
+            return "that misses are within their limit"
+        return "that either error rate has fallen"
 
     @property
     def _objection(self) -> str:
