@@ -137,7 +137,9 @@ def test_a_lead_sees_the_quotes_side_by_side_and_confirms(browse, monkeypatch):
     states()
     page = browse("lee", "/admin/knowledge/finding/")
     page.get_by_role("link", name="says $25").click()
-    left, right = (page.get_by_text(f"The late fee is ${n} <b>.").bounding_box() for n in (25, 35))
+    quotes = [page.get_by_text(f"The late fee is ${n} <b>.") for n in (25, 35)]
+    quotes[1].wait_for()  # The admin hides a page until its script has run.
+    left, right = (quote.bounding_box() for quote in quotes)
     assert left["y"] == right["y"]
     assert left["x"] < right["x"]
     page.get_by_role("button", name="Confirm").click()

@@ -93,6 +93,12 @@ def test_fewer_misses_do_not_excuse_too_many_false_alarms():
 
 
 @pytest.mark.django_db
+def test_a_short_period_says_what_it_could_not_show():
+    store(*shadowed("false", 30, False, True, label(True)), *shadowed("same", 70, False, False))
+    assert "too short to show that false alarms are within" in run("compare", "new@1")["advice"]
+
+
+@pytest.mark.django_db
 def test_a_challenger_that_judged_only_labelled_turns_is_not_promoted():
     store(*shadowed("false", 60, False, True, label(True)))
     store(*(copay_call(f"c{n}", verdict()) for n in range(100)))
