@@ -33,16 +33,18 @@ class Parts(NamedTuple):
     held_out: list[Mistake]
 
 
-def is_for_training(call_id: int) -> bool:
-    """Fixed for each call, so that no later run tests on what an earlier one read."""
-    return sha256(str(call_id).encode()).digest()[0] < 256 / 3
+def is_for_training(call_key: str) -> bool:
+    """Fixed by the sender's id, so that no later run tests on what an earlier one read."""
+    return sha256(call_key.encode()).digest()[0] < 256 / 3
 
 
 def parts_of(mistakes: Sequence[Mistake]) -> Parts:
     """One turn a call, since two turns of one call are not independent evidence."""
-    latest = list({mistake.call_id: mistake for mistake in mistakes}.values())
-    seen = [mistake for mistake in latest if is_for_training(mistake.call_id)][-MAX_SEEN:]
-    held_out = [mistake for mistake in latest if not is_for_training(mistake.call_id)]
+    latest = {mistake.call_id: mistake for mistake in mistakes}
+    keys = Call.objects.filter(pk__in=latest).values_list("pk", "key")
+    training = {pk for pk, key in keys if is_for_training(key)}
+    seen = [mistake for pk, mistake in latest.items() if pk in training][-MAX_SEEN:]
+    held_out = [mistake for pk, mistake in latest.items() if pk not in training]
     return Parts(seen, held_out) if seen else Parts(held_out[:1], held_out[1:])
 
 
@@ -84,12 +86,13 @@ def clean_moments(prompt: Prompt, limit: int, *, training: bool) -> list[Moment]
     clean = Q(judgement__hallucination=False) | Q(state=State.UNFLAGGED, judgement=None)
     since = (last_day(prompt.agent_id) or date.max) - RECENT
     turns = judgeable_turns().filter(clean, agent=prompt.agent_id, day__gte=since, index__gt=0)
-    pool = list(turns.order_by("-day", "-pk").values_list("pk", "call", "text")[:CLEAN_POOL])
+    newest = turns.order_by("-day", "-pk").values_list("pk", "call__key", "text")
+    pool = list(newest[:CLEAN_POOL])
     Random(0).shuffle(pool)
-    chosen: dict[int, int] = {}
-    for pk, call_id, text in pool:
-        if len(chosen) < 2 * limit and is_for_training(call_id) == training and claims_of(text):
-            chosen.setdefault(call_id, pk)
+    chosen: dict[str, int] = {}
+    for pk, key, text in pool:
+        if len(chosen) < 2 * limit and is_for_training(key) == training and claims_of(text):
+            chosen.setdefault(key, pk)
     found = Turn.objects.select_related("call").in_bulk(chosen.values())
     return _moments([found[pk] for pk in chosen.values()], prompt, failure=False)[:limit]
 

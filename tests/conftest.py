@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 from django.contrib.auth.models import Group, User
 from django.core import serializers
+from django.db import connection
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
@@ -125,6 +126,7 @@ def browse(transactional_db, live_server, login, monkeypatch):
         )
         yield browse
         browser.close()
+        connection.close()  # Django opened a second one inside Playwright's event loop.
     assert faults == []
 
 

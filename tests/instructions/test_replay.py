@@ -2,9 +2,11 @@ import json
 
 import pytest
 
-from detection_logs.models import Agent
+from detection_logs.models import Agent, Call
 from detection_logs.privacy.erasing import remove_text
 from instructions import deciding
+from instructions.gathering import mistakes_of_agent
+from instructions.material import parts_of
 from instructions.models import Replay, Rewrite
 from jobs.running import run_now
 from tests.cast import asked, call, said, store, verdict
@@ -82,9 +84,22 @@ def test_the_agent_gets_the_recorded_tool_results_and_not_its_recorded_answer(ll
     tool = {"role": "tool", "name": "get_amenities", "text": '["gym"]'}
     turns = asked(SHUTTLE[0][0]), tool, said("The shuttle costs $777.", verdict(True))
     sent = {"agent": "hotel", "prompt_version": "v7", "variables": {"room": "twin"}}
-    store(*(call(f"t{n}", *turns, **sent) for n in range(8)))
+    store(*(call(f"t{n}", *turns, **sent) for n in range(20)))
     llm.default = model([], agent)
     run_now("replay", rewrite=suggest(llm=False)[0].rewrite.pk, detector="facts")
     with_tools = [text for text in llm.prompts if 'get_amenities() returned]\n["gym"]' in text]
     assert with_tools
     assert all('"room": "twin"' in text and "$777" not in text for text in with_tools)
+
+
+def test_the_same_calls_are_held_out_when_they_are_stored_anew():
+    def held_out():
+        mistakes = parts_of(mistakes_of_agent(Agent.objects.get())).held_out
+        return {Call.objects.get(pk=mistake.call_id).key for mistake in mistakes}
+
+    first = held_out()
+    Call.objects.all().delete()
+    clean("other", 7)
+    slips("s", 30)
+    assert held_out() == first
+    assert 15 <= len(first) <= 25
