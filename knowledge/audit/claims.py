@@ -27,6 +27,7 @@ EXAMPLE = re.compile(
 CLAUSE_BREAK = re.compile(
     r"; |,? (?:and|but|while|whereas|plus|or|then) |, (?:with )?| \(| [—–] | (?:by|if|when|unless) "
 )
+OPENING, CLOSING = re.compile(r"(?: [a-z]+)? \("), re.compile(r"(?: [a-z]+)?\)")
 CONDITION = re.compile(
     r"\b(?:if|when|unless|once|until|after|provided|as long as|except|only|without|otherwise)\b"
 )
@@ -42,6 +43,8 @@ class Claim:
     statement: Statement
     value: Value
     scope: frozenset[Name]
+    about: frozenset[Name]
+    """The scope, less the subjects that only its document's title mentions in passing."""
     topic: str
     """Its clause without names or values, to be embedded."""
     terms: dict[str, str]
@@ -76,7 +79,7 @@ def read_claims(statement: Statement, subjects: Subjects, wording: bool) -> Iter
         disputable = [v for v in disputable if v.family not in (Kind.DATE, Kind.NUMBER)]
     for value in disputable:
         yield _claim(statement, subjects, text, value, values, _clause(text, value, disputable))
-    if disputable or statement.is_heading:
+    if disputable or statement.is_heading or statement.text.endswith(":"):
         return
     if stance := read_stance(text):
         yield _claim(statement, subjects, without_stance(text), stance, values, (0, len(text)))
@@ -97,11 +100,20 @@ def _clause(text: str, value: Value, values: list[Value]) -> tuple[int, int]:
     """The sentence is cut between each two values, at the likeliest joint."""
     cuts = [0, len(text)]
     for before, after in pairwise(values):
-        if joints := list(CLAUSE_BREAK.finditer(text, before.end, after.start)):
+        joints = list(CLAUSE_BREAK.finditer(text, before.end, after.start))
+        if joints and not _restate(before, after, text):
             cuts.append(
                 max(joints, key=lambda j: (j[0][0] == ";", j[0][0] == ",", j.start())).start()
             )
     return max(c for c in cuts if c <= value.start), min(c for c in cuts if c >= value.end)
+
+
+def _restate(one: Value, other: Value, text: str) -> bool:
+    """Whether they are one value said twice: "500 points ($5)", "23 kg (50 lb)"."""
+    first, second = sorted([one, other], key=lambda value: value.start)
+    return bool(
+        OPENING.fullmatch(text, first.end, second.start) and CLOSING.match(text, second.end)
+    )
 
 
 def _claim(
@@ -124,10 +136,12 @@ def _claim(
             terms, topic = _terms(more) | terms, f"{_tidy(more)}: {topic}".strip(": ")
     others = [other for other in values if other is not value]
     near = [o for o in others if span[0] <= o.start < span[1] or o.family in CALENDAR]
+    near = [other for other in near if not _restate(value, other, text)]
     return Claim(
         statement,
         value,
         subjects.scope(statement),
+        subjects.scope(statement, by_title=False),
         topic,
         terms,
         _terms(" ".join([bare, *lines])),

@@ -17,6 +17,15 @@ def set_apart(one: Claim, other: Claim) -> bool:
     return any(check(one, other) for check in CHECKS)
 
 
+def titled_apart(one: Claim, other: Claim) -> bool:
+    """Documents of a series: "Closing a current account" and "Closing a savings account"."""
+    mine, theirs = (stems_of(claim.statement.title) for claim in (one, other))
+    changed = [(a, b) for a, b in zip(mine, theirs, strict=False) if a != b]
+    if len(mine) != len(theirs) or len(changed) != 1 or len(mine) < 4:
+        return False
+    return not (one.scope and other.scope) and LIGHT_STEMS.isdisjoint(changed[0])
+
+
 def _take_opposite_sides(one: Claim, other: Claim) -> bool:
     return any(a and b and not a & b for a, b in zip(one.sides, other.sides, strict=True))
 
@@ -103,7 +112,12 @@ def _alike(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
 
 
 def _own(one: Claim, other: Claim) -> set[str]:
-    return one.context.keys() - other.context.keys() - LIGHT_STEMS
+    theirs, known = other.statement, {*other.context}
+    if one.statement.document == theirs.document:  # A title may list what its sections tell apart.
+        below = [part for part in (*theirs.context, theirs.text) if part != theirs.title]
+        mine = [part for part in one.statement.context if part != theirs.title]
+        known -= {*stems_of(" ".join(mine))} - {*stems_of(" ".join(below))}
+    return one.context.keys() - known - LIGHT_STEMS
 
 
 def _differ_in_a_slot(

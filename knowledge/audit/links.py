@@ -43,5 +43,5 @@ def _candidates(claims: Sequence[Claim], vectors: Vectors) -> Iterator[tuple[int
 
 
 def _comparable(one: Claim, other: Claim) -> bool:
-    nested = one.scope <= other.scope or other.scope <= one.scope
+    nested = one.scope == other.scope or one.scope <= other.about or other.scope <= one.about
     return nested and one.statement.place != other.statement.place

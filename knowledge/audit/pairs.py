@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 from grounding.facts import Kind
 from knowledge.audit.claims import WORDING, Claim
+from knowledge.audit.conditions import titled_apart
 from knowledge.audit.likeness import UNLIKE, Likeness, at_best
 from knowledge.audit.links import link_claims
 from knowledge.audit.memory import Memory
 from knowledge.audit.precedents import Precedents
 from knowledge.audit.stance import PERMISSION, REQUIREMENT
 from knowledge.audit.values import FREQUENCY
+from knowledge.audit.vocabulary import LIGHT_STEMS
 
 # The likeness that a pair must reach, and what is added to it for each reason to doubt.
 BAR = 0.45
@@ -23,7 +25,8 @@ NO_SUBJECT = 0.12
 NARROWER_SUBJECT = 0.3
 OTHER_SIZE = 0.15
 BOTH_BACKED = 0.3
-BOTH_RECUR = 0.07
+BOTH_RECUR = 0.15
+SERIES = 0.2
 PRECEDENT = 0.1
 CROWD = 0.1
 
@@ -61,6 +64,7 @@ class Comparison:
         self._precedents = Precedents(claims, vectors)
         self._uses = Counter(map(_use, claims))
         self._uses.update((claim.statement.document, *_use(claim)) for claim in claims)
+        self._labels = Counter((*_use(claim), term) for claim in claims for term in claim.terms)
         self._crowd = sum(not (claim.scope or claim.value.word) for claim in claims)
 
     def pairs(self) -> list[Pair]:
@@ -79,18 +83,32 @@ class Comparison:
         if at_best(self._links[one][other]) - bar <= NEAR_MISS:
             return []
         margin = self.likeness(one, other) - bar
-        # A slip of the pen stands alone. Two values that are each repeated are mostly two facts.
-        if margin > NEAR_MISS and self._is_repeated(one) and self._is_repeated(other):
-            margin = max(margin - BOTH_BACKED, min(self.likeness(one, other) - SAME_WORDS, margin))
-        elif min(self._uses[_use(one)], self._uses[_use(other)]) > 1 and not one.value.word:
-            margin -= BOTH_RECUR
+        if margin > NEAR_MISS:
+            margin -= self._recurrence(one, other, margin)
         if margin <= NEAR_MISS or self._explained(one, other) or self._explained(other, one):
             return []
         return [Pair(one, other, margin)]
 
-    def _is_repeated(self, claim: Claim) -> bool:
+    def _recurrence(self, one: Claim, other: Claim, margin: float) -> float:
+        """A slip of the pen stands alone. Two values that each recur are mostly two facts."""
+        if self._has_own_label(one, other) and self._has_own_label(other, one):
+            return BOTH_BACKED
+        if self._is_repeated(one, other) and self._is_repeated(other, one):
+            beyond_doubt = self.likeness(one, other) - SAME_WORDS
+            return min(BOTH_BACKED, max(margin - beyond_doubt, 0))
+        both_recur = min(self._uses[_use(one)], self._uses[_use(other)]) > 1
+        return BOTH_RECUR if both_recur and not one.value.word else 0
+
+    def _has_own_label(self, one: Claim, other: Claim) -> bool:
+        """Whether its value recurs under a word that the other claim lacks."""
+        own = one.terms.keys() - other.context.keys() - LIGHT_STEMS
+        return not one.value.word and any(self._labels[*_use(one), term] > 1 for term in own)
+
+    def _is_repeated(self, claim: Claim, rival: Claim) -> bool:
+        """Within its document, or elsewhere in words about as close to it as the rival's."""
         in_document = self._uses[claim.statement.document, *_use(claim)]
-        return (in_document > 1 and not claim.value.word) or bool(self.backers(claim))
+        as_close = max(UNLIKE, self.likeness(claim, rival) - CLOSE)
+        return (in_document > 1 and not claim.value.word) or bool(self.backers(claim, as_close))
 
     def likeness(self, one: Claim, other: Claim) -> float:
         both = frozenset({one, other})
@@ -135,6 +153,8 @@ class Comparison:
         bar = WORD_BAR if one.value.family in WORDED else BAR
         if one.scope != other.scope:
             bar += NARROWER_SUBJECT if one.scope and other.scope else NO_SUBJECT
+        if titled_apart(one, other):
+            bar += SERIES
         bar -= PRECEDENT * min(max(self._precedents.agreement(one, other), -3), 0)
         low, high = sorted([one.value.low, other.value.low])
         if low > 0:  # Lengths of time vary more: one page says an hour, and another a day.

@@ -60,7 +60,7 @@ class Subjects:
         """Changes when anything does that the scopes of this document's statements rest on."""
         return f"{self._digest} {sorted(self._of_document[document])}"
 
-    def scope(self, statement: Statement) -> frozenset[Name]:
+    def scope(self, statement: Statement, by_title: bool = True) -> frozenset[Name]:
         """What a statement is about: its document's subject and all that is named around it."""
         own = self._of_document[statement.document]
         texts = [*statement.headings, statement.lead_in, statement.text]
@@ -68,7 +68,8 @@ class Subjects:
             return next(filter(None, (self.named(text, own) for text in reversed(texts))), own)
         if not own:
             return own.union(*map(self.named, texts))
-        return own.union(*(self._others(text, own) for text in (statement.title, *texts)))
+        titles = [statement.title] if by_title else []
+        return own.union(*(self._others(text, own) for text in (*titles, *texts)))
 
     def _others(self, text: str, own: frozenset[Name]) -> Iterator[Name]:
         """In a document that has a subject, another counts only if it is named in earnest."""

@@ -27,6 +27,7 @@ def found(*texts, nli=False, **options):
         ("The late fee is $25.", "We charge $35 when you pay late."),
         ("Returns are accepted within 14 days.", "You have one month to return an item."),
         ("Pets are allowed in the rooms.", "Pets are not permitted in the rooms."),
+        ("A bag may weigh 23 kg (50 lb).", "Your bag can weigh 15 kg (33 lb)."),
         ("Parking is free.", "Parking costs $12."),
         ("| Service | Price |\n|---|---|\n| Oil change | $49 |", "An oil change costs $59."),
         ("The annual fee is $95.\n\n## More\n\nYou pay a fee of $59 a year.",),
@@ -53,6 +54,11 @@ def test_two_values_for_one_thing_are_a_contradiction(texts):
         ("Delivery takes 3 to 5 days.", "Delivery takes up to 5 days."),
         ("Orders under $50 ship for $6.", "Orders under $20 ship for $9."),
         ("## Single room\nThe deposit is $100.\n## Double room\nThe deposit is $150.",),
+        (
+            "**Gift card** - by email. Minimum: 500 points ($5).\n\n"
+            "**Travel** - by phone. Minimum: 900 points ($9 value).",
+        ),
+        ("A deposit is required in these cases:", "A deposit is not required in these cases:"),
         ("Pay $30 each day. A $5 monthly fee applies. See [the terms](https://example.com).",),
     ],
 )
@@ -69,6 +75,34 @@ def test_a_title_is_checked_against_its_body():
     article = Article(id="a", title="Earning 4% cash back", content="You earn 10% cash back.")
     [finding] = audit([article], nli=False).findings
     assert [(quote.line, quote.value) for quote in finding.quotes] == [(0, "4%"), (1, "10%")]
+
+
+def test_a_title_that_lists_its_sections_does_not_join_them():
+    content = "## Admin access\nApprove up to $900.\n## Finance access\nApprove up to $500."
+    article = Article(id="a", title="Roles: admin and finance access", content=content)
+    assert audit([article], nli=False).findings == []
+
+
+@pytest.mark.parametrize(("other", "findings"), [("furniture", 0), ("vehicle", 1)])
+def test_documents_of_a_series_keep_their_own_values(other, findings):
+    articles = [
+        Article(id=key, title=f"How to close {kind} storage contracts", content=text)
+        for key, kind, text in [
+            ("a/page", "vehicle", "Notice period: 30 days"),
+            ("b/page", other, "Please give us a notice of 10 days."),
+        ]
+    ]
+    assert len(audit(articles, nli=False).findings) == findings
+
+
+def test_a_stale_value_is_found_although_both_values_recur():
+    texts = (
+        "The daily card purchase limit is $250.",
+        "Payments to friends have a daily limit of $250.",
+        "The daily limit on card purchases is $300.",
+        "Card purchases have a daily limit of $300.",
+    )
+    assert any(quotes_both(finding, texts[::2]) for finding in found(*texts))
 
 
 def test_the_prompt_is_audited_too_but_may_have_slots():
