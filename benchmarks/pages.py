@@ -48,6 +48,11 @@ PAGES = [
     "dashboard/search/?flag=unflagged&label=hallucination",
     "dashboard/search/?metadata=language%3Dfr",
     "dashboard/search/?type=fabrication",
+    "dashboard/search/?severity=1",
+    "dashboard/search/?severity=0.95",
+    "dashboard/search/?position=latest",
+    "dashboard/search/?words=costs&label=none",
+    "dashboard/search/?words=unheard&label=none",
     "detection_logs/call/",
     "detection_logs/call/?agent__id__exact=2",
     "qa/judgement/",
@@ -98,8 +103,7 @@ def review(turns: int) -> None:
     for drawing in (partial(draw_closed_days, first_new_day), partial(draw, REVIEWS)):
         started = time.perf_counter()
         drawn, seconds = drawing(), time.perf_counter() - started
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(f"Draw over {drawn.turns:,} turns: {seconds:.1f} s, peak {peak:.0f} MB", flush=True)
+        print(f"Draw over {drawn.turns:,} turns: {seconds:.1f} s, {peak_memory()}", flush=True)
         label_the_queue()
     draw(200)
     with connection.cursor() as cursor:
@@ -140,6 +144,10 @@ def time_pages() -> None:
         print(f"{median(times[1:]):6.0f} ms  {page}", flush=True)
 
 
+def peak_memory() -> str:
+    return f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=1_200_000)
@@ -153,6 +161,7 @@ def main() -> None:
         cursor.execute("SELECT pg_database_size(current_database())")
         print(f"{checked:,} checked turns, {cursor.fetchone()[0] / checked:.0f} bytes each")
     time_pages()
+    print(f"This process, {peak_memory()}")
 
 
 if __name__ == "__main__":

@@ -98,6 +98,15 @@ class Scene:
     def detectors(self) -> dict[int, Detector]:
         return Detector.objects.in_bulk()
 
+    @cached_property
+    def latest_day_elsewhere(self) -> date | None:
+        """Only if these dates have no turns, and others do."""
+        counts = DailyCount.objects.filter(count__gt=0)
+        if counts.filter(self.part.q()).exists():
+            return None
+        always = self.narrowed(since=None, until=None)
+        return counts.filter(always.q()).aggregate(day=Max("day"))["day"]
+
     @property
     def day_axis(self) -> figures.Json:
         return figures.day_axis(self.since, self.until)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Max
 from django.http import Http404, HttpRequest, HttpResponseBase
 
 from backoffice.pages import render_page
@@ -12,7 +11,6 @@ from backoffice.spreadsheets import csv_response
 from dashboards.blocks import Block, Chart, Point, Summary, Table
 from dashboards.filters import Scene, SliceForm
 from dashboards.links import query
-from detection_logs.models import DailyCount
 from jobs import audit
 
 
@@ -55,12 +53,7 @@ class Dashboard:
 
 def _other_dates(path: str, scene: Scene) -> Iterator[Summary]:
     """The dates stay when another agent is chosen, and it may have no turns in them."""
-    counts = DailyCount.objects.filter(count__gt=0)
-    if counts.filter(scene.part.q()).exists():
-        return
-    always = scene.narrowed(since=None, until=None)
-    if latest := counts.filter(always.q()).aggregate(day=Max("day"))["day"]:
+    if latest := scene.latest_day_elsewhere:
         text = f"No turns are in these dates. The latest are from {latest:%-d %B %Y}."
-        yield Summary(
-            "", [Point(text, f"{path}?{query(always, until=latest)}", "Go there", "warn")]
-        )
+        there = query(scene.narrowed(since=None, until=None), until=latest)
+        yield Summary("", [Point(text, f"{path}?{there}", "Go there", "warn")])

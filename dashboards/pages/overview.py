@@ -41,7 +41,8 @@ def blocks(scene: Scene) -> Iterator[Block]:
     evidence = scene.evidence
     report = live_report(evidence)
     if not report.turns:
-        yield Summary("Nothing to measure yet", [Point(note) for note in report.notes])
+        if not scene.latest_day_elsewhere:
+            yield Summary("Nothing to measure yet", [Point(note) for note in report.notes])
         yield _attention(scene)
         return
     weeks = evidence.split(lambda row: scene.until - (scene.until - row.day) // WEEK * WEEK)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from datetime import date
 from typing import Any
 
 from django.conf import settings
@@ -16,6 +17,7 @@ from detection_logs.models import State, Turn
 
 PER_PAGE = 50
 MAX_LISTED = 1000
+TRIED_FIRST = 4 * MAX_LISTED
 JUDGEMENTS = {True: "Hallucination", False: "Clean", None: "Cannot judge"}
 SPREADSHEET_HEADER = [
     *("Call", "Turn", "Started", "Agent", "Text", "Detector said", "Severity", "Reviewers said"),
@@ -25,12 +27,7 @@ NARROW = ("words", "label", "type", "claim", "metadata", "reviewer", "source")
 
 
 def blocks(scene: Scene) -> Iterator[Block]:
-    turns = matching_turns(scene.part, scene.options)
-    # Asked for the latest, Postgres walks back through the days and tests each turn. That is quick
-    # only if many match; the narrow filters have indexes of their own.
-    if not any(scene.options[name] for name in NARROW) or scene.options["label"] == "none":
-        turns = turns.order_by("-day")
-    found = sorted(turns.values_list("day", "pk")[: MAX_LISTED + 1], reverse=True)
+    found = sorted(_find(scene), reverse=True)
     page = scene.options["page"] or 1
     ids = [pk for _, pk in found[(page - 1) * PER_PAGE : min(page * PER_PAGE, MAX_LISTED)]]
     rows = [
@@ -58,6 +55,22 @@ def blocks(scene: Scene) -> Iterator[Block]:
         yield Summary(
             "", [Point(f"Page {page}.", scene.turns(**search, page=page + 1), "Next page")]
         )
+
+
+def _find(scene: Scene) -> list[tuple[date | None, int]]:
+    """The day and id of up to one more turn than is listed."""
+    turns = matching_turns(scene.part, scene.options).values_list("day", "pk")
+    # Asked for the latest, Postgres walks back through the days and tests each turn. That is quick
+    # only if many match; the narrow filters have indexes of their own.
+    narrow = [(name, scene.options[name]) for name in NARROW if scene.options[name]]
+    if narrow in ([], [("label", "none")]):
+        return list(turns.order_by("-day")[: MAX_LISTED + 1])
+    if scene.options["words"]:  # Their index is slow for words that most turns have.
+        latest = Turn.objects.filter(scene.part.q(), day__isnull=False).order_by("-day")
+        ids = list(latest.values_list("pk", flat=True)[:TRIED_FIRST])
+        if len(found := list(turns.filter(pk__in=ids)[: MAX_LISTED + 1])) > MAX_LISTED:
+            return found
+    return list(turns[: MAX_LISTED + 1])
 
 
 def spreadsheet(scene: Scene) -> tuple[list[str], Iterator[list[Any]]]:

@@ -669,6 +669,14 @@ class Migration(migrations.Migration):
                 name="turn_draw_and_search",
             ),
         ),
+        migrations.AddIndex(
+            model_name="turn",
+            index=models.Index(
+                condition=models.Q(("severity__gte", 0.5)),
+                fields=["severity"],
+                name="turn_severity_search",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="turn",
             constraint=models.UniqueConstraint(fields=("call", "index"), name="turn_key"),

@@ -117,7 +117,10 @@ class Turn(models.Model):
                 fields=["day", "agent", "state"],
                 condition=Q(day__isnull=False),
                 name="turn_draw_and_search",
-            )
+            ),
+            models.Index(
+                fields=["severity"], condition=Q(severity__gte=0.5), name="turn_severity_search"
+            ),
         ]
 
     def __str__(self) -> str:

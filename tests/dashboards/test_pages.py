@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from dashboards.blocks import Chart
+from dashboards.pages import search
 from dashboards.urls import DASHBOARDS
 from detection_logs.models import Agent
 from detection_logs.writing import write_raw
@@ -93,6 +94,19 @@ def test_search_finds_the_turns(login, query, calls):
     assert client.get(url("search"), query).text.count("#turn-") == len(calls)
 
 
+@pytest.mark.parametrize(("word", "listed"), [("always", {5, 6, 7, 8, 9}), ("seldom", {0})])
+def test_a_common_word_lists_the_latest_turns_and_a_rare_one_is_still_found(
+    login, monkeypatch, word, listed
+):
+    monkeypatch.setattr(search, "MAX_LISTED", 5)
+    monkeypatch.setattr(search, "TRIED_FIRST", 6)
+    for n in range(10):
+        text = "always" if n else "always seldom"
+        store(call(f"c{n}", said(text), started_at=f"2026-11-{n + 1:02}T10:00Z"))
+    [table] = login("olu").get(url("search"), {"words": word}).context["blocks"]
+    assert {row[0].text for row in table.rows} == {f"c{n}" for n in listed}
+
+
 def test_a_download_holds_every_match_and_no_formula(login, month):
     rows = found(login("olu"))
     assert len(rows) == 300
@@ -157,6 +171,7 @@ def test_with_no_data_each_page_says_what_to_do(browse):
         expect(page.locator(".blocks")).to_contain_text(
             re.compile("misspoke ingest|No turn matches")
         )
+        expect(page.locator(".blocks")).not_to_contain_text("`")
 
 
 def test_dates_with_no_turns_lead_to_those_that_have_some(login):
@@ -164,6 +179,7 @@ def test_dates_with_no_turns_lead_to_those_that_have_some(login):
     page = login("olu").get(url("overview"), {"agent": "benefits", "until": "2026-12-01"}).text
     assert "The latest are from 15 May 2024" in page
     assert "overview/?agent=benefits&amp;until=2024-05-15" in page
+    assert "Nothing to measure yet" not in page
 
 
 def test_one_day_is_drawn_as_a_day_and_no_sample_as_no_chart(browse):
