@@ -65,7 +65,7 @@ def audit_stored(auditor: Auditor, progress: Progress) -> dict[str, object]:
         versions = list(rows.in_bulk(in_force).values())
         traffic = read_traffic(agent) if agent else Traffic()
         report = auditor.run(
-            sorted((version.article for version in versions), key=lambda article: article.id),
+            [version.article for version in versions],
             traffic,
             lambda step, done=done: progress(done, len(agents), step),  # type: ignore[misc]
         )

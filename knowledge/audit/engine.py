@@ -44,6 +44,7 @@ def audit(
 ) -> Report:
     """Raises `ModelUnavailable` if the embedding model can't be loaded."""
     memory, report = memory or Memory(), Report()
+    articles = sorted(articles, key=lambda article: article.id)  # Ties fall the same way each time.
     if prompt.strip():
         articles = [
             *articles,

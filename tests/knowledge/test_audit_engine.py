@@ -71,6 +71,11 @@ def test_all_the_statements_of_one_fact_make_one_finding():
     assert sorted(quote.value for quote in finding.quotes) == ["$25", "$25", "$35", "$45"]
 
 
+def test_the_order_of_the_documents_changes_nothing():
+    articles, _ = read_trade("clinic")
+    assert audit(articles[::-1], nli=False).findings == audit(articles, nli=False).findings
+
+
 def test_a_title_is_checked_against_its_body():
     article = Article(id="a", title="Earning 4% cash back", content="You earn 10% cash back.")
     [finding] = audit([article], nli=False).findings
