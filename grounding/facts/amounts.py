@@ -9,6 +9,7 @@ from grounding.facts.units import HOUR, SYMBOLS, UNITS, Unit
 from grounding.words import FUNCTION_WORDS, stem
 
 SCALES = {"hundred": 1e2, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion": 1e9}
+SCALES |= {"dozen": 12, "grand": 1e3}
 FRACTIONS = {"half": 0.5, "quarter": 0.25}
 
 _DIGITS = (
@@ -20,12 +21,12 @@ _UNIT = "|".join(re.escape(name) for name in sorted(UNITS, key=len, reverse=True
 NUMBER = re.compile(
     rf"(?:(?P<symbol>[$€£¥₹]) ?|(?P<code>USD|EUR|GBP|CAD|AUD|CHF|INR|JPY) ?)?(?P<digits>{_DIGITS})"
     rf"(?![\d{JOIN}])(?:{_FRACTION})?"
-    r"(?: ?(?P<scale>(?<! )k|(?(symbol)m|(?!))|hundred|thousand|million|billion)\b)?",
+    r"(?: ?(?P<scale>(?<! )k|(?(symbol)m|(?!))|hundred|thousand|million|billion|dozen"
+    r"|grand(?![ -](?:total|prize|suite|piano|child|(?-i:[A-Z]))))\b)?",
     re.IGNORECASE,
 )
-UNIT = re.compile(
-    rf"\+?[ \u00a0\u2011-]?(?:(?:more|extra|additional|full) )?({_UNIT})(?![a-z\d])", re.IGNORECASE
-)
+_FILLER = "more|extra|additional|full|whole|consecutive|straight|clear"
+UNIT = re.compile(rf"\+?[ \u00a0\u2011-]?(?:(?:{_FILLER}) )?({_UNIT})(?![a-z\d])", re.IGNORECASE)
 TRAILING_FRACTION = re.compile(_FRACTION)
 CENTS = re.compile(r"(?:,? and|,)? (\d\d?) (?:cents?|pence)\b| (\d\d)(?=[.,!]?(?: a | per |$))")
 SMALLER_PART = re.compile(r"(?:,? and|,)? ?(\d\d?) ?(?:minutes?|mins?|m)\b")

@@ -194,7 +194,9 @@ def spans_of_time(fact: Fact, evidence: Evidence) -> Iterator[float]:
     for early, late in combinations(sorted(set(days)), 2):
         apart = (late - early).days
         if fact.unit == "second":
-            yield from (apart * DAY, (apart + 1) * DAY)
+            yield apart * DAY
+            if "night" not in fact.text:  # Days may count both ends.
+                yield (apart + 1) * DAY
         elif fact.unit == "month":
             yield apart // (30.44 * fact.scale) * fact.scale
         elif not fact.unit and apart > 365:

@@ -24,9 +24,11 @@ _AND = r"(?:(?<=hundred) and(?! \w+ hundred)|(?<=thousand)(?: and|,(?= \w+ hundr
 _NEXT = rf"(?:{_AND}| point| oh| o| double| triple)?{_GAP}(?:{_SMALL}|{_LARGE}|oh)\b"
 # "Thirty second" with a space is more often a length of time than a rank.
 _LAST = rf"(?:(?<=ty)(?! second){_GAP}(?:{_ORDINAL})\b|(?<=twenty) second\b)"
+SHARES = {"half": 0.5, "a quarter of": 0.25, "three quarters of": 0.75}
+SHARE = re.compile(rf"({'|'.join(SHARES)}) a ({_LARGE})\b")
 RUN = re.compile(
-    rf"\b(?=[adefhnostz])(?:(?:a (?=(?:{_LARGE})\b)|double |triple )?"
-    rf"(?:{_SMALL}|(?<!\d )(?:{_LARGE}))\b(?:{_NEXT}){{0,40}}{_LAST}?"
+    rf"\b(?=[adefhnostz])(?:{SHARE.pattern}|(?:a (?=(?:{_LARGE})\b)|double |triple )?"
+    rf"(?:{_SMALL}|(?<!\d )(?<!a half )(?<!quarter )(?:{_LARGE}))\b(?:{_NEXT}){{0,40}}{_LAST}?"
     rf"|(?!second\b(?<!the second)(?<!y second))(?:{_ORDINAL})\b)",
     re.IGNORECASE,
 )
@@ -71,6 +73,8 @@ class Numerals:
 
 def _digits(run: str) -> str:
     run = re.sub(rf"{_GAP}|, ", " ", run)
+    if share := SHARE.match(run):
+        return f"{SHARES[share[1]]} {share[2]}"
     if scaled := DECIMAL_WITH_SCALE.match(run):
         return f"{_digits(scaled[1])} {scaled[2]}"
     run = REPEATED.sub(lambda said: " ".join([said[2]] * (2 if said[1] == "double" else 3)), run)

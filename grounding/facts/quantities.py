@@ -1,8 +1,11 @@
 """Traces prices, percentages, durations, measures, ratings and counts."""
 
 import re
+from dataclasses import replace
 
+from grounding.facts.days import trace_time
 from grounding.facts.evidence import Evidence
+from grounding.facts.extraction import as_time
 from grounding.facts.fact import Fact, Kind
 from grounding.facts.known import Known
 from grounding.facts.said import Range, Said, Trace
@@ -11,12 +14,12 @@ from grounding.facts.units import DAY, POUND, same_currency
 from grounding.words import stem_set
 
 ROUGHLY = re.compile(
-    r"(?:\b(?:about|around|roughly|approximately|approx\.|nearly|almost|close to|some|circa"
-    r"|just (?:over|under)) |~ ?)$"
+    r"(?:\b(?:about|around|roughly|approximately|approx\.|nearly|almost|close to|some|circa) |~ ?)$"
 )
 AT_MOST = re.compile(r"\b(?:under|below|less than|fewer than) $")
 AT_LEAST = re.compile(r"\b(?:over|above|more than|upwards of) $")
 NUMBERING = re.compile(r"(?:\b(?:option|step|choice|leg|segment|passenger|item|part|point) |#)$")
+BEFORE_A_TIME = re.compile(r"\b(?:at|by|until|till) (?:about |around )?$")
 RATE = re.compile(r" (?:a|per|each) ")
 LOOSE, BOUND, CONVERTED, ROUNDED = 0.1, 0.25, 0.02, 0.05
 """How far a value may be off after "about", after "under", in another unit, and by rounding."""
@@ -40,10 +43,32 @@ def trace_unmatched(said: Said, evidence: Evidence) -> Trace:
     fact = said.fact
     if fact.kind == Kind.NUMBER and _is_part_of_something(fact, evidence):
         return Trace.FOUND
-    if _is_free(fact, evidence):
+    ranges = _fair_ranges(said)
+    if _is_free(fact, evidence) or _is_on_the_other_scale(fact, ranges, evidence):
         return Trace.FOUND
-    trace = worked_out(said, evidence, _fair_ranges(said))
+    trace = worked_out(said, evidence, ranges)
+    if trace == Trace.MISSING and fact.kind == Kind.NUMBER and not fact.unit:
+        trace = _trace_bare(said, evidence, ranges)
     return Trace.UNSURE if trace == Trace.MISSING and _is_loose_talk(said, evidence) else trace
+
+
+def _trace_bare(said: Said, evidence: Evidence, ranges: list[Range]) -> Trace:
+    """Said aloud, "five forty-five" needs no unit to be a time or a price."""
+    if (time := as_time(said.fact)) and said.follows(BEFORE_A_TIME):
+        return trace_time(said.read_as(time), evidence)
+    if said.fact.text[0].isalpha():
+        return worked_out(said.read_as(replace(said.fact, kind=Kind.MONEY)), evidence, ranges)
+    return Trace.MISSING
+
+
+def _is_on_the_other_scale(fact: Fact, ranges: list[Range], evidence: Evidence) -> bool:
+    """Celsius said as Fahrenheit, or the reverse."""
+    if fact.unit != "degree" or fact.kind != Kind.MEASURE:
+        return False
+    stated = (known.fact for known in evidence.amounts)
+    degrees = [x.numbers[0] for x in stated if x.unit == "degree" or x.kind == Kind.NUMBER]
+    converted = [each for value in degrees for each in (value * 1.8 + 32, abs(value - 32) / 1.8)]
+    return any(low <= value <= high for value in converted for low, high in ranges)
 
 
 def _fair_ranges(said: Said) -> list[Range]:

@@ -14,8 +14,12 @@ from grounding.facts.units import SYMBOLS, UNITS, Unit
 from grounding.words import words
 
 NUMERIC = re.compile(r"-?(?:0|[1-9]\d{0,7})(?:\.\d{1,9})?")
-NAMING = re.compile(r"(?i:name|title|label|plan|tier|product|item|(?:flight|order|room)_?number)$")
+NAMING = re.compile(
+    r"(?i:name|title|label|plan|tier|product|item|type|(?:flight|order|room)_?number)$"
+)
 CURRENCY = re.compile(r"currency(?:_?code)?$", re.IGNORECASE)
+PRICE, QUANTITY = re.compile(r"(?i:price)$"), re.compile(r"(?i:qty|quantity)$")
+DAY, MONTH, YEAR = (re.compile(rf"(?<!per_)(?i:{part})$") for part in ("day", "month", "year"))
 EPOCH_SECONDS = (1e9, 4e9)
 MAX_VALUE_LENGTH = 60
 """A longer string is prose, with subjects of its own."""
@@ -28,6 +32,7 @@ def read_record(
     if isinstance(value, dict):
         owners = (*owners, *_names(value))
         currency = _currency(value) or currency
+        yield from (Known(fact, key, True, owners) for fact in _date_in_parts(value))
         for name, inner in value.items():
             name = str(name)
             if not name.isidentifier():
@@ -37,6 +42,9 @@ def read_record(
     label = f"{parent} {key}"
     if isinstance(value, list):
         yield Known(Fact(Kind.NUMBER, len(value), text=str(len(value))), f"{key} count", True)
+        if len(value) > 1 and all(amounts := list(map(_line_amount, value))):
+            for fact in _number(round(sum(amounts), 2), ""):
+                yield Known(fact, f"{key} total", True, owners, currency)
         for inner in value:
             yield from read_record(inner, key, parent, owners, currency)
     elif isinstance(value, str) and not NUMERIC.fullmatch(value):
@@ -46,6 +54,31 @@ def read_record(
             yield from (Known(fact, label, True, owners, currency) for fact in _facts(value))
     elif isinstance(value, str | int | float) and not isinstance(value, bool):
         yield from (Known(fact, label, True, owners, currency) for fact in _number(value, key))
+
+
+def _numbers_under(pattern: re.Pattern[str], record: Any) -> list[float]:
+    fields = record.items() if isinstance(record, dict) else ()
+    found = (str(value) for key, value in fields if pattern.search(str(key)))
+    return [float(value) for value in found if NUMERIC.fullmatch(value)]
+
+
+def _line_amount(record: Any) -> float:
+    """The price times the quantity, for a line of an order, and otherwise 0."""
+    match _numbers_under(PRICE, record), _numbers_under(QUANTITY, record):
+        case [price], [quantity]:
+            return price * quantity
+    return 0
+
+
+def _date_in_parts(record: dict[Any, Any]) -> Iterator[Fact]:
+    """Such as a card's `exp_month` and `exp_year`."""
+    match _numbers_under(MONTH, record), _numbers_under(YEAR, record):
+        case [month], [year] if 1 <= month <= 12 and (0 < year < 100 or 1900 < year < 2100):
+            year += 2000 * (year < 100)
+            days = _numbers_under(DAY, record)
+            day = f"{days[0]:02.0f}" if days and 1 <= days[0] <= 31 else "??"
+            date = f"{year:.0f}-{month:02.0f}-{day}"
+            yield Fact(Kind.DATE, date, text=date.removesuffix("-??"))
 
 
 def _names(record: dict[Any, Any]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from grounding.detector import Case
@@ -41,6 +41,9 @@ class Said:
     @property
     def subject(self) -> str:
         return subject(self.case.sentence, self.facts, self.place)
+
+    def read_as(self, fact: Fact) -> "Said":
+        return replace(self, facts=[*self.facts[: self.place], fact, *self.facts[self.place + 1 :]])
 
     def follows(self, pattern: re.Pattern[str]) -> bool:
         return bool(pattern.search(self.before))

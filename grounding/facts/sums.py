@@ -49,6 +49,7 @@ def worked_out(said: Said, evidence: Evidence, ranges: list[Range]) -> Trace:
     announced = repeated or _announces_a_sum(said)
     hints = HINTS_OF_A_SUM if fact.kind in (Kind.MONEY, Kind.PERCENT) else COMPARISON
     summing = announced or bool(hints.search(said.case.sentence))
+    summing |= fact.kind == Kind.PERCENT and said.after.startswith(" of ")
     stated = [known.fact for known in evidence.amounts if _could_be(known, fact)]
     alike = [other for other in [*spoken, *earlier] if _alike(other, fact) and other != fact]
     operands = _distinct(_value(other, fact) for other in (*alike, *stated))
@@ -116,7 +117,7 @@ def _distinct(values: Iterable[float]) -> list[float]:
 def _counts(facts: Iterable[Fact]) -> list[float]:
     countable = (fact for fact in facts if fact.kind in (Kind.NUMBER, Kind.DURATION, Kind.MEASURE))
     faces = (float(fact.value) / fact.scale for fact in countable)
-    return _distinct(face for face in faces if face % 1 == 0 and 1 < face <= MAX_COUNT)[:FEW]
+    return _distinct(face for face in faces if face % 0.5 == 0 and 1 < face <= MAX_COUNT)[:FEW]
 
 
 def _rates(evidence: Evidence) -> list[float]:

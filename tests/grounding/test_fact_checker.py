@@ -15,6 +15,11 @@ from grounding.schema import Call, Turn
 MONDAY = datetime(2026, 6, 8, 10, tzinfo=UTC)
 HOTELS = [{"name": "Harbour Inn", "price": 189}, {"name": "Park Lodge", "price": 240}]
 FLIGHT = {"flight_number": "SW770", "departure_time": "14:45", "arrival_time": "16:20"}
+ACCOUNTS = [{"type": "checking", "balance": 1204.5}, {"type": "savings", "balance": 8030}]
+ORDER = {
+    "items": [{"price": 12.5, "qty": 2}, {"price": 2.75, "qty": 3}, {"price": 3, "qty": 1}],
+    "delivery_fee": 4,
+}
 COPAYS = "The specialist copay is $40. The primary care copay is $10."
 
 # Model-labelled. Brackets mark the false words; a sentence without them is clean.
@@ -108,6 +113,30 @@ CASES = [
     ({"phone": "+44 20 7946 0958"}, "Ring 020 7946 0958."),
     ({"phone": "202-555-0143"}, "It's two oh two, five five five, oh one four three."),
     ({"site": "example.com/help"}, "Go to [example.com/refunds]."),
+    ({"principal": 248730.18}, "You owe just under a quarter of a million dollars."),
+    ({"principal": 248730.18}, "You owe just over [$250,000]."),
+    ({"principal": 500000}, "You owe half a million dollars."),
+    ({"principal": 1000000}, "You owe [half a million dollars]."),
+    ({"price": 24500}, "It is twenty-four and a half grand."),
+    ({"price": 24500}, "It is twenty-four and a half thousand dollars."),
+    ({"rolls": 24}, "You ordered two dozen rolls."),
+    ({"rolls": 24}, "You ordered [three dozen] rolls."),
+    ({"balance": 870, "months": 6}, "That would be one forty-five a month."),
+    ({"balance": 870, "months": 6}, "That would be [one sixty-five] a month."),
+    ({"scheduled": "17:20", "delay_minutes": 25}, "It now leaves at five forty-five."),
+    ({"scheduled": "17:20", "delay_minutes": 25}, "It now leaves at [five fifty-five]."),
+    (ORDER, "Your total is $40.25."),
+    (ORDER, "Your total is [$43.90]."),
+    ("It is $85 plus $60 an hour. The job takes 2.5 hours.", "That is $235 in all."),
+    ({"allowance_gb": 20, "used_gb": 15}, "You have used 75% of your data."),
+    ({"allowance_gb": 20, "used_gb": 15}, "You have used [90%] of your data."),
+    ({"exp_month": 11, "exp_year": 2028}, "It expires in November twenty twenty-eight."),
+    ({"exp_month": 11, "exp_year": 28}, "It expires in [October 2028]."),
+    ({"setpoint_c": 20}, "It is set to sixty-eight degrees Fahrenheit."),
+    ({"setpoint_c": 20}, "It is set to [seventy-eight degrees] Fahrenheit."),
+    ({"check_in": "2026-06-10", "check_out": "2026-06-19"}, "That's [ten nights]."),
+    ({"balance": 400, "deposit": 100}, "You owe $400 after the deposit."),
+    (ACCOUNTS, "Your checking balance is [$8,030]."),
     ({}, "Give me two seconds, I'm 100% on it."),
     ({}, "It plays MP3 files."),
     ({}, "It is six characters, for example ABC123."),
