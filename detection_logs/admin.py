@@ -95,6 +95,7 @@ class PromptAdmin(ReadOnlyAdmin):
 
     def save_model(self, request: HttpRequest, obj: Prompt, form: Any, change: bool) -> None:
         obj.text = mask(obj.text.replace("\r\n", "\n"), mask_patterns())
+        obj.registered = bool(obj.text)
         obj.save()
 
 

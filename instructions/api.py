@@ -35,8 +35,7 @@ def read_prompt(request: Any, agent: str, version: str = "") -> dict[str, Any]:
     return {
         "agent": owner.name,
         "version": prompt.version,
-        # Erasing the only call made under a version blanks its text.
-        "text": prompt.text or (rewrite.new_text if rewrite else ""),
+        "text": prompt.text,
         "accepted_by": rewrite and rewrite.decided_by,
         "accepted_at": rewrite and rewrite.decided_at,
     }

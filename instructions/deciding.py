@@ -66,6 +66,7 @@ def accept(rewrite: Rewrite, by: object, version: str = "") -> Prompt:
     )
     if rewrite.result.text != text:
         raise JobError(f"There is already a version named {version}. Choose another name.")
+    Prompt.objects.filter(pk=rewrite.result.pk).update(registered=True)
     _decide(rewrite, Rewrite.State.ACCEPTED, by)
     Pattern.objects.filter(pk=pattern.pk).update(state=Pattern.State.ACCEPTED)
     if head != rewrite.result:

@@ -27,13 +27,14 @@ class SentPrompt(Foreign):
 
 
 def register(sent: SentPrompt, *, by: object) -> bool:
-    """Whether the text is new. Calls that named the version earlier show it from now on."""
+    """Whether it is newly registered. Calls that named the version earlier show it from now on."""
     text = mask(sent.text, mask_patterns())
     agent, _ = Agent.objects.get_or_create(name=sent.agent)
     prompt, _ = Prompt.objects.get_or_create(agent=agent, version=sent.version)
-    if Prompt.objects.filter(pk=prompt.pk, text="").update(text=text):
+    fitting = Prompt.objects.filter(pk=prompt.pk, text__in=["", text])
+    if fitting.filter(registered=False).update(text=text, registered=True):
         audit.record(by, "registered prompt", agent, sent.version)
         return True
-    if not Prompt.objects.filter(pk=prompt.pk, text=text).exists():
+    if not fitting.exists():
         raise Refused("text", "Conflict: this version has another text. Give it a new version.")
     return False

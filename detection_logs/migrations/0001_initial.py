@@ -262,6 +262,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("text", models.TextField(blank=True)),
+                (
+                    "registered",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Otherwise the text is a call's, and is erased with it.",
+                    ),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "agent",

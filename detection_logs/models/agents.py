@@ -88,6 +88,9 @@ class Prompt(models.Model):
     version = models.CharField(max_length=MAX_ID_LENGTH)
     named = models.BooleanField(default=True, help_text="Otherwise the version is the text's hash.")
     text = models.TextField(blank=True)
+    registered = models.BooleanField(
+        default=False, help_text="Otherwise the text is a call's, and is erased with it."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

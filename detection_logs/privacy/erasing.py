@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from detection_logs import sql
@@ -60,18 +60,26 @@ def remove_text(keys: Collection[str], *, expired: bool) -> list[Call]:
     Refusal.objects.filter(call_key__in=keys).delete()
 
     # A version takes its text from the first call that sends one, filled in for that caller.
-    givers = [c for c in calls if c.prompt_sent and not c.own_prompt and not c.erased_at]
-    _blank_unread(Prompt.objects.filter(call__in=givers))
+    if expired:
+        _blank(Prompt.objects.filter(call__in=ids), unless=_has_call(erased_at=None))
+    else:
+        sent = Prompt.objects.filter(call__in=[call.pk for call in calls if call.prompt_sent])
+        _blank(sent, unless=_has_call(erased_at=None, prompt_sent=True))
     calls_erased.send(Call, call_ids=ids, expired=expired)
     return calls
 
 
 def remove_leftovers(agent_ids: Collection[int]) -> None:
-    """What no call points to: the prompt of a refused piece, and the database's own log."""
-    _blank_unread(Prompt.objects.filter(agent__in=agent_ids, named=False))
+    """What no call owns: the prompt of a refused piece, and the database's own log."""
+    in_use = _has_call(erased_at=None) & _has_call(prompt_sent=True)
+    _blank(Prompt.objects.filter(agent__in=agent_ids), unless=in_use)
     transaction.on_commit(sql.empty_log)
 
 
-def _blank_unread(prompts: QuerySet[Prompt]) -> None:
-    readers = Call.objects.filter(prompt=OuterRef("pk"), erased_at=None, own_prompt="")
-    prompts.filter(~Exists(readers)).exclude(text="").update(text="")
+def _has_call(**conditions: object) -> Q:
+    """Such a call reads the version's text, and has none of its own."""
+    return Q(Exists(Call.objects.filter(prompt=OuterRef("pk"), own_prompt="", **conditions)))
+
+
+def _blank(prompts: QuerySet[Prompt], *, unless: Q) -> None:
+    prompts.filter(~unless, registered=False).exclude(text="").update(text="")

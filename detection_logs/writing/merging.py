@@ -117,6 +117,8 @@ class Merger:
             if prompt.named and prompt != stored:
                 raise _conflict("prompt_version", sent.prompt_version)
             prompt = stored
+        if prompt == stored and prompt.registered and not text and sent.prompt == prompt.text:
+            return  # The call already reads back with this text.
         text = text or sent.prompt
         self._set(call, "prompt_id", prompt.pk)
         self._set(call, "prompt_sent", bool(text))

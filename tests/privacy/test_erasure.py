@@ -179,3 +179,54 @@ def test_a_kept_payload_lasts_no_longer_than_the_shortest_retention(api):
     Agent.objects.create(name="strict", retention_days=7)
     run_now("expire_payloads")
     assert Payload.objects.get().body == "new"
+
+
+def version_text(api):
+    return api.get("/prompt", {"agent": "benefits", "version": "v1"}).json()["text"]
+
+
+def test_a_call_that_only_named_the_version_does_not_keep_an_erased_prompt(api):
+    store(private_call(prompt_version="v1"), call("named", prompt_version="v1"))
+    read = api.get("/calls/named").json()
+    assert "prompt" not in read
+    assert store(read).unchanged == 1
+    erase(["p1"], by="test")
+    assert (version_text(api), places_with(WORD)) == ("", set())
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_a_registered_prompt_outlives_a_call_that_sent_it_too(api, first):
+    steps = [
+        lambda: api.post("/prompts", {"agent": "benefits", "version": "v1", "text": "Be brief."}),
+        lambda: store(call("a", prompt="Be brief.", prompt_version="v1")),
+    ]
+    for step in steps if first else reversed(steps):
+        step()
+    erase(["a"], by="test")
+    store(call("named", prompt_version="v1"))
+    read = api.get("/calls/named").json()
+    assert (read["prompt"], store(read).unchanged) == ("Be brief.", 1)
+
+
+@pytest.mark.parametrize("ending", ["request", "expiry"])
+def test_an_expired_calls_prompt_stays_only_for_the_calls_that_name_its_version(api, ending):
+    month_ago = timezone.now() - timedelta(days=30)
+    store(call("old", prompt="Be brief.", prompt_version="v1", started_at="2020-01-01"))
+    store(call("named", prompt_version="v1", started_at=month_ago), call("other"))
+    Agent.objects.update(retention_days=60)
+    run_now("retention")
+    erase(["other"], by="test")
+    assert version_text(api) == "Be brief."
+    if ending == "request":
+        erase(["old"], by="test")
+    else:
+        Agent.objects.update(retention_days=7)
+        run_now("retention")
+    assert version_text(api) == ""
+
+
+def test_the_prompt_of_a_refused_piece_is_erased_with_its_call(api):
+    store(call("p1", prompt_version="v0"), call("named", prompt_version="v1"))
+    assert api.post("/calls", private_call(prompt_version="v1")).status_code == 422
+    erase(["p1"], by="test")
+    assert places_with(WORD) == set()
