@@ -29,8 +29,13 @@ def _values(item: schema.Item, names: Sequence[str]) -> dict[str, Any]:
     return {n: (sent[n] or "") if n in BLANK_AS_TEXT else sent[n] for n in names}
 
 
-def _is_blank(name: str, value: Any) -> bool:
-    return value is None or value == "" or (name == "threshold" and value == 0)
+def _is_blank(value: Any) -> bool:
+    return value is None or value == ""
+
+
+def _threshold(verdict: Verdict | schema.Verdict) -> float | None:
+    """0 is the default, so it is blank, but only until a severity has been judged by it."""
+    return verdict.threshold if verdict.threshold or verdict.severity is not None else None
 
 
 def _conflict(field: str, value: Any) -> Refused:
@@ -80,8 +85,8 @@ class Merger:
 
     def _fill(self, row: Model, values: dict[str, Any], path: str) -> None:
         for name, value in values.items():
-            if not _is_blank(name, value) and (old := getattr(row, name)) != value:
-                if not _is_blank(name, old):
+            if not _is_blank(value) and (old := getattr(row, name)) != value:
+                if not _is_blank(old):
                     raise _conflict(path + name, value)
                 self._set(row, name, value)
 
@@ -157,7 +162,12 @@ class Merger:
         key = self.names.detectors[sent.detector], place_of(index, sent.chunk, sent.text, said_at)
         values = _values(sent, VERDICT_FIELDS)
         if verdict := self.draft.verdicts.get(key) or self.aliases.get(key):
-            self._fill(verdict, values, path)
+            stored, given = _threshold(verdict), _threshold(sent)
+            self._fill(verdict, values | {"threshold": None}, path)
+            if given is not None:
+                if stored not in (None, given):
+                    raise _conflict(f"{path}threshold", given)
+                self._set(verdict, "threshold", given)
             return
         self.draft.verdicts[key] = new_row(
             Verdict,

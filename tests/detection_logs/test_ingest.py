@@ -240,3 +240,21 @@ def test_a_batch_takes_a_fixed_number_of_queries(db, django_assert_max_num_queri
     calls = [call(f"c{n}", asked(), said("Hi.", verdict()), prompt="P") for n in range(200)]
     with django_assert_max_num_queries(22):
         store(*calls)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("other", "status"),
+    [
+        ({"severity": 0.4, "threshold": 0}, 422),
+        ({"severity": 0.4}, 422),
+        ({"severity": 0.4, "threshold": 0.2}, 422),
+        ({"outcome": "passed"}, 200),
+    ],
+)
+def test_a_threshold_beside_a_severity_is_never_replaced(api, other, status, step):
+    first, second = [{"severity": 0.4, "threshold": 0.7}, other][::step]
+    store(verdict(True, call="c1", turn=1, **first))
+    reply = api.post("/verdicts", verdict(True, call="c1", turn=1, **second))
+    assert reply.status_code == status
+    assert Verdict.objects.get().threshold == (0.7 if status == 200 else first.get("threshold", 0))
