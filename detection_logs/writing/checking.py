@@ -12,6 +12,7 @@ from grounding.schema import Call, LoneLabel, LoneVerdict
 
 Item = Call | LoneVerdict | LoneLabel
 
+TOO_MANY_TURNS = f"A call may have at most {MAX_TURNS:,} turns."
 MESSAGES = {
     "missing": "This field is required",
     "extra_forbidden": "There is no such field. Check the spelling, or put it in `metadata`",
@@ -49,7 +50,7 @@ def shown(value: Any) -> str:
 def _refusal(error: ErrorDetails) -> Refused:
     field = storable(".".join(map(str, error["loc"])))[:200]
     if error["type"] == "too_long" and field == "turns":
-        return Refused(field, f"A call may have at most {MAX_TURNS:,} turns.")
+        return Refused(field, TOO_MANY_TURNS)
     message = MESSAGES.get(error["type"], error["msg"])
     if error["type"] not in MESSAGES and not isinstance(error["input"], dict | list):
         message += f" (received {shown(error['input'])})"

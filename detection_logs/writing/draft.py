@@ -14,6 +14,7 @@ from django.db.models.base import ModelState
 
 from detection_logs import sql
 from detection_logs.models import Call, Label, Turn, Verdict
+from grounding.limits import MAX_TURNS
 
 Row = TypeVar("Row", Turn, Verdict)
 
@@ -49,6 +50,10 @@ class Draft:
     changed: dict[int, Model] = field(default_factory=dict)
     """Rows whose fields changed, by `id()`, since a row without a key cannot be hashed."""
     removed: list[Turn] = field(default_factory=list)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.turns) >= MAX_TURNS
 
     def set(self, row: Model, **values: object) -> None:
         if not values.items() <= row.__dict__.items():

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Model
 
 from detection_logs.models import Label, Source, Turn, Verdict
-from detection_logs.writing.checking import Item, Refused, shown
+from detection_logs.writing.checking import TOO_MANY_TURNS, Item, Refused, shown
 from detection_logs.writing.draft import Draft, new_row, place_of
 from detection_logs.writing.names import Names
 from detection_logs.writing.placing import turns_quoted
@@ -134,6 +134,8 @@ class Merger:
         values = _values(sent, TURN_FIELDS)
         if turn := self.draft.turns.get(sent.index):
             self._fill(turn, values, path)
+        elif self.draft.is_full:
+            raise Refused(f"{path}index", TOO_MANY_TURNS)
         else:
             turn = new_row(Turn, call_id=self.draft.call.pk, index=sent.index, **values)
             self.draft.turns[sent.index] = turn

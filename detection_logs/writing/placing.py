@@ -41,7 +41,7 @@ def place_by_words(draft: Draft) -> None:
         if verdict.by_text and is_open:
             left.add(verdict.turn_index)
             turn = _closest(draft, transcript, verdict) or _own_turn(draft, verdict)
-            draft.set(verdict, turn_index=turn.index)
+            draft.set(verdict, turn_index=turn.index if turn else None)
     for index in left - {verdict.turn_index for verdict in draft.verdicts.values()}:
         if index is not None and index >= INFERRED_INDEX:
             draft.removed.append(draft.turns.pop(index))
@@ -65,9 +65,10 @@ def _closest(draft: Draft, transcript: list[Turn], verdict: Verdict) -> Turn | N
     return draft.turns[min(fits)[-1]] if fits else None
 
 
-def _own_turn(draft: Draft, verdict: Verdict) -> Turn:
+def _own_turn(draft: Draft, verdict: Verdict) -> Turn | None:
+    """None if the call can take no more turns. The verdict then waits."""
     index = INFERRED_INDEX + verdict.place % INFERRED_INDEX
-    if index not in draft.turns:
+    if index not in draft.turns and not draft.is_full:
         draft.turns[index] = Turn(
             call_id=draft.call.pk,
             index=index,
@@ -75,7 +76,7 @@ def _own_turn(draft: Draft, verdict: Verdict) -> Turn:
             text=verdict.text,
             offset_ms=_offset_ms(draft, verdict),
         )
-    return draft.turns[index]
+    return draft.turns.get(index)
 
 
 def _offset_ms(draft: Draft, verdict: Verdict) -> int | None:

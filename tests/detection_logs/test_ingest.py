@@ -258,3 +258,12 @@ def test_a_threshold_beside_a_severity_is_never_replaced(api, other, status, ste
     reply = api.post("/verdicts", verdict(True, call="c1", turn=1, **second))
     assert reply.status_code == status
     assert Verdict.objects.get().threshold == (0.7 if status == 200 else first.get("threshold", 0))
+
+
+def test_a_call_cannot_pass_the_limit_of_turns_in_pieces(api):
+    store(call("c1", *[asked()] * 4999))
+    reply = api.post("/calls", call("c1", asked(index=4999), asked(index=5000)))
+    assert "5,000 turns" in reply.json()["errors"][0]["message"]
+    store(call("c1", asked(index=9000)), verdict(True, call="c1", text="In no transcript."))
+    assert Verdict.objects.get().turn is None
+    assert store(api.get("/calls/c1").json()).unchanged == 1
