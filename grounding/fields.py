@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
-from pydantic_core import PydanticCustomError
+from pydantic_core import PydanticCustomError, PydanticUseDefault
 
 from grounding.limits import MAX_DEPTH, MAX_ID_LENGTH, MAX_TEXT_BYTES
 
@@ -61,6 +61,13 @@ def _empty_if_null(value: Any) -> Any:
     return "" if value is None else _text(value)
 
 
+def _default_if_null(value: Any) -> Any:
+    if value is None:
+        raise PydanticUseDefault
+    return value
+
+
+NULL_IS_DEFAULT = BeforeValidator(_default_if_null)
 Text = Annotated[str, BeforeValidator(_text)]
 OptionalText = Annotated[str, BeforeValidator(_empty_if_null)]
 Name = Annotated[

@@ -4,12 +4,13 @@ A time with no zone stays naive here. The service reads it in the project's zone
 """
 
 from enum import StrEnum
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
 from grounding.fields import (
+    NULL_IS_DEFAULT,
     Count,
     Json,
     JsonObject,
@@ -78,8 +79,8 @@ class Verdict(Accusation):
     chunk: Count | None = None
     text: OptionalText = ""
     severity: Share | None = None
-    threshold: Share = 0.0
-    shadow: bool = False
+    threshold: Annotated[Share, NULL_IS_DEFAULT] = 0.0
+    shadow: Annotated[bool, NULL_IS_DEFAULT] = False
     reason: OptionalText = ""
     outcome: Outcome | None = None
     latency_ms: Milliseconds | None = None
@@ -106,8 +107,8 @@ class Turn(Item):
     name: OptionalName = Field("", description="The tool's name.")
     arguments: Json = None
     offset_ms: Milliseconds | None = None
-    verdicts: list[Verdict] = Field(default_factory=list)
-    labels: list[Label] = Field(default_factory=list)
+    verdicts: Annotated[list[Verdict], NULL_IS_DEFAULT] = Field(default_factory=list)
+    labels: Annotated[list[Label], NULL_IS_DEFAULT] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _only_the_agent_is_judged(self) -> Self:
@@ -128,7 +129,9 @@ class Call(Item):
     recording_url: OptionalText = ""
     metadata: JsonObject = Field(default_factory=dict)
     variables: JsonObject = Field(default_factory=dict)
-    turns: list[Turn] = Field(default_factory=list, max_length=MAX_TURNS)
+    turns: Annotated[list[Turn], Field(max_length=MAX_TURNS), NULL_IS_DEFAULT] = Field(
+        default_factory=list
+    )
 
     @model_validator(mode="after")
     def _number_the_turns(self) -> Self:

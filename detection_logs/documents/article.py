@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field
 
-from grounding.fields import storable
+from grounding.fields import NULL_IS_DEFAULT, storable
 from grounding.limits import MAX_ID_LENGTH, MAX_TEXT_BYTES
 
 MAX_TITLE_LENGTH = 500
@@ -28,7 +28,9 @@ class Article(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     id: Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH), AfterValidator(storable)]
-    title: Annotated[str, Field(max_length=MAX_TITLE_LENGTH), AfterValidator(_one_line)] = ""
+    title: Annotated[
+        str, Field(max_length=MAX_TITLE_LENGTH), AfterValidator(_one_line), NULL_IS_DEFAULT
+    ] = ""
     content: Annotated[
         str,
         Field(validation_alias=AliasChoices("content", "text", "body")),

@@ -5,6 +5,7 @@ import pytest
 from django.db import OperationalError
 
 from detection_logs.models import Agent, Call, MaskPattern, Prompt, Refusal, State, Verdict
+from grounding import schema
 from grounding.limits import MAX_BODY_BYTES
 from tests.cast import asked, call, label, said, store, turn_of, verdict
 
@@ -267,3 +268,15 @@ def test_a_call_cannot_pass_the_limit_of_turns_in_pieces(api):
     store(call("c1", asked(index=9000)), verdict(True, call="c1", text="In no transcript."))
     assert Verdict.objects.get().turn is None
     assert store(api.get("/calls/c1").json()).unchanged == 1
+
+
+def test_null_in_an_optional_field_means_its_default(api):
+    def nulls(model):
+        return {name: None for name, field in model.model_fields.items() if not field.is_required()}
+
+    opinions = nulls(schema.Verdict) | verdict(), nulls(schema.Label) | label()
+    turns = [nulls(schema.Turn) | turn for turn in (asked(), said("Hi.", *opinions))]
+    bare = call("c2") | nulls(schema.Call)
+    assert counts(api.post("/calls", [call("c1", *turns), bare])) == (200, 2, 0, 0)
+    plain = call("c1", asked(), said("Hi.", verdict(), label()))
+    assert counts(api.post("/calls", [plain, call("c2")])) == (200, 0, 2, 0)

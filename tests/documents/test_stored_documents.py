@@ -93,3 +93,8 @@ def test_the_command_prunes_only_after_a_clean_read(tmp_path, capsys):
     call_command("documents", tmp_path, "--prune", "--json")
     assert json.loads(capsys.readouterr().out)["removed"] == 1
     assert seen("hotel") == []
+
+
+def test_a_null_title_is_no_title(api):
+    assert api.post("/documents", {"id": "d", "title": None, "content": "Hi."}).status_code == 200
+    assert api.get("/documents/d").json()["title"] == ""
