@@ -49,9 +49,15 @@ def reply(report: Report) -> JsonResponse:
 @router.post("/calls", **_takes(schema.Call, Scope.INGEST))
 def send_calls(request: Any) -> JsonResponse:
     """Store calls, whole or in pieces. Labels inside a call need the `review` scope too."""
-    key = request.auth
-    may_label = Scope.REVIEW in key.scopes
-    return reply(write_raw(read_items(request), schema.Call, sender=key, may_label=may_label))
+    items = read_items(request)
+    if Scope.REVIEW not in request.auth.scopes and any(map(_has_labels, items)):
+        raise HttpError(403, "Labels inside a call need a key with the `review` scope too.")
+    return reply(write_raw(items, schema.Call, sender=request.auth))
+
+
+def _has_labels(call: Any) -> bool:
+    turns = call.get("turns") if isinstance(call, dict) else None
+    return isinstance(turns, list) and any(isinstance(t, dict) and t.get("labels") for t in turns)
 
 
 @router.post("/verdicts", **_takes(schema.LoneVerdict, Scope.INGEST))

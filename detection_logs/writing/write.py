@@ -65,17 +65,12 @@ def write(items: Sequence[Item], *, source: Source = Source.IMPORTED) -> Report:
     return Report(results.count(True), results.count(False), errors)
 
 
-def write_raw(
-    raws: Sequence[Any], kind: type[Item] | None = None, *, sender: object, may_label: bool = True
-) -> Report:
+def write_raw(raws: Sequence[Any], kind: type[Item] | None = None, *, sender: object) -> Report:
     """Validate and store JSON values. What is refused also shows on the ingest page."""
     items, errors = {}, []
     for position, raw in enumerate(raws):
         try:
-            item = parse(raw, kind)
-            if not may_label and isinstance(item, schema.Call):
-                _refuse_labels(item)
-            items[position] = item
+            items[position] = parse(raw, kind)
         except Refused as refused:
             errors.append(ItemError(position, refused.field, refused.message))
     report = write(list(items.values()))
@@ -145,12 +140,6 @@ def _only_indexes(items: Sequence[Item]) -> set[int] | None:
             return None
         indexes.add(item.turn)
     return indexes
-
-
-def _refuse_labels(call: schema.Call) -> None:
-    for position, turn in enumerate(call.turns):
-        if turn.labels:
-            raise Refused(f"turns.{position}.labels", "Labels need a key with the `review` scope.")
 
 
 def _keep_refusals(errors: list[ItemError], raws: Sequence[Any], sender: str) -> None:

@@ -214,9 +214,13 @@ def test_gzip_is_read(api):
 
 
 def test_labels_inside_a_call_need_the_review_scope(api_with):
-    reply = api_with("ingest").post("/calls", [FULL, call("c2")])
-    assert [error["field"] for error in reply.json()["errors"]] == ["turns.2.labels"]
-    assert not Verdict.objects.exists()
+    api = api_with("ingest")
+    for body in (FULL, [call("c2"), FULL]):
+        reply = api.post("/calls", body)
+        assert (reply.status_code, "`review`" in reply.json()["detail"]) == (403, True)
+    assert not Call.objects.exists()
+    unlabelled = [call("c2", said(labels=[])), call("c3", 7), {"turns": 7}, 7]
+    assert counts(api.post("/calls", unlabelled)) == (207, 1, 0, 3)
 
 
 def test_an_erased_call_is_not_brought_back(api):
