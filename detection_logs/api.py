@@ -75,7 +75,7 @@ def send_labels(request: Any) -> JsonResponse:
     return reply(report)
 
 
-@router.get("/calls/{path:id}", auth=KeyWith(Scope.READ), response=schema.Call)
+@router.get("/calls/{any_id:id}", auth=KeyWith(Scope.READ), response=schema.Call)
 def read_call(request: Any, id: str) -> JsonResponse:
     call = Call.objects.filter(key=storable(id), agent__isnull=False).first()
     if call is None:

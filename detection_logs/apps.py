@@ -1,5 +1,8 @@
 from django.apps import AppConfig
 from django.db.backends.signals import connection_created
+from django.urls import register_converter
+
+from detection_logs.converters import IdConverter
 
 
 class DetectionLogsConfig(AppConfig):
@@ -10,3 +13,4 @@ class DetectionLogsConfig(AppConfig):
         from detection_logs.sql import allow_memory
 
         connection_created.connect(allow_memory)
+        register_converter(IdConverter, "any_id")

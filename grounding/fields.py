@@ -35,7 +35,7 @@ def _name(value: Any) -> Any:
     return str(value) if type(value) is int else _text(value)
 
 
-def _json(value: Any, depth: int = 1) -> Any:
+def _json(value: Any, depth: int) -> Any:
     if isinstance(value, dict | list) and depth > MAX_DEPTH:
         raise PydanticCustomError("too_deep", f"JSON may be nested at most {MAX_DEPTH} deep")
     if isinstance(value, dict):
@@ -78,9 +78,10 @@ OptionalName = Annotated[
     StringConstraints(max_length=MAX_ID_LENGTH),
     BeforeValidator(lambda value: "" if value is None else _name(value)),
 ]
-Json = Annotated[Any, BeforeValidator(lambda value: _json(value))]
+# Depth counts from the call: a turn's arguments begin at 4, and the call's own objects at 2.
+Json = Annotated[Any, BeforeValidator(lambda value: _json(value, 4))]
 JsonObject = Annotated[
-    dict[str, Any], BeforeValidator(lambda value: {} if value is None else _json(value))
+    dict[str, Any], BeforeValidator(lambda value: {} if value is None else _json(value, 2))
 ]
 Moment = Annotated[datetime, AfterValidator(_plausible)]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]

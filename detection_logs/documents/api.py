@@ -62,13 +62,13 @@ def _find(id: str, agent: str) -> Document:
     raise HttpError(404, "There is no such document. An agent's own needs ?agent=NAME.")
 
 
-@router.get("/documents/{path:id}", auth=KeyWith(Scope.READ), response=SentDocument)
+@router.get("/documents/{any_id:id}", auth=KeyWith(Scope.READ), response=SentDocument)
 def read_document(request: Any, id: str, agent: str = "") -> dict[str, str]:
     version = Version.objects.filter(document=_find(id, agent)).latest("pk")
     return {**version.article.model_dump(), "agent": agent}
 
 
-@router.delete("/documents/{path:id}", auth=KeyWith(Scope.INGEST), response={204: None})
+@router.delete("/documents/{any_id:id}", auth=KeyWith(Scope.INGEST), response={204: None})
 def remove_document(request: Any, id: str, agent: str = "") -> HttpResponse:
     """Take a document out of use. Its versions stay, for the calls of their time."""
     remove_documents([_find(id, agent)], by=request.auth)

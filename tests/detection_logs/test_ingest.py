@@ -1,5 +1,6 @@
 import gzip
 import json
+from urllib.parse import quote
 
 import pytest
 from django.db import OperationalError
@@ -284,3 +285,24 @@ def test_null_in_an_optional_field_means_its_default(api):
     assert counts(api.post("/calls", [call("c1", *turns), bare])) == (200, 2, 0, 0)
     plain = call("c1", asked(), said("Hi.", verdict(), label()))
     assert counts(api.post("/calls", [plain, call("c2")])) == (200, 0, 2, 0)
+
+
+@pytest.mark.parametrize(("depth", "status"), [(64, 200), (65, 422)])
+def test_depth_is_counted_from_the_call(api, depth, status):
+    def nested(levels):
+        return json.loads('{"a":' * levels + "1" + "}" * levels)
+
+    for sent in (
+        call("c1", metadata=nested(depth - 1)),
+        call("c2", variables=nested(depth - 1)),
+        call("c3", said(arguments=nested(depth - 3))),
+    ):
+        assert api.post("/calls", sent).status_code == status
+
+
+@pytest.mark.parametrize("id", ["a\nb", "a\n"])
+def test_an_id_with_a_line_break_reads_back(api, id):
+    store(call(id))
+    assert api.get(f"/calls/{quote(id)}").json()["id"] == id
+    api.post("/documents", {"id": f"{id}c", "content": "Hi."})
+    assert api.get(f"/documents/{quote(id)}c").json()["content"] == "Hi."
