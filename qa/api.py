@@ -88,7 +88,8 @@ def lease_next(request: Any, who: Reviewer) -> HttpResponse:
         return HttpResponse(status=204)
     turn, call = task.turn, task.turn.call
     shown = ("id", "agent", "started_at", "prompt", "prompt_version", "variables")
-    context = {name: value for name, value in call_as_json(call).items() if name in shown}
+    fields = call_as_json(call) | {"prompt": call.prompt_text}
+    context = {name: value for name, value in fields.items() if name in shown and value}
     context["turns"] = [turn_as_json(earlier) for earlier in (*turn.earlier(), turn)]
     context["guidelines"] = task.agent.guidelines
     audit.record(request.auth, "was served", call, f"turn {turn.index}, for {who.reviewer}")

@@ -10,7 +10,7 @@ from qa import leasing
 from qa.declaring import declare
 from qa.draw import draw, draw_closed_days
 from qa.models import Member, Queue, Task
-from tests.cast import label, store, traffic, turn_of, verdict
+from tests.cast import call, label, store, traffic, turn_of, verdict
 from tests.ledger import assert_counts_equal_a_recount, at_once
 
 pytestmark = pytest.mark.django_db
@@ -260,3 +260,9 @@ def test_an_erased_turn_holds_back_no_label_and_expiry_keeps_the_weights():
     erase(order())
     assert before[0] == 12
     assert Queue.objects.values_list("sampled", "weights").get() == before
+
+
+def test_a_reviewer_sees_the_prompt_of_a_call_that_only_named_its_version(api):
+    store(call("first", prompt="Be brief.", prompt_version="v1"), *traffic(1, prompt_version="v1"))
+    draw(10)
+    assert api.post("/queue/next", {"reviewer": "ana"}).json()["context"]["prompt"] == "Be brief."
