@@ -11,7 +11,7 @@ from detection_logs.models import Label, Source, Turn, Verdict
 from detection_logs.writing.checking import TOO_MANY_TURNS, Item, Refused, shown
 from detection_logs.writing.draft import Draft, new_row, place_of
 from detection_logs.writing.names import Names
-from detection_logs.writing.placing import turns_quoted
+from detection_logs.writing.placing import plain, turns_quoted
 from grounding import schema
 
 TURN_FIELDS = ("role", "text", "name", "arguments", "offset_ms")
@@ -51,7 +51,7 @@ class Merger:
         self.undo: list[Callable[[], Any]] = []
         self.revisions: dict[tuple[str, int | str], list[Label]] = defaultdict(list)
         for label in draft.labels:
-            if not label.withdrawn:
+            if label.quote or not label.withdrawn:  # A sentence's label may stand again.
                 where = label.quote if label.turn_index is None else label.turn_index
                 self.revisions[label.reviewer, where].append(label)
         # A verdict that came by its text is also known by the place where `dump` shows it.
@@ -188,6 +188,10 @@ class Merger:
         values = _values(sent, LABEL_FIELDS)
         revisions = self.revisions[sent.reviewer, quote if index is None else index]
         for label in revisions:
+            if quote and label.quote and plain(quote) != plain(label.quote):
+                continue
+            if label.withdrawn and not quote:
+                continue
             if sent.labelled_at is None:
                 if all(getattr(label, name) == value for name, value in values.items()):
                     return

@@ -21,7 +21,7 @@ MAX_OFFSET_MS = 2**31 - 1
 def turns_quoted(turns: Iterable[Turn], quote: str) -> list[Turn]:
     """The agent turns that fit the quote best. More than one means that it is ambiguous."""
     spoken = [turn for turn in turns if turn.role == Role.AGENT]
-    if whole := [turn for turn in spoken if _plain(turn.text) == _plain(quote)]:
+    if whole := [turn for turn in spoken if plain(turn.text) == plain(quote)]:
         return whole
     scored = [(_likeness(quote, turn.text), turn) for turn in spoken]
     best = max((score for score, _ in scored), default=0)
@@ -88,7 +88,7 @@ def _offset_ms(draft: Draft, verdict: Verdict) -> int | None:
 
 def _likeness(words: str, text: str) -> float:
     """100 when the text holds the words, whatever their case and punctuation."""
-    words, text = _plain(words), _plain(text)
+    words, text = plain(words), plain(text)
     if not words.strip():
         return 0
     if words in text:
@@ -99,6 +99,6 @@ def _likeness(words: str, text: str) -> float:
 
 
 @lru_cache(maxsize=256)
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     words = re.findall(r"\w+", re.sub("['’]", "", text.casefold()))
     return f" {' '.join(words)} "

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from detection_logs.models import Label, Turn, Verdict
-from tests.cast import asked, call, label, said, store, verdict
+from tests.cast import asked, call, label, said, store, turn_of, verdict
 
 pytestmark = pytest.mark.django_db
 
@@ -61,3 +61,34 @@ def test_a_quote_that_fits_two_turns_is_refused(api):
     store(call("c1", said("Sure, one moment."), said("Just one moment.")))
     [error] = api.post("/labels", label(call="c1", quote="one moment")).json()["errors"]
     assert "fits 2 turns" in error["message"]
+
+
+SENTENCES = call("c1", asked(), said("It costs $5. Really. Goodbye.", verdict()))
+
+
+@pytest.mark.parametrize("dated", [{}, {"labelled_at": "2026-12-02"}])
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_one_false_sentence_makes_the_turn_false_in_any_order(api, order, dated):
+    graded = [
+        label(True, call="c1", quote="It costs", note="It is $6.", **dated),
+        label(False, call="c1", quote="really", **dated),
+    ]
+    for position in order:
+        store([*graded, SENTENCES][position])
+    assert turn_of("c1").judgement.label.note == "It is $6."
+    read = api.get("/calls/c1").json()
+    assert [each["hallucination"] for each in read["turns"][1]["labels"]] == [True]
+    assert store(*graded, read).stored == 0
+
+
+def test_a_sentence_is_revised_by_its_quote_and_the_turn_by_its_number():
+    def after(hallucination, **where):
+        store(label(hallucination, call="c1", **where))
+        return turn_of("c1").judgement.hallucination
+
+    store(SENTENCES)
+    assert after(True, quote="It costs") is after(True, quote="Really") is True
+    assert after(False, quote="really.") is True
+    assert after(None, quote="Goodbye", turn=1) is True
+    assert after(False, quote="IT COSTS") is None
+    assert after(True, turn=1, note="All of it.") is True
