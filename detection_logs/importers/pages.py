@@ -45,7 +45,7 @@ def _run(request: HttpRequest, form: OptionsForm, files: list[UploadedFile]) -> 
     with Import(form.options(), by=request.user, dry_run=dry_run) as run:
         for file in files:
             name = file.name or "upload"
-            run.add(name, cast(IO[bytes], file.file), RefusedRows(create))
+            run.add(name, cast(IO[bytes], file.file), RefusedRows(create, run.options.encoding))
         run.declare_sample()
     downloads = {
         name: b64encode(rows.getvalue().encode(errors="surrogateescape")).decode()

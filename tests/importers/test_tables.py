@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 from datetime import datetime
 
 import openpyxl
@@ -253,3 +254,34 @@ def test_a_date_is_read_rightly_or_refused_and_never_guessed(moment, spelling):
     except ValueError as error:
         outcome = right if "--date-order" in str(error) else error
     assert outcome == right
+
+
+@pytest.mark.parametrize("first_row", ["", "c,0,nobody,Hi\n"])
+def test_rows_refused_for_their_encoding_are_imported_by_giving_it(ingest, tmp_path, first_row):
+    given = "--agent=a", "--started-at=2026-12-01"
+    rows = f"call,turn,role,text\n{first_row}c,1,agent,Café €4\nc,2,nobody,Hi\n"
+    ingest({"a.csv": rows.encode("cp1252")}, *given)
+    mended = (tmp_path / "a.refused.csv").read_bytes().replace(b'"nobody"', b"caller")
+    assert ingest({"b.csv": mended}, *given, "--encoding=cp1252")["errors"] == []
+    assert Turn.objects.get(index=1).text == "Café €4"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content"),
+    [
+        ("csv", "call,agent,started_at,role,text\nc,a,2026-12-01,nobody,Café"),
+        ("jsonl", json.dumps(call("c", said("Café", role="nobody")), ensure_ascii=False)),
+    ],
+)
+def test_refused_rows_read_the_same_with_the_same_encoding(ingest, tmp_path, suffix, content):
+    ingest({f"a.{suffix}": content.encode("cp1252")}, "--encoding=cp1252")
+    mended = (tmp_path / f"a.refused.{suffix}").read_bytes().replace(b"nobody", b"agent")
+    ingest({f"b.{suffix}": mended}, "--encoding=cp1252")
+    assert Turn.objects.get().text == "Café"
+
+
+def test_a_mark_that_overrules_the_given_encoding_is_named(ingest):
+    [error] = ingest({"a.csv": b"\xef\xbb\xbf" + CLEAN.encode("cp1252")}, "--encoding=cp1252")[
+        "errors"
+    ]
+    assert "byte-order mark" in error["message"]

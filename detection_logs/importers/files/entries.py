@@ -14,6 +14,10 @@ UNDECODED = re.compile("[\udc80-\udcff]")
 NOT_DECODED = (
     "This is not {} text. Save the file as UTF-8, or give its encoding, such as --encoding cp1252."
 )
+NOT_AS_GIVEN = (
+    "This is not {} text, or the file begins with a byte-order mark, which overrules --encoding. "
+    "Give another encoding, or retype the characters and save the file as UTF-8."
+)
 
 
 class Unreadable(Exception):
@@ -61,4 +65,6 @@ def as_text(file: IO[bytes], encoding: str) -> Iterator[TextIO]:
 
 def require_decoded(text: str, encoding: str) -> None:
     if not text.isascii() and UNDECODED.search(text):
-        raise Refused("", NOT_DECODED.format(encoding or "UTF-8"))
+        raise Refused(
+            "", NOT_AS_GIVEN.format(encoding) if encoding else NOT_DECODED.format("UTF-8")
+        )

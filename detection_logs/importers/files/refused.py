@@ -5,30 +5,49 @@ from collections.abc import Callable, Sequence
 from typing import TextIO
 
 from backoffice.spreadsheets import inert
-from detection_logs.importers.files.entries import Entry
+from detection_logs.importers.files.entries import UNDECODED, Entry
 from detection_logs.importers.files.tables import PROBLEM_COLUMN
+
+MARK = "\ufeff"
+"""Without it Excel assumes a legacy encoding, and `--encoding` would apply to our UTF-8."""
 
 
 class RefusedRows:
-    def __init__(self, create: Callable[[str], TextIO]) -> None:
+    def __init__(self, create: Callable[[str], TextIO], encoding: str) -> None:
         """`create` is given the end of the file's name, and is not called until it is needed."""
-        self.create = create
+        self.create, self.encoding = create, encoding
         self.file: TextIO | None = None
         self.header: Sequence[str] = ()
+        self.unknown_encoding = False
 
     def add(self, entry: Entry) -> None:
         if not entry.source:
             return
         if isinstance(entry.source, str):
-            self.file = self.file or self.create(".refused.jsonl")
+            if not self.file:
+                self.file = self.create(".refused.jsonl")
+                self.file.write(MARK if self.encoding else "")
             self.file.write(f"{entry.source.replace(chr(10), ' ')}\n")
             return
         if not self.file:
             self.file = self.create(".refused.csv")
-            self.file.write("\ufeff")  # Without the mark, Excel assumes a legacy encoding.
+            self.file.write(MARK)
+        undecoded = UNDECODED.search("".join([*entry.header, *entry.source]))
+        if undecoded and not (self.encoding or self.unknown_encoding):
+            self.unknown_encoding = True
+            _unmark(self.file)
         skip = int(entry.header[0] == PROBLEM_COLUMN)
         rows = csv.writer(self.file, quoting=csv.QUOTE_ALL)
         if entry.header != self.header:
             self.header = entry.header
             rows.writerow(map(inert, [PROBLEM_COLUMN, *entry.header[skip:]]))
         rows.writerow(map(inert, [f"Row {entry.line}: {entry.refused}", *entry.source[skip:]]))
+
+
+def _unmark(file: TextIO) -> None:
+    """Bytes that did not decode are written as they came, so the file must not claim UTF-8."""
+    file.seek(0)
+    rows = file.read().removeprefix(MARK)
+    file.seek(0)
+    file.truncate()
+    file.write(rows)

@@ -3,7 +3,6 @@ from argparse import ArgumentParser
 from collections import defaultdict
 from contextlib import ExitStack
 from functools import partial
-from os import devnull
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, TextIO
@@ -60,7 +59,7 @@ class Command(BaseCommand):
                         run.result.errors.append(Problem(str(path), 0, "", message))
                         continue
                     create = partial(self.create, (refused or path.parent) / path.name, stack)
-                    rows = None if dry_run else RefusedRows(create)
+                    rows = None if dry_run else RefusedRows(create, run.options.encoding)
                     run.add(str(path), file, rows, stack.enter_context(progress_bar("B")))
             run.declare_sample()
         self.warn(run.result)
@@ -79,11 +78,11 @@ class Command(BaseCommand):
             path = path.with_name(f"{like.stem}-{len(self.written)}{suffix}")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            file = path.open("w", encoding="utf-8", errors="surrogateescape", newline="")
+            file = path.open("w+", encoding="utf-8", errors="surrogateescape", newline="")
             self.written.append(path)
         except OSError as error:
             self.stderr.write(f"{path} cannot be written: {error.strerror}. Use --refused FOLDER.")
-            file = Path(devnull).open("w", errors="ignore")  # noqa: SIM115
+            file = TemporaryFile("w+", encoding="utf-8", errors="ignore")  # noqa: SIM115
         return stack.enter_context(file)
 
     def warn(self, result: Result) -> None:
