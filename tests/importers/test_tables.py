@@ -285,3 +285,33 @@ def test_a_mark_that_overrules_the_given_encoding_is_named(ingest):
         "errors"
     ]
     assert "byte-order mark" in error["message"]
+
+
+def merged(rows, *ranges):
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    for cells_merged in ranges:
+        book.active.merge_cells(cells_merged)
+    book.save(out)
+    return out.getvalue()
+
+
+def test_a_cell_merged_down_holds_for_each_of_its_rows(ingest, api):
+    content = merged([["December"], *ROWS, [], ["", *ROWS[1][1:]]], "A1:L1", "A3:A5", "B3:B4")
+    result = ingest({"a.xlsx": content})
+    assert [(error["line"], error["field"]) for error in result["errors"]] == [(6, "call")]
+    assert api.get("/calls/81").json() == EXPECTED
+
+
+def test_a_text_merged_over_the_rows_of_two_reviewers_is_one_turn(ingest):
+    rows = [
+        ["call", "role", "text", "reviewer", "label"],
+        ["c", "agent", "It is $0.", "ana", "yes"],
+        ["", "", "", "ben", "no"],
+        ["", "caller", "Thanks."],
+    ]
+    content = merged(rows, "A2:A4", "B2:B3", "C2:C3")
+    assert ingest({"a.xlsx": content}, "--agent=a", "--started-at=2026-12-01")["errors"] == []
+    turns = Turn.objects.order_by("index")
+    assert [(turn.index, turn.labels.count()) for turn in turns] == [(0, 2), (1, 0)]

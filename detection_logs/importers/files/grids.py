@@ -4,7 +4,7 @@ import csv
 import io
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import date
 from functools import partial
@@ -23,10 +23,14 @@ class Row(NamedTuple):
     number: int
     cells: list[str]
     problem: str = ""
+    continued: Collection[int] = ()
+    """The columns whose cell is merged with the one above."""
 
 
 Grid = Callable[[], Iterator[Row]]
 """Reads the rows from the top. Each reading has its own place in the file."""
+Merges = dict[int, dict[int, int]]
+"""The last row of each cell that is merged downwards, by its first row and its column."""
 
 
 def delimited(file: IO[bytes], encoding: str) -> list[Grid]:
@@ -89,20 +93,50 @@ def sheets(file: IO[bytes]) -> Iterator[dict[str, Grid]]:
         book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
     try:
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        yield {sheet.title: partial(_sheet_rows, sheet) for sheet in visible}
+        yield {sheet.title: partial(_sheet_rows, sheet, _merges(sheet)) for sheet in visible}
     finally:
         book.close()
 
 
-def _sheet_rows(sheet: Any) -> Iterator[Row]:
+def _merges(sheet: Any) -> Merges:
+    """A streamed sheet does not tell them: they are listed after its last row."""
+    from lxml.etree import iterparse
+    from openpyxl.utils import range_boundaries
+
+    merges: Merges = {}
+    with _reading_workbook(), sheet._get_source() as xml:
+        for _, element in iterparse(xml, tag=("{*}row", "{*}mergeCell"), resolve_entities=False):
+            if element.tag.endswith("mergeCell"):
+                left, top, _, bottom = range_boundaries(element.get("ref"))
+                if left and top and bottom and bottom > top:
+                    merges.setdefault(top, {})[left - 1] = bottom
+            element.clear()
+            while element.getprevious() is not None:
+                del element.getparent()[0]
+    return merges
+
+
+def _sheet_rows(sheet: Any, merges: Merges) -> Iterator[Row]:
     sheet.reset_dimensions()  # Many programs state them wrongly.
     rows = sheet.iter_rows(values_only=True)
+    above: dict[int, tuple[int, str]] = {}
     for number in range(1, MAX_SHEET_ROWS + 1):
         with _reading_workbook():
             values = next(rows, None)
         if values is None:
             return
-        yield Row(number, list(map(_cell_text, values)))
+        cells = list(map(_cell_text, values))
+        if not any(cells):
+            yield Row(number, cells)
+            continue
+        above = {at: merge for at, merge in above.items() if merge[0] >= number}
+        for at, (_, text) in above.items():
+            cells += [""] * (at + 1 - len(cells))
+            cells[at] = text
+        begun = merges.get(number, {})
+        following = above | {at: (last, cells[at]) for at, last in begun.items() if at < len(cells)}
+        yield Row(number, cells, continued=above.keys())
+        above = following
 
 
 @contextmanager

@@ -61,8 +61,9 @@ def _entries(header: Header, sheet: str, options: Options, note: Note) -> Iterat
         texts = _texts(header, row)
         if header.has_turns and "turn" not in texts:
             # A refused row takes its number with it, so that mending it moves no other turn.
-            texts["turn"] = str(options.first_turn + rows_of_call[texts["call"]])
-            rows_of_call[texts["call"]] += 1
+            key, same_turn = texts["call"], header.places["text"][0] in row.continued
+            rows_of_call[key] += not (same_turn and rows_of_call[key])
+            texts["turn"] = str(options.first_turn + rows_of_call[key] - 1)
             entry.header, entry.source = ["turn", *names], [texts["turn"], *row.cells]
         try:
             require_decoded("".join(row.cells), options.encoding)
