@@ -1,5 +1,7 @@
 """Turns a sender's JSON into items, or into a refusal that says what to mend."""
 
+import json
+from datetime import date
 from typing import Any
 
 from pydantic import ValidationError
@@ -43,7 +45,12 @@ def parse(raw: Any, kind: type[Item] | None = None) -> Item:
 
 def shown(value: Any) -> str:
     """A value as it may appear in a message: short, and masked."""
-    text = mask(repr(value[:200] if isinstance(value, str) else value)[:200])
+    if isinstance(value, date):
+        value = value.isoformat()
+    if isinstance(value, str):
+        text = mask(repr(value[:200])[:200])
+    else:
+        text = mask(json.dumps(value, ensure_ascii=False, default=str)[:200])
     return text if len(text) <= 60 else f"{text[:57]}..."
 
 

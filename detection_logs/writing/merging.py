@@ -40,7 +40,8 @@ def _threshold(verdict: Verdict | schema.Verdict) -> float | None:
 
 def _conflict(field: str, value: Any) -> Refused:
     message = (
-        f"Conflict: something else is already stored under this key (received {shown(value)})."
+        f"Conflict: something else is already stored under this key (received {shown(value)}). "
+        "Send the stored value, or give this item its own id, index or chunk."
     )
     return Refused(field, message)
 

@@ -306,3 +306,17 @@ def test_an_id_with_a_line_break_reads_back(api, id):
     assert api.get(f"/calls/{quote(id)}").json()["id"] == id
     api.post("/documents", {"id": f"{id}c", "content": "Hi."})
     assert api.get(f"/documents/{quote(id)}c").json()["content"] == "Hi."
+
+
+@pytest.mark.parametrize(
+    ("change", "received"),
+    [
+        ({"started_at": "2026-12-01T10:00:05Z"}, "'2026-12-01T10:00:05+00:00'"),
+        ({"metadata": {"language": {"en": [True, None]}}}, '{"en": [true, null]}'),
+        ({"turns": [said(index=0)]}, "'agent'"),
+    ],
+)
+def test_a_conflict_shows_the_value_as_a_sender_writes_it(api, change, received):
+    store(FULL)
+    [error] = api.post("/calls", FULL | change).json()["errors"]
+    assert f"(received {received})" in error["message"]

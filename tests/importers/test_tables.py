@@ -315,3 +315,50 @@ def test_a_text_merged_over_the_rows_of_two_reviewers_is_one_turn(ingest):
     assert ingest({"a.xlsx": content}, "--agent=a", "--started-at=2026-12-01")["errors"] == []
     turns = Turn.objects.order_by("index")
     assert [(turn.index, turn.labels.count()) for turn in turns] == [(0, 2), (1, 0)]
+
+
+TIMED = [
+    ["call", "agent", "started_at", "role", "text", "turn"],
+    ["c", "a", "2026-12-20 10:00:00", "caller", "Hi", 0],
+    ["c", "a", "2026-12-20T11:00:05+01:00", "agent", "Hello", 1],
+]
+
+
+@pytest.mark.parametrize("rows", [TIMED, [TIMED[0], *TIMED[:0:-1]], [row[:-1] for row in TIMED]])
+def test_a_time_on_each_row_is_the_time_of_its_turn(ingest, api, rows):
+    assert ingest({"a.csv": table(rows)})["errors"] == []
+    read = api.get("/calls/c").json()
+    assert read["started_at"] == "2026-12-20T10:00:00Z"
+    assert [(t["text"], t["offset_ms"]) for t in read["turns"]] == [("Hi", 0), ("Hello", 5000)]
+
+
+@pytest.mark.parametrize("time", [TIMED[2][2], ""])
+def test_a_refused_row_takes_the_start_of_its_call_along(ingest, tmp_path, time):
+    ingest({"a.csv": table([*TIMED[:2], ["c", "", time, "nobody", "Hello", 1]])})
+    mended = (tmp_path / "a.refused.csv").read_text().replace('"nobody"', "agent")
+    assert ingest({"b.csv": mended})["stored"] == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (table(row[:-1] for row in [TIMED[0], *TIMED[:0:-1]]), "Sort them by time"),
+        (table(TIMED).replace("20T", "22T"), "its own id"),
+    ],
+    ids=["newest first", "days apart"],
+)
+def test_times_that_leave_a_call_in_doubt_refuse_all_its_rows(ingest, content, words):
+    assert [words in error["message"] for error in ingest({"a.csv": content})["errors"]] == [1, 1]
+
+
+def test_a_row_of_no_known_call_or_shape_is_kept_as_it_came(ingest, tmp_path):
+    rows = [
+        "call,role,text,started_at",
+        "c,caller,Hi,2026-12-01",
+        "c,agent,One,two,2026-12-01",
+        ",agent,Three,2026-12-03",
+        ",agent,Four,2026-12-04",
+    ]
+    ingest({"a.csv": "\n".join(rows)}, "--agent=a")
+    refused = list(csv.reader(io.StringIO((tmp_path / "a.refused.csv").read_text())))
+    assert [",".join(row[2:]) for row in refused[1:]] == rows[2:]

@@ -2,12 +2,15 @@
 
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from detection_logs.importers.files import cells
+from detection_logs.importers.files.headers import Header
 from detection_logs.importers.files.options import Options
+from detection_logs.importers.files.timelines import Timeline
 from detection_logs.importers.platforms.base import filled
 from detection_logs.importers.transcript import Raw, decoded
 from detection_logs.writing import Refused
@@ -17,15 +20,16 @@ FREE_TEXT = ("call", "agent", "text", "quote", "note", "reason", "span", "correc
 
 @dataclass(slots=True)
 class Seen:
-    """What a call's earlier rows said, since people fill it in on the first row only."""
+    """What a call's other rows say, since people fill it in on the first row only."""
 
     agent: str
-    started_at: Any
+    times: Timeline | None = None
 
 
 class RowReader:
-    def __init__(self, options: Options, date_order: str, *, has_turns: bool) -> None:
-        self.options, self.has_turns = options, has_turns
+    def __init__(self, options: Options, date_order: str, header: Header) -> None:
+        self.options, self.has_turns = options, header.has_turns
+        self.numbered = "turn" in header.places
         self.calls: dict[str, Seen] = {}
         self.readers: dict[str, Callable[[str], Any]] = {
             "call": cells.identifier,
@@ -44,6 +48,22 @@ class RowReader:
         ):
             self.readers |= dict.fromkeys(names, reader)
 
+    def note_time(self, texts: dict[str, str]) -> None:
+        """Every row comes here before any is read, since a call's earliest may be its last."""
+        with suppress(ValueError):
+            moment = self.readers["started_at"](texts["started_at"])
+            seen = self._seen(texts["call"])
+            seen.times = seen.times or Timeline(moment, moment)
+            seen.times.add(moment)
+
+    def shared_cells(self, texts: dict[str, str], refused: Refused | None) -> dict[str, str]:
+        """What a row takes from its call. Nothing, if its call or its time is in doubt."""
+        if not texts["call"] or (refused and refused.field in ("call", "started_at")):
+            return {}
+        seen = self._seen(texts["call"])
+        start = seen.times and str(seen.times.start)
+        return filled(agent=texts.get("agent") or seen.agent, started_at=start)
+
     def read(self, texts: dict[str, str]) -> Raw | None:
         """None for a row of a QA sheet that nobody has filled in."""
         if not (key := texts.get("call")):
@@ -55,14 +75,29 @@ class RowReader:
         }
         verdict, label = _verdict(row), self._label(row)
         if self.has_turns:
-            seen = self.calls.setdefault(key, Seen(self.options.agent, self.options.started_at))
-            return _piece_of_call(row, seen, verdict, label)
+            seen = self._seen(key)
+            seen.agent = row.get("agent", seen.agent)
+            return _piece_of_call(
+                row | {"agent": seen.agent} | self._times(row, seen), verdict, label
+            )
         where = _picked(row, "call", "turn")
         if label:
             return label | where | _picked(row, "quote")
         return verdict and verdict | where | filled(
             text=None if "turn" in row else row.get("quote")
         )
+
+    def _seen(self, key: str) -> Seen:
+        return self.calls.setdefault(key, Seen(self.options.agent))
+
+    def _times(self, row: Raw, seen: Seen) -> Raw:
+        if not seen.times:
+            return {"started_at": self.options.started_at}
+        seen.times.check(numbered=self.numbered)
+        if "started_at" in row and "offset_ms" not in row:
+            offset = filled(offset_ms=seen.times.offset_ms(row["started_at"]))
+            return {"started_at": seen.times.start, **offset}
+        return {"started_at": seen.times.start}
 
     def _is_nothing(self, text: str) -> bool:
         return text.casefold() in cells.NOTHING and cells.plain(text) not in self.options.value
@@ -94,11 +129,9 @@ def _verdict(row: Raw) -> Raw | None:
     return _picked(row, "detector", "hallucination", *own, *shared)
 
 
-def _piece_of_call(row: Raw, seen: Seen, verdict: Raw | None, label: Raw | None) -> Raw:
-    seen.agent = row.get("agent", seen.agent)
-    seen.started_at = row.get("started_at", seen.started_at)
+def _piece_of_call(row: Raw, verdict: Raw | None, label: Raw | None) -> Raw:
     for name in ("agent", "started_at"):
-        if not getattr(seen, name):
+        if not row[name]:
             raise Refused(name, "This cell is empty, and no earlier row of the call gave it.")
     if "role" not in row:
         raise Refused("role", "This cell is empty. It should be caller, agent or tool.")
@@ -113,7 +146,7 @@ def _piece_of_call(row: Raw, seen: Seen, verdict: Raw | None, label: Raw | None)
         **_picked(row, "role", "arguments", "offset_ms"),
     }
     call = _picked(row, "prompt", "prompt_version", "checked_by", "recording_url", "variables")
-    call |= {"id": row["call"], "agent": seen.agent, "started_at": seen.started_at}
+    call |= {"id": row["call"], **_picked(row, "agent", "started_at")}
     return call | {"turns": [turn]}
 
 

@@ -52,11 +52,12 @@ def _entries(header: Header, sheet: str, options: Options, note: Note) -> Iterat
     if unread := [name for name in header.unread if name != PROBLEM_COLUMN]:
         note(f"Columns that were not read: {', '.join(unread)[:500]}.")
     order = options.date_order or _date_order(header)
-    reader = RowReader(options, order, has_turns=header.has_turns)
+    reader = RowReader(options, order, header)
+    if header.has_turns and "started_at" in header.places:
+        for row in _body(header):
+            reader.note_time(_texts(header, row))
     rows_of_call: Counter[str] = Counter()
     for row in _body(header):
-        if PROBLEM_COLUMN in names:  # Our own file of refused rows, with its formulas disarmed.
-            row.cells[:] = [cell[1:] if inert(cell[1:]) == cell else cell for cell in row.cells]
         entry = Entry(row.number, row.cells, header=names, sheet=sheet)
         texts = _texts(header, row)
         if header.has_turns and "turn" not in texts:
@@ -64,7 +65,6 @@ def _entries(header: Header, sheet: str, options: Options, note: Note) -> Iterat
             key, same_turn = texts["call"], header.places["text"][0] in row.continued
             rows_of_call[key] += not (same_turn and rows_of_call[key])
             texts["turn"] = str(options.first_turn + rows_of_call[key] - 1)
-            entry.header, entry.source = ["turn", *names], [texts["turn"], *row.cells]
         try:
             require_decoded("".join(row.cells), options.encoding)
             if row.problem:
@@ -76,7 +76,21 @@ def _entries(header: Header, sheet: str, options: Options, note: Note) -> Iterat
             entry.item = reader.read(texts)
         except Refused as refused:
             entry.refused = refused
+        if header.has_turns:
+            _make_whole(
+                entry, row, header, reader.shared_cells(texts, entry.refused), texts["turn"]
+            )
         yield entry
+
+
+def _make_whole(entry: Entry, row: Row, header: Header, shared: dict[str, str], turn: str) -> None:
+    """If the row is refused, it is imported again without the rest of its call."""
+    if not row.problem and not any(row.cells[len(header.row.cells) :]):
+        for name, (at,) in header.places.items():
+            if name in shared and at < len(row.cells):
+                row.cells[at] = shared[name]
+    if "turn" not in header.places:
+        entry.header, entry.source = ["turn", *entry.header], [turn, *row.cells]
 
 
 def _body(header: Header) -> Iterator[Row]:
@@ -85,6 +99,8 @@ def _body(header: Header) -> Iterator[Row]:
     for row in header.grid():
         shown = [cell.strip().lstrip("\ufeff") for cell in row.cells]
         if row.number > header.row.number and any(shown) and shown != names:
+            if PROBLEM_COLUMN in names:  # Our own file of refused rows, with its formulas disarmed.
+                row.cells[:] = [cell[1:] if inert(cell[1:]) == cell else cell for cell in row.cells]
             yield row
 
 
