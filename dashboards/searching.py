@@ -16,6 +16,8 @@ from grounding.schema import Claim, Type
 from qa.models import Judgement
 from qa.slices import Slice
 
+PHRASE = re.compile(r'["“]([^"“”]+)["”]')
+NUMBER = re.compile(r"(?<![\w.,])\d++(?:[.,]\d+)*+(?!\w)")
 FLAGS = {
     "flagged": ("Flagged", FLAGGED),
     "blocked": ("Flagged, blocked", [State.BLOCKED]),
@@ -80,8 +82,9 @@ def matching_turns(part: Slice, wanted: dict[str, Any]) -> QuerySet[Turn]:
     turns = Turn.objects.filter(part.q(), day__isnull=False)
     if words := wanted["words"]:
         turns = turns.filter(sql.says(words)) if re.search(r"\w", words) else turns.none()
-        for phrase in re.findall(r'["“]([^"“”]+)["”]', words):
-            turns = turns.filter(text__icontains=phrase)
+        # The index of words knows no order, and takes 10,000 for two words.
+        for phrase in PHRASE.findall(words) + NUMBER.findall(words):
+            turns = turns.filter(text__iregex=_whole(phrase.strip()))
     if wanted["label"]:
         turns = turns.filter(LABELS[wanted["label"]][1])
     if wanted["position"]:
@@ -94,6 +97,20 @@ def matching_turns(part: Slice, wanted: dict[str, Any]) -> QuerySet[Turn]:
     if labels := {name: wanted[name] for name in ("reviewer", "source") if wanted[name]}:
         turns = turns.filter(pk__in=Label.objects.filter(**labels, withdrawn=False).values("turn"))
     return turns.filter(*_flag(wanted), *_kinds(wanted))
+
+
+def _whole(phrase: str) -> str:
+    """A pattern that both databases read alike: the phrase, and no longer word or number."""
+    pattern = r"\s+".join(map(re.escape, phrase.split()))
+    for edge, guarded in (
+        (r"^\w", r"(?<!\w){}"),
+        (r"^\d", r"(?<!\d[.,]){}"),
+        (r"\w$", r"{}(?!\w)"),
+        (r"\d$", r"{}(?![.,]\d)"),
+    ):
+        if re.search(edge, phrase):
+            pattern = guarded.format(pattern)
+    return pattern
 
 
 def _flag(wanted: dict[str, Any]) -> list[Any]:

@@ -187,3 +187,27 @@ def test_one_day_is_drawn_as_a_day_and_no_sample_as_no_chart(browse):
     page = browse("olu", url("overview") + "?since=2026-12-01&until=2026-12-01")
     expect(page.locator(".xtick").nth(1)).to_contain_text("Dec 1")
     expect(page.locator(".plot")).to_have_count(1)
+
+
+@pytest.mark.parametrize(
+    ("words", "calls"),
+    [
+        ('"$10"', "ab"),
+        ("$10", "ab"),
+        ('"$10,000"', "c"),
+        ('"550"', ""),
+        ('"is $10"', "ab"),
+        ('"fee is" fee', "b"),
+        ('"(a+b)"', "e"),
+    ],
+)
+def test_a_phrase_or_an_amount_matches_whole(login, words, calls):
+    texts = {
+        "a": "It is $10.",
+        "b": "The FEE is\n$10, once.",
+        "c": "It is $10,000 or $10,550.",
+        "d": "Coffee is $10.50, or $100 with no fee.",
+        "e": "Take (a+b) twice.",
+    }
+    store(*(call(key, said(text)) for key, text in texts.items()))
+    assert "".join(sorted(row["Call"] for row in found(login("olu"), words=words))) == calls
