@@ -6,14 +6,14 @@ from datetime import date
 from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Max, Min, QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
 from dashboards.blocks import Block, Cell, Point, Summary, Table
 from dashboards.filters import Scene
 from dashboards.searching import matching_turns
-from detection_logs.models import State, Turn
+from detection_logs.models import DailyCount, State, Turn
 
 PER_PAGE = 50
 MAX_LISTED = 1000
@@ -29,6 +29,9 @@ NARROW = ("words", "label", "type", "claim", "metadata", "reviewer", "source")
 def blocks(scene: Scene) -> Iterator[Block]:
     found = sorted(_find(scene), reverse=True)
     page = scene.options["page"] or 1
+    search = {name: value for name, value in scene.options.items() if name != "page"}
+    if scene.options["words"] or not found:
+        yield from _all_dates(scene, search)
     ids = [pk for _, pk in found[(page - 1) * PER_PAGE : min(page * PER_PAGE, MAX_LISTED)]]
     rows = [
         [
@@ -48,13 +51,20 @@ def blocks(scene: Scene) -> Iterator[Block]:
         ["Call", "Started", "The agent said", "Detector", "Reviewers"],
         rows,
         note,
-        "No turn matches. Words must be whole; put a phrase in double quotes.",
+        "No turn matches in these dates. Words must be whole; put a phrase in double quotes.",
     )
     if page * PER_PAGE < min(len(found), MAX_LISTED):
-        search = {name: value for name, value in scene.options.items() if name != "page"}
         yield Summary(
             "", [Point(f"Page {page}.", scene.turns(**search, page=page + 1), "Next page")]
         )
+
+
+def _all_dates(scene: Scene, search: dict[str, Any]) -> Iterator[Summary]:
+    counts = DailyCount.objects.filter(scene.narrowed(since=None, until=None).q(), count__gt=0)
+    days = counts.aggregate(since=Min("day"), until=Max("day"))
+    if days["since"] and (days["since"] < scene.since or days["until"] > scene.until):
+        text = f"Only {scene.since:%-d %b %Y} to {scene.until:%-d %b %Y} was searched."
+        yield Summary("", [Point(text, scene.turns(**search, **days), "Search all dates", "warn")])
 
 
 def _find(scene: Scene) -> list[tuple[date | None, int]]:

@@ -211,3 +211,14 @@ def test_a_phrase_or_an_amount_matches_whole(login, words, calls):
     }
     store(*(call(key, said(text)) for key, text in texts.items()))
     assert "".join(sorted(row["Call"] for row in found(login("olu"), words=words))) == calls
+
+
+def test_a_search_says_when_other_dates_were_not_searched(login):
+    store(call("old", said("A shuttle."), started_at="2025-01-05"), call("new", said("Hello.")))
+    client = login("olu")
+    query = {"words": "shuttle", "until": "2026-12-01"}
+    notice, table = client.get(url("search"), query).context["blocks"]
+    [point] = notice.points
+    assert (point.text, table.rows) == ("Only 30 Sep 2026 to 1 Dec 2026 was searched.", [])
+    [table] = client.get(point.link).context["blocks"]
+    assert [row[0].text for row in table.rows] == ["old"]
