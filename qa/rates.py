@@ -80,6 +80,16 @@ class Report:
     declared: bool
     notes: tuple[str, ...] = ()
 
+    @property
+    def divisor(self) -> str:
+        """The turns that the rates describe."""
+        if not self.uncovered or self.basis == Basis.NONE:
+            return f"{self.turns:,} checked turns"
+        return (
+            f"{self.turns - self.uncovered:,} checked turns, without {self.uncovered:,} that are "
+            "in no started queue"
+        )
+
     def as_json(self) -> dict[str, Any]:
         document = asdict(self)
         rates = document.pop("rates")

@@ -90,7 +90,7 @@ def _rates(
         "True rates",
         ["", "True rate", "As reviewed", *(["Simulated truth"] if truth else [])],
         rows,
-        f"{report.turns:,} checked turns and {report.unchecked:,} unchecked. "
+        f"Rates of {report.divisor}. Unchecked: {report.unchecked:,}. "
         f"As reviewed: {report.as_reviewed}.",
         wide=False,
     )

@@ -70,6 +70,8 @@ def _this_week(scene: Scene, weeks: dict[date, Evidence]) -> Summary:
             f"Callers heard a false statement, uncorrected, in {percent(heard.estimate)} of "
             f"checked turns ({interval(heard)}). "
         )
+        if uncovered := now.checked - now.population.turns:
+            text += f"That leaves out {uncovered:,} in no started queue. "
         tone, comparison = _compare(heard, heard_before)
         turns = scene.turns(since=since, flag="heard", label="hallucination")
         points = [Point(text + comparison, turns, "See examples", tone)]
@@ -121,7 +123,8 @@ def _attention(scene: Scene) -> Summary:
 
 
 def _tiles(scene: Scene, evidence: Evidence) -> Tiles:
-    rates, truth = live_report(evidence).rates, simulated_truth(scene.part, evidence)
+    report, truth = live_report(evidence), simulated_truth(scene.part, evidence)
+    rates = report.rates
     tiles = []
     for title, name, rate, flag in (
         ("Hallucinated", "prevalence", rates.prevalence, ""),
@@ -129,7 +132,7 @@ def _tiles(scene: Scene, evidence: Evidence) -> Tiles:
         ("Corrected aloud", "corrected", _caught(evidence, State.CORRECTED), "corrected"),
         ("Heard uncorrected", "heard_uncorrected", rates.heard_uncorrected, "heard"),
     ):
-        note = f"of {evidence.checked:,} checked turns"
+        note = f"of {report.divisor}"
         if truth:
             note += f". Simulated truth: {percent(truth[name])}"
         tiles.append(
@@ -139,7 +142,7 @@ def _tiles(scene: Scene, evidence: Evidence) -> Tiles:
 
 
 def _caught(evidence: Evidence, state: State) -> Rate:
-    """Of all checked turns, the true flags with this outcome."""
+    """Of the turns that the rates cover, the true flags with this outcome."""
     if evidence.basis == Basis.NONE:
         return UNKNOWN
     stratum, within = evidence.stratum(state), evidence.mask(lambda row: row.state == state)
@@ -215,4 +218,5 @@ def _agents(scene: Scene, changed: list[Change]) -> Table:
         )
     header = ["Agent", "Checked turns", "Flagged", "Hallucinated", "Heard uncorrected"]
     rows.sort(key=lambda row: row[0].text)
-    return Table("By agent", [*header, "Latest change"], rows, "Shares of checked turns.")
+    note = "Shares of checked turns. The last two leave out those in no started queue."
+    return Table("By agent", [*header, "Latest change"], rows, note)

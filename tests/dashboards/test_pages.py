@@ -222,3 +222,17 @@ def test_a_search_says_when_other_dates_were_not_searched(login):
     assert (point.text, table.rows) == ("Only 30 Sep 2026 to 1 Dec 2026 was searched.", [])
     [table] = client.get(point.link).context["blocks"]
     assert [row[0].text for row in table.rows] == ["old"]
+
+
+def test_a_rate_is_not_said_to_cover_turns_in_no_started_queue(login):
+    store(*(call(f"c{n}", said("Yes.", verdict(), label())) for n in range(12)))
+    draw(10)
+    blocked = said("No.", verdict(True, outcome="blocked"), label(True))
+    store(call("late", blocked, said("Bye.", verdict())))
+    client = login("olu")
+    week, _, tiles, *_ = client.get(url("overview")).context["blocks"]
+    tile = tiles.tiles[1]
+    assert (tile.cell.text, tile.cell.aside) == ("0.0%", "exact")
+    assert tile.note == "of 12 checked turns, without 2 that are in no started queue"
+    assert "leaves out 2" in week.points[0].text
+    assert tile.note in client.get(url("detector")).text
