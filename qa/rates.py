@@ -151,7 +151,7 @@ def shadow_report(everything: Evidence, detector: Detector) -> Report:
     report = live_report(evidence)
     says = evidence.mask(lambda row: opinions[row.turn_id].flagged)
     pairs = ((r.hallucination, opinions[r.turn_id].flagged) for r in evidence.reviewed if r.state)
-    report = replace(report, as_reviewed=Confusion.of(pairs), flagged=0, notes=())
+    report = replace(report, as_reviewed=Confusion.of(pairs), notes=())
     pooled = calibrate(evidence.sample, evidence.population)
     if pooled and report.basis != Basis.NONE:
         rates = replace(
@@ -161,8 +161,14 @@ def shadow_report(everything: Evidence, detector: Detector) -> Report:
         )
         report = replace(report, rates=rates, flagged=round(pooled[0].weight[says].sum()))
     else:
-        report = replace(report, rates=Rates(), basis=Basis.NONE)
-    notes = [f"{detector} ran in shadow. Its number of flags is estimated from the reviewed turns."]
+        known = sum(opinions[row.turn_id].flagged for row in evidence.reviewed if row.state)
+        report = replace(report, rates=Rates(), basis=Basis.NONE, flagged=known)
+    how = (
+        "counted on the reviewed turns alone"
+        if report.basis == Basis.NONE
+        else "estimated from the reviewed turns"
+    )
+    notes = [f"{detector} is not the live detector of these turns. Its flags are {how}."]
     if lacking:
         notes.append(
             f"It has not judged {len(lacking):,} sampled turns, so their queues are left out. "

@@ -138,7 +138,7 @@ def _versions(scene: Scene, everything: Evidence) -> Table:
         rows.append(
             [
                 Cell(detector.name, link("detector", scene.narrowed(detector=detector))),
-                Cell("Shadow" if shadow else "Live"),
+                Cell(("Shadow" if latencies[pk, True] else "Not live") if shadow else "Live"),
                 count_cell(report.sampled, turns),
                 *rates,
                 _latency(times, 0.5),

@@ -28,7 +28,7 @@ def detect(
     budget: int | None = None,
 ) -> dict[str, Any]:
     from detection_logs.judging import detect as judging
-    from detection_logs.judging.going_live import go_live
+    from detection_logs.judging.going_live import displaced_by, go_live
 
     turns = judging.judgeable_turns()
     if agent:
@@ -50,7 +50,12 @@ def detect(
     if result.not_judged and not result.judged:
         raise JobError(f"No turn could be judged. {' '.join(result.not_judged)}")
     without = list(getattr(judge, "without", []))
-    return result.as_json() | {"shadow": shadow, "made_live": made_live, "without": without}
+    return result.as_json() | {
+        "shadow": shadow,
+        "made_live": made_live,
+        "displaced": [] if shadow else displaced_by(judge.name, turns),
+        "without": without,
+    }
 
 
 @job("judge_new_calls", "Judge new calls", long=True, cron="*/10 * * * *")

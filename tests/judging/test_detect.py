@@ -1,5 +1,5 @@
 import json
-from datetime import timedelta
+from datetime import datetime, timedelta
 from io import StringIO
 
 import pytest
@@ -11,6 +11,7 @@ from detection_logs.judging.contexts import context_of
 from detection_logs.judging.llm import DatabaseStore
 from detection_logs.judging.models import LlmReply, LlmUsage
 from detection_logs.models import Agent, Call, DailyCount, Detector, State, Turn, Verdict
+from detection_logs.recount import set_default_detector
 from detection_logs.signals import calls_erased
 from detection_logs.writing import write_raw
 from grounding.llm import Request
@@ -222,3 +223,21 @@ def test_ops_can_see_what_the_llm_cost(llm, login):
     store("call", WRONG)
     detect("llm")
     assert "scripted" in login("olu").get(reverse("admin:judging_llmusage_changelist")).text
+
+
+def test_it_says_which_live_detector_it_displaced_and_how_to_undo_that(api):
+    theirs = {"verdicts": [{"detector": "theirs", "hallucination": True}]}
+    store("a", WRONG, turn=theirs | {"labels": [{"reviewer": "ana", "hallucination": True}]})
+    store("b", RIGHT, turn=theirs)
+    store("named", RIGHT, turn=theirs, checked_by="theirs")
+    store("unchecked", RIGHT)
+    assert detect("facts", "--shadow")["displaced"] == []
+    call_command("detect", "--detector", "facts", stdout=(out := StringIO()), stderr=StringIO())
+    assert "in place of theirs on 2 turns of benefits" in out.getvalue()
+    [displaced] = detect("facts")["displaced"]
+    assert f"add theirs as a default detector since {displaced['since']}" in out.getvalue()
+
+    since = timezone.make_aware(datetime.fromisoformat(displaced["since"]))
+    set_default_detector(Agent.objects.get(), Detector.objects.get(name="theirs"), since)
+    assert api.get("/rates", {"detector": "theirs"}).json()["turns"] == 3
+    assert detect("facts")["displaced"] == []

@@ -133,3 +133,14 @@ def test_a_shadow_with_no_live_detector_is_measured_by_a_census(api):
         store(call(key, asked(), said("No.", verdict(flags, shadow=True), label(True))))
     rates = api.get("/rates", {"detector": "judge@1"}).json()
     assert (rates["basis"], rates["flagged"], rates["recall"]["estimate"]) == ("census", 1, 0.5)
+
+
+def test_a_displaced_detector_is_no_shadow_and_its_known_flags_are_counted(api, login):
+    opinions = verdict(False, "facts@1"), verdict(True, "theirs"), label(True)
+    store(call("a", said("No.", *opinions)), call("b", said("Yes.", opinions[0])))
+    rates = api.get("/rates", {"detector": "theirs"}).json()
+    assert (rates["basis"], rates["flagged"], rates["as_reviewed"]["tp"]) == ("none", 1, 1)
+    assert "shadow" not in str(rates["notes"])
+    blocks = login("olu").get("/admin/dashboard/detector/").context["blocks"]
+    [table] = [block for block in blocks if block.title == "Detectors side by side"]
+    assert [row[1].text for row in table.rows] == ["Live", "Not live"]

@@ -55,6 +55,14 @@ class Command(BaseCommand):
         )
         if result["made_live"]:
             self.stdout.write(f"Its shadow verdicts on {result['made_live']:,} turns are now live.")
+        for each in result["displaced"]:
+            self.stdout.write(
+                "It is live in place of {detector} on {turns:,} turns of {agent}. To undo that, "
+                "open the agent under Agents, and add {detector} as a default detector since "
+                "{since} 00:00.".format(**each)
+            )
+        if result["displaced"]:
+            self.stdout.write("With --shadow, a run displaces no detector.")
         for missing in result["without"]:
             self.stdout.write(f"It ran without {missing}")
         for reason, count in result["reasons"].items():
