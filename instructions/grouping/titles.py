@@ -38,7 +38,8 @@ def title_of(mistakes: Sequence[Mistake]) -> Title:
     if type != Type.FABRICATION:
         fault = WRONG.get(claim, fault)
     example = typical(sample)
-    quote = _without_personal_data(" ".join((example.span or example.sentence).split()))
+    texts = (_without_personal_data(" ".join(x.split())) for x in (example.span, example.sentence))
+    quote = next((text for text in texts if re.search(r"\w", text)), "")
     if len(quote) > MAX_QUOTE:
         quote = f"{quote[:MAX_QUOTE].rpartition(' ')[0] or quote[:MAX_QUOTE]}…"
     topic = topic_of(sample)

@@ -10,6 +10,7 @@ from grounding.embeddings import load_embedder
 from instructions import patterns
 from instructions.grouping import clustering
 from instructions.grouping.mistakes import Mistake
+from instructions.grouping.titles import title_of
 from instructions.models import Pattern, Rewrite
 from tests.cast import label, store, verdict
 from tests.instructions.hotel import REFUND, clean, exchange, slips, suggest
@@ -129,3 +130,16 @@ def test_a_flood_of_equal_turns_is_one_group_and_empty_ones_are_none(text, group
     monkeypatch.setattr(clustering, "BLOCK", 100)
     found = clustering.group([Mistake(n, n, "", text) for n in range(500)], None)
     assert list(map(len, found)) == groups
+
+
+@pytest.mark.parametrize(
+    ("sentence", "title"),
+    [
+        ("Call 800-366-4484 about the scam.", "Invents: “Call … about the scam”"),
+        ("800-366-4484.", "Invents: scam"),
+    ],
+)
+def test_a_title_never_quotes_only_what_was_elided(sentence, title):
+    fields = {"span": "800-366-4484", "type": "fabrication"}
+    mistakes = [Mistake(n, n, "Is it a scam?", sentence, **fields) for n in range(3)]
+    assert title_of(mistakes).text == title
