@@ -7,7 +7,7 @@ from django.db.models import Count
 
 from detection_logs.models import Turn
 from grounding.llm import NotConfigured, Server
-from instructions.following import Tally, follow_up, trend
+from instructions.following import Tally, follow_up, surge, trend
 from instructions.gathering import CONFIRMED, UNREVIEWED, read_mistakes, turns_of
 from instructions.models import Pattern, Rewrite
 from instructions.reading import blamed_lines
@@ -34,6 +34,7 @@ def card(pattern: Pattern) -> dict[str, Any]:
             ("Flagged, not reviewed", pattern.unreviewed, _examples(pattern, confirmed=False)),
         ],
         "lines": blamed_lines(pattern),
+        "surge": _surge_in_words(pattern),
         "findings": _findings(pattern),
         "earlier": rewrites[1:],
         **(_rewrite(rewrites[0]) if rewrites else {}),
@@ -46,6 +47,15 @@ def frequency_in_words(pattern: Pattern) -> str:
         return ""
     rate = Rate(**pattern.frequency)
     return f"{percent(rate.estimate)} ({interval(rate)})"
+
+
+def _surge_in_words(pattern: Pattern) -> str:
+    if not (rise := surge(pattern, pattern.prompt)):
+        return ""
+    return (
+        f"It rose from {percent(rise.then.share)} of checked turns under {rise.previous} to "
+        f"{percent(rise.now.share)} under {pattern.prompt}. Other things may have changed then too."
+    )
 
 
 def _bars(weeks: Sequence[tuple[Any, Tally]]) -> list[dict[str, Any]]:

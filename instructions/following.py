@@ -59,6 +59,13 @@ class FollowUp:
         return self.after.rate.high < self.before.rate.low
 
 
+@dataclass(frozen=True)
+class Surge:
+    previous: Prompt
+    then: Tally
+    now: Tally
+
+
 def _checked(pattern: Pattern) -> QuerySet[DailyCount]:
     return DailyCount.objects.filter(agent_id=pattern.agent_id, state__gt=0, count__gt=0)
 
@@ -116,14 +123,14 @@ def reopen_if_back(pattern: Pattern) -> None:
         audit.record(audit.SCHEDULE, "reopened", pattern)
 
 
-def calmer_prompt(pattern: Pattern, prompt: Prompt | None) -> str:
-    """The text of the version before `prompt`, if the pattern was surely far rarer under it."""
-    if not prompt:
-        return ""
-    others = _checked(pattern).exclude(prompt_id__in=[0, prompt.pk]).order_by("-day")
-    earlier = Prompt.objects.filter(pk=others.values_list("prompt_id", flat=True).first() or 0)
-    if not (previous := earlier.first()):
-        return ""
-    then, now = (tally(pattern, Q(prompt_id=each.pk)) for each in (previous, prompt))
+def surge(pattern: Pattern, prompt: Prompt | None) -> Surge | None:
+    """If the pattern was surely far rarer under the version before `prompt`."""
+    days = _checked(pattern).order_by("day")
+    if not prompt or not (first := days.filter(prompt_id=prompt.pk).first()):
+        return None
+    last = days.filter(day__lte=first.day).exclude(prompt_id__in=[0, prompt.pk]).last()
+    if not last:
+        return None
+    then, now = (tally(pattern, Q(prompt_id=pk)) for pk in (last.prompt_id, prompt.pk))
     surged = now.share >= SURGE * then.share and now.rate.low > then.rate.high
-    return previous.text if surged else ""
+    return Surge(Prompt.objects.get(pk=last.prompt_id), then, now) if surged else None

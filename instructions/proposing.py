@@ -13,7 +13,7 @@ from detection_logs.models import Agent, Call, Prompt, Turn
 from grounding.llm import Budget, Client
 from instructions import material
 from instructions.erasure import hold
-from instructions.following import calmer_prompt
+from instructions.following import surge
 from instructions.gathering import mistakes_of
 from instructions.grouping.mistakes import Mistake
 from instructions.models import Pattern, Replay, Rewrite
@@ -54,7 +54,8 @@ def assign_blame(
     pattern: Pattern, prompt: Prompt | None, reader: Reader, mistakes: Sequence[Mistake]
 ) -> None:
     pattern.prompt = prompt
-    pattern.blame, pattern.blamed_lines = reader.blame(mistakes, calmer_prompt(pattern, prompt))
+    calmer_prompt = rise.previous.text if (rise := surge(pattern, prompt)) else ""
+    pattern.blame, pattern.blamed_lines = reader.blame(mistakes, calmer_prompt)
     pattern.save(update_fields=["prompt", "blame", "blamed_lines"])
 
 

@@ -44,6 +44,8 @@ class Kind(StrEnum):
     CONFLICT = "conflict"
     PRESSED = "pressed"
     """A line demands an answer where the agent has none, so it invents one."""
+    ADDED = "added"
+    """No line speaks of it, but it surged with the version that added these."""
     SILENT = "silent"
     UNKNOWN = "unknown"
 
@@ -75,9 +77,17 @@ class Reader:
             return Blame(Kind.PRESSED, [line])
         bar = RELATED_IF_REPORTED if reported == Type.INSTRUCTION_CONTRADICTION else RELATED
         related = [int(row) for row in np.argsort(-scores)[:6] if scores[row] >= bar]
+        new = [
+            n for n, text in enumerate(self._texts) if calmer_prompt and text not in calmer_prompt
+        ]
         if not related:
-            return Blame(Kind.SILENT)
-        if pair := self._conflict(related, sample, calmer_prompt):
+            new.sort(key=lambda row: (not URGES.search(self._texts[row]), -scores[row]))
+            return (
+                Blame(Kind.ADDED, [self._lines[row] for row in new[:3]])
+                if new
+                else Blame(Kind.SILENT)
+            )
+        if pair := self._conflict(related, sample, new):
             return Blame(Kind.CONFLICT, [self._lines[row] for row in pair])
         closest = [row for row in related if scores[row] >= NEARLY_AS_CLOSE * scores[related[0]]]
         return Blame(Kind.BROKEN, [self._lines[row] for row in closest[:3]])
@@ -102,7 +112,7 @@ class Reader:
         return None
 
     def _conflict(
-        self, related: list[int], sample: Sequence[Mistake], calmer_prompt: str
+        self, related: list[int], sample: Sequence[Mistake], new: list[int]
     ) -> tuple[int, int] | None:
         said = {fact for mistake in sample for fact in extract(mistake.span or mistake.sentence)}
         for kept in related:
@@ -110,9 +120,8 @@ class Reader:
                 if kept != followed and _opposed(self._texts[kept], self._texts[followed], said):
                     return kept, followed
         ban = next((row for row in related if FORBIDS.search(self._texts[row])), None)
-        if ban is None or not calmer_prompt:
+        if ban is None:
             return None
-        new = [row for row, text in enumerate(self._texts) if text not in calmer_prompt]
         urging = [row for row in new if row != ban and URGES.search(self._texts[row])]
         return (ban, urging[0]) if len(urging) == 1 else None
 

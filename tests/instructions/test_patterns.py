@@ -7,13 +7,14 @@ from django.core.management import CommandError, call_command
 from benchmarks.planted_causes import TUNING, planted
 from detection_logs.privacy.erasing import remove_text
 from grounding.embeddings import load_embedder
-from instructions import patterns
+from instructions import following, patterns
 from instructions.grouping import clustering
 from instructions.grouping.mistakes import Mistake
 from instructions.grouping.titles import title_of
 from instructions.models import Pattern, Rewrite
+from instructions.reading import blamed_lines
 from tests.cast import label, store, verdict
-from tests.instructions.hotel import REFUND, clean, exchange, slips, suggest
+from tests.instructions.hotel import PROMPT, REFUND, clean, exchange, slips, suggest
 
 pytestmark = pytest.mark.django_db
 
@@ -143,3 +144,27 @@ def test_a_title_never_quotes_only_what_was_elided(sentence, title):
     fields = {"span": "800-366-4484", "type": "fabrication"}
     mistakes = [Mistake(n, n, "Is it a scam?", sentence, **fields) for n in range(3)]
     assert title_of(mistakes).text == title
+
+
+@pytest.mark.parametrize(
+    ("later", "blamed"),
+    [(f"{PROMPT}\nSound upbeat at all times.", ["Sound upbeat at all times."]), (PROMPT[:-22], [])],
+    ids=["a line added", "a line removed"],
+)
+def test_a_pattern_that_surged_with_a_version_says_so(login, later, blamed):
+    clean("c", 99)
+    slips("old", 1)
+    slips("new", 10, version="v8", prompt=later, day=2)
+    clean("d", 10, version="v8", prompt=later, day=2)
+    [pattern] = suggest()
+    assert pattern.blame == ("added" if blamed else "silent")
+    assert [line["text"] for line in blamed_lines(pattern)] == blamed
+    page = login("admin").get(pattern.get_absolute_url()).text
+    assert "from 1.0% of checked turns under v7 to 50.0% under v8" in page
+
+
+def test_a_later_version_is_not_taken_for_the_one_before():
+    slips("old", 10)
+    clean("c", 99, version="v8", day=2)
+    [pattern] = suggest()
+    assert following.surge(pattern, pattern.agent.prompts.get(version="v7")) is None
