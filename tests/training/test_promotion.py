@@ -150,3 +150,13 @@ def test_a_lead_downloads_promotes_and_rolls_back_in_the_browser(browse, login):
     page.get_by_role("button", name="Roll back").click()
     page.get_by_text("judge@1 is now the default of benefits").wait_for()
     assert "judge@1 → new@1" in page.inner_text(".ms")
+
+
+def test_the_incumbent_is_that_of_the_agents_that_the_challenger_judged(db):
+    elsewhere = {"agent": "hotel", "started_at": "2026-12-09"}
+    store(*shadowed("same", 3, False, False), copay_call("h", verdict(False, "own"), **elsewhere))
+    assert run("compare", "new@1")["turns"] == 3
+    store(verdict(False, "new@1", shadow=True, call="h", turn=2))
+    with pytest.raises(CommandError, match=r"judge@1, own.*--agent"):
+        run("compare", "new@1")
+    assert run("compare", "new@1", "--agent", "hotel")["turns"] == 1

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Q, Sum
 from django.utils import timezone
 
-from detection_logs.models import Agent, DailyCount, Detector
+from detection_logs.models import Agent, DailyCount, Detector, VerdictCount
 from detection_logs.recount import set_default_detector
 from jobs import audit
 from jobs.kinds import JobError
@@ -18,15 +18,38 @@ from training.models import Comparison, Promotion
 BUILT_IN = ("facts", "local")
 
 
-def incumbent_of(agent: Agent | None) -> Detector:
+def incumbent_of(agent: Agent) -> Detector:
     """The agent's default, or else the detector that checked most turns on the latest day."""
-    if agent and (default := agent.defaults.filter(since__lte=timezone.now()).last()):
+    if default := agent.defaults.filter(since__lte=timezone.now()).last():
         return default.detector
     counts = DailyCount.objects.filter(Slice(agent).q(), count__gt=0).exclude(detector_id=0)
     busiest = counts.values_list("detector_id", "day").annotate(turns=Sum("count"))
     if not (found := busiest.order_by("-day", "-turns", "detector_id").first()):
-        raise JobError(f"No detector is live for {agent or 'any agent'}.")
+        raise JobError(f"No detector is live for {agent}.")
     return Detector.objects.get(pk=found[0])
+
+
+def rival_of(challenger: Detector, chosen: Agent | None) -> Detector:
+    """The one incumbent of the agents whose turns the challenger has judged."""
+    if chosen:
+        return incumbent_of(chosen)
+    judged = VerdictCount.objects.filter(detector_id=challenger.pk, count__gt=0)
+    incumbents = set()
+    for agent in Agent.objects.filter(pk__in=judged.values("agent_id")):
+        with suppress(JobError):
+            incumbents.add(incumbent_of(agent))
+    if not incumbents:
+        raise JobError(
+            f"{challenger} has no verdicts for an agent with a live detector. "
+            "Run it in shadow first."
+        )
+    rivals = incumbents - {challenger} or incumbents
+    if len(rivals) > 1:
+        raise JobError(
+            f"The agents that {challenger} judged have different live detectors: "
+            f"{', '.join(sorted(map(str, rivals)))}. Choose with --agent or --against."
+        )
+    return rivals.pop()
 
 
 def latest_comparison(challenger: Detector, agent: Agent) -> Comparison:

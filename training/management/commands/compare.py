@@ -6,7 +6,7 @@ from django.core.management.base import CommandError
 
 from jobs.commands import Command as BaseCommand
 from training.comparing.beginning import begin
-from training.comparing.promotion import incumbent_of
+from training.comparing.promotion import rival_of
 from training.comparing.standing import Standing, standing_of
 from training.comparing.stats import Limits
 from training.management.options import detector_named, slice_named
@@ -56,7 +56,7 @@ class Command(BaseCommand):
         """The latest that fits what was given, or else a new one."""
         part = slice_named(given["agent"], given["since"], given["until"])
         challenger = detector_named(given["challenger"])
-        incumbent = detector_named(against) if against else incumbent_of(part.agent)
+        incumbent = detector_named(against) if against else rival_of(challenger, part.agent)
         names = ("since", "until", "missed_limit", "false_alarm_limit")
         terms = {name: given[name] for name in names if given[name] is not None}
         earlier = Comparison.objects.filter(
