@@ -2,10 +2,14 @@
 
 import argparse
 import json
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.audit_data import (
     CASES,
+    FITTED,
+    HELD_OUT,
     is_found,
     plant,
     quotes_both,
@@ -17,8 +21,6 @@ from detection_logs.documents.article import Article
 from knowledge.audit.engine import audit
 from knowledge.audit.findings import Finding, Kind, Level
 from knowledge.audit.memory import Memory
-
-TRADES = ("clinic", "car_hire", "software", "airline", "utility", "college")
 
 
 class Benchmark:
@@ -54,19 +56,28 @@ class Benchmark:
             print(f"      {document} {text[:200]}")
 
     def planted(self) -> None:
-        for name in ("planted_tuning", "planted_held_out"):
-            plants = read_rows(CASES / f"{name}.jsonl")
+        for path in sorted(CASES.glob("planted_*.jsonl")):
+            name, plants = path.stem, read_rows(path)
             found = self.find(plant(read_bank(self.data), plants))
             print(f"{name}: {sum(is_found(row, found) for row in plants)} of {len(plants)}")
 
-    def trades(self) -> None:
-        for name in TRADES:
-            articles, conflicts = read_trade(name)
-            found = self.find(articles)
-            hits = sum(any(quotes_both(f, conflict) for f in found) for conflict in conflicts)
-            false = [f for f in found if not any(quotes_both(f, c) for c in conflicts)]
-            print(f"{name}: {hits} of {len(conflicts)}, and {len(false)} false findings")
-            self.print(false)
+    def fitted(self) -> None:
+        self.trades("fitted", FITTED)
+
+    def held_out(self) -> None:
+        self.trades("held out", HELD_OUT)
+
+    def trades(self, side: str, names: Sequence[str]) -> None:
+        total, hits, false = 0, Counter[str](), Counter[str]()
+        for articles, conflicts in map(read_trade, names):
+            found, total = self.find(articles), total + len(conflicts)
+            for conflict in conflicts:
+                hits.update([f.level.value for f in found if quotes_both(f, conflict)][:1])
+            wrong = [f for f in found if not any(quotes_both(f, c) for c in conflicts)]
+            false.update(finding.level.value for finding in wrong)
+            self.print(wrong)
+        print(f"{len(names)} small knowledge bases, {side}: {hits.total()} of {total} {dict(hits)}")
+        print(f"  and {false.total()} false findings {dict(false)}")
 
     def wiki(self) -> None:
         """Each pair is a knowledge base of two documents under the article's title."""
@@ -84,7 +95,7 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["bank", "units", "planted", "trades", "wiki"]
+    parts = ["bank", "units", "planted", "fitted", "held_out", "wiki"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,13 @@ from knowledge.audit.findings import Finding
 
 CASES = Path(__file__).parent / "audit_cases"
 Row = dict[str, Any]
+FITTED_PLANTS = ("planted_plain_fitted", "planted_free_fitted")
+HELD_OUT = (
+    *("college", "furniture_shop", "holiday_park", "pharmacy"),
+    *("railway", "streaming", "utility", "vet_chain"),
+)
+"""The small knowledge bases that nothing was fitted on, and whose misses were not read."""
+FITTED = tuple(sorted({path.stem for path in CASES.glob("*.json")} - {*HELD_OUT}))
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -48,6 +56,12 @@ def is_found(row: Row, findings: Sequence[Finding]) -> bool:
     )
 
 
+def names_both(statements: Sequence[str], conflict: Sequence[str]) -> bool:
+    """Whether the statements are the conflict's two sides, and not one sentence twice."""
+    first, second = conflict
+    return any(first in one and second in other for one, other in permutations(statements, 2))
+
+
 def read_trade(name: str) -> tuple[list[Article], list[list[str]]]:
     """A small knowledge base, and for each of its conflicts a piece of both statements."""
     case = json.loads((CASES / f"{name}.json").read_text())
@@ -55,4 +69,4 @@ def read_trade(name: str) -> tuple[list[Article], list[list[str]]]:
 
 
 def quotes_both(finding: Finding, conflict: Sequence[str]) -> bool:
-    return all(any(piece in quote.text for quote in finding.quotes) for piece in conflict)
+    return names_both([quote.text for quote in finding.quotes], conflict)

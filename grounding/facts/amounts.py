@@ -25,7 +25,9 @@ NUMBER = re.compile(
     r"|grand(?![ -](?:total|prize|suite|piano|child|(?-i:[A-Z]))))\b)?",
     re.IGNORECASE,
 )
-_FILLER = "more|extra|additional|full|whole|consecutive|straight|clear"
+_FILLER = (
+    "more|extra|additional|full|whole|free|consecutive|straight|clear|(?:un)?(?:paid|used)|sick"
+)
 UNIT = re.compile(rf"\+?[ \u00a0\u2011-]?(?:(?:{_FILLER}) )?({_UNIT})(?![a-z\d])", re.IGNORECASE)
 TRAILING_FRACTION = re.compile(_FRACTION)
 CENTS = re.compile(r"(?:,? and|,)? (\d\d?) (?:cents?|pence)\b| (\d\d)(?=[.,!]?(?: a | per |$))")
@@ -33,13 +35,15 @@ SMALLER_PART = re.compile(r"(?:,? and|,)? ?(\d\d?) ?(?:minutes?|mins?|m)\b")
 OUT_OF = re.compile(r"(?: out of |/)(?:5|10)\b(?![/\d])(?: stars?)?")
 NOUN = re.compile(r"[ -]([a-z]{2,30})(?: ([a-z]{2,30}s)\b)?")
 IN_WORDS = re.compile(
-    r"(?:(?P<half>half an?|a half)|(?P<quarter>a quarter of an)|an?) "
+    r"(?:(?P<half>half an?|a half|(?<=every )half)|(?P<quarter>a quarter of an)"
+    r"|an?(?: full| whole)?) "
     rf"(?P<unit>hour|week|month|year)\b(?P<more>{_FRACTION})?",
     re.IGNORECASE,
 )
 # "A month" is a length of time after these words, and a rate after others: "$5 a month".
 BEFORE_A_LENGTH = re.compile(
-    r"\b(?:takes?|in|within|for|about|around|to|after|lasts?|is|than|over|under) $", re.IGNORECASE
+    r"\b(?:takes?|in|within|for|about|around|to|after|lasts?|is|ha(?:s|ve)|than|over|under) $",
+    re.IGNORECASE,
 )
 
 

@@ -92,6 +92,8 @@ def _verdict(said: Said, evidence: Evidence, trace: Trace) -> Judgement:
     if meant := likely_value(said, evidence):
         return _accusation(said, CONTRADICTED, _gives(meant))
     reason = f'Nothing that the agent could see gives "{said.fact.text}".'
+    if evidence.is_only_talk:
+        reason += " The call came with no prompt, tool result or document."
     return _accusation(said, UNSUPPORTED, reason, Type.FABRICATION)
 
 

@@ -105,6 +105,12 @@ class Evidence:
         """Whether a tool was called and its result is missing."""
         return any(turn.role == Role.TOOL and not turn.text for turn in self.context.turns)
 
+    @cached_property
+    def is_only_talk(self) -> bool:
+        context = self.context
+        given = context.prompt or context.passages or context.variables
+        return not given and all(turn.role != Role.TOOL for turn in context.turns)
+
     def mentions(self, signs: str) -> bool:
         return any(signs in each.signs for each in self.sources)
 

@@ -28,7 +28,8 @@ BEGINNING = re.compile(
     r"|(?P<code>[A-Za-z](?=[A-Za-z_.+-]{0,40}+[\d@]|[\w-]{0,40}+(?:\.[a-z]{2}|://)))"
     r"|(?P<currency>USD|EUR|GBP|CAD|AUD|CHF|INR|JPY)"
     rf"|(?i:(?P<day>{MONTH}|{'|'.join([*WEEKDAYS, *RELATIVE_DAYS])})"
-    r"|(?P<phrase>noon|midday|midnight|half|quarter|an? (?:hour|week|month|year|half|quarter))"
+    r"|(?P<phrase>noon|midday|midnight|half|quarter"
+    r"|an? (?:full |whole )?(?:hour|week|month|year|half|quarter))"
     rf"|(?P<nato>{NATO})\b))",
     re.ASCII,
 )

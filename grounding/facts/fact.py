@@ -11,7 +11,7 @@ class Kind(StrEnum):
     DURATION = "duration"
     """In the unit `second`, `business day` or `month`."""
     MEASURE = "measure"
-    """In the unit `metre`, `gram`, `litre`, `byte`, `square metre` or `degree`."""
+    """In `metre`, `gram`, `litre`, `byte`, `bit a second`, `square metre` or `degree`."""
     RATING = "rating"
     NUMBER = "number"
     """Any other number. The unit is the stem of the noun that it counts, or blank."""

@@ -43,7 +43,7 @@ _NAMES = {
     "inch|inches": Unit(Kind.MEASURE, "metre", 0.0254),
     "foot|feet|ft": Unit(Kind.MEASURE, "metre", 0.3048),
     "mile|mi": Unit(Kind.MEASURE, "metre", 1_609.344),
-    "square metre|square meter|sqm|sq m": Unit(Kind.MEASURE, "square metre"),
+    "square metre|square meter|sqm|sq m|m²": Unit(Kind.MEASURE, "square metre"),
     "square foot|square feet|sqft|sq ft": Unit(Kind.MEASURE, "square metre", 0.092903),
     "mg|milligram": Unit(Kind.MEASURE, "gram", 0.001),
     "gram": Unit(Kind.MEASURE, "gram"),
@@ -56,6 +56,8 @@ _NAMES = {
     "mb|megabyte": Unit(Kind.MEASURE, "byte", 1e6),
     "gb|gig|gigabyte": Unit(Kind.MEASURE, "byte", 1e9),
     "tb|terabyte": Unit(Kind.MEASURE, "byte", 1e12),
+    "mbps|megabit": Unit(Kind.MEASURE, "bit a second", 1e6),
+    "gbps|gigabit": Unit(Kind.MEASURE, "bit a second", 1e9),
     "degree|°|°c|°f": Unit(Kind.MEASURE, "degree"),
 }
 UNITS = {

@@ -13,7 +13,7 @@ from knowledge.audit.stance import read_stance, without_stance
 from knowledge.audit.statements import Statement
 from knowledge.audit.subjects import Name, Subjects
 from knowledge.audit.values import Value, read_values
-from knowledge.audit.vocabulary import BOUNDS, CONCEPTS, FEE, LIGHT_STEMS, OPPOSITES, PERIODS
+from knowledge.audit.vocabulary import BOUNDS, CONCEPTS, FEE, HOURS, LIGHT_STEMS, OPPOSITES, PERIODS
 
 WORDING = "wording"
 """The family of a statement with no value, which only NLI or the LLM can judge."""
@@ -28,6 +28,9 @@ CLAUSE_BREAK = re.compile(
     r"; |,? (?:and|but|while|whereas|plus|or|then) |, (?:with )?| \(| [—–] | (?:by|if|when|unless) "
 )
 OPENING, CLOSING = re.compile(r"(?: [a-z]+)? \("), re.compile(r"(?: [a-z]+)?\)")
+IN_ONE = re.compile(r"\b(?:in|any) one \w+$")
+TO = re.compile(r" ?[-–—] ?\d| (?:to|until|till) ")
+UNTIL = re.compile(r"(?:[\dm.] ?[-–—] ?|[\dm.] to |\b(?:until|till) )$", re.IGNORECASE)
 CONDITION = re.compile(
     r"\b(?:if|when|unless|once|until|after|provided|as long as|except|only|without|otherwise)\b"
 )
@@ -76,7 +79,9 @@ def read_claims(statement: Statement, subjects: Subjects, wording: bool) -> Iter
         return
     disputable = [value for value in values if _is_disputable(value, values, text)]
     if statement.is_heading:  # Its dates and bare numbers tell it from its neighbours.
-        disputable = [v for v in disputable if v.family not in (Kind.DATE, Kind.NUMBER)]
+        disputable = [
+            v for v in disputable if v.family != Kind.DATE and (v.family != Kind.NUMBER or v.unit)
+        ]
     for value in disputable:
         yield _claim(statement, subjects, text, value, values, _clause(text, value, disputable))
     if disputable or statement.is_heading or statement.text.endswith(":"):
@@ -92,8 +97,17 @@ def _is_disputable(value: Value, values: list[Value], text: str) -> bool:
     if value.family in NEVER_DISPUTED:
         return False
     if value.family == Kind.DATE:  # Beside a price, a date says when the price held.
-        return all(other.family in (Kind.DATE, Kind.WEEKDAY) for other in values)
+        others = [other for other in values if other is not value]
+        if _is_year(value) and any(other.family == Kind.DATE for other in others):
+            return False  # "Enrolment for 2026 ends on 15 December."
+        return all(other.family in CALENDAR for other in others)
+    if len(values) > 1 and IN_ONE.search(text, 0, value.end) and value.family == Kind.DURATION:
+        return False  # "Up to $500 in one day" gives a period.
     return value is values[-1] or ": " not in text[value.end :]  # "Over $100: $3.50"
+
+
+def _is_year(value: Value) -> bool:
+    return value.family == Kind.DATE and value.text.isdigit()
 
 
 def _clause(text: str, value: Value, values: list[Value]) -> tuple[int, int]:
@@ -124,7 +138,8 @@ def _claim(
     values: list[Value],
     span: tuple[int, int],
 ) -> Claim:
-    bare = _without(text, values).lower()
+    masked = _without(text, values)
+    bare = masked.lower()
     clause = bare[slice(*span)]
     above = [subjects.blank(part) for part in reversed(statement.context)]
     lines = [part.lower() for part in above]
@@ -146,14 +161,22 @@ def _claim(
         terms,
         _terms(" ".join([bare, *lines])),
         stems_of(clause),
-        frozenset(map(_term, PROPER.findall(text[slice(*span)]))) - LIGHT_STEMS,
+        frozenset(map(_term, PROPER.findall(masked[slice(*span)]))) - LIGHT_STEMS,
         _modifiers(clause),
         frozenset().union(*map(_modifiers, lines)),
-        _sides(clause, tuple(lines)),
+        _sides(_with_end_of_hours(clause, value, text), tuple(lines)),
         (*near, *(found for part in above for found in _conditions(part))),
-        tuple(others),
+        tuple(other for other in others if not _is_year(other)),
         bool(CONDITION.search(clause)),
     )
+
+
+def _with_end_of_hours(clause: str, value: Value, text: str) -> str:
+    """In "open 9 am to 5 pm", one time is the start and the other the end."""
+    ends, starts = UNTIL.search(text, 0, value.start), TO.match(text, value.end)
+    if value.family != Kind.TIME or not (ends or starts):
+        return clause
+    return f"{HOURS['opening'].sub('', clause)} {'ends' if ends else 'starts'}"
 
 
 @lru_cache(maxsize=4096)

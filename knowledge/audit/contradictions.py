@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from knowledge.audit.claims import WORDING, Claim
+from knowledge.audit.comparison import Comparison
 from knowledge.audit.findings import Finding, Kind, Level, Quote
-from knowledge.audit.pairs import Comparison, Pair
+from knowledge.audit.pairs import Pair
 
-HIGH_MARGIN, MEDIUM_MARGIN = 0.2, 0.08
+HIGH_MARGIN, MEDIUM_MARGIN = 2.8, 1.4
+"""Chances of about 85% and 60%."""
 SAME_FACT = 0.55
 """The likeness at which a statement that agrees with one side is quoted with it."""
 MAX_SIDES_EXPLAINED = 4
@@ -16,7 +18,12 @@ def find_contradictions(pairs: Sequence[Pair], comparison: Comparison) -> list[F
     """`pairs` come likeliest first, so each dispute is founded by its best pair."""
     disputes: list[tuple[Pair, dict[Claim, None]]] = []
     dispute_of: dict[Claim, dict[Claim, None]] = {}
-    for pair in pairs:
+    taken: set[frozenset[object]] = set()
+    for pair in sorted(pairs, key=lambda pair: pair.one.value.family == WORDING):
+        places = frozenset({pair.one.statement.place, pair.other.statement.place})
+        if places in taken:  # Two statements make one finding, however they differ.
+            continue
+        taken.add(places)
         ends = (pair.one, pair.other)
         same_facts = [[claim, *comparison.backers(claim, SAME_FACT)] for claim in ends]
         known = [

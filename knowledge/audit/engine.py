@@ -7,13 +7,14 @@ from importlib.util import find_spec
 from detection_logs.documents.article import Article
 from grounding.embeddings import ModelUnavailable
 from grounding.llm import Client
+from knowledge.audit.comparison import Comparison
 from knowledge.audit.contradictions import find_contradictions
 from knowledge.audit.findings import Finding, Kind, Question
 from knowledge.audit.gaps import find_gaps
 from knowledge.audit.malformed import find_malformed
 from knowledge.audit.memory import Memory
 from knowledge.audit.opinions import ask_llm, ask_nli
-from knowledge.audit.pairs import Comparison
+from knowledge.audit.pairs import find_pairs
 from knowledge.audit.reading import Library
 from knowledge.audit.touches import Hallucination, with_turns
 
@@ -68,7 +69,7 @@ def audit(
 
     progress(f"Comparing {len(library.claims):,} claims")
     comparison = Comparison(library.claims, memory)
-    pairs = comparison.pairs()
+    pairs = find_pairs(comparison)
     if nli:
         progress("Asking NLI")
         try:

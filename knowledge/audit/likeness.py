@@ -12,7 +12,7 @@ from knowledge.audit.vocabulary import FEE, LIGHT_STEMS
 
 UNRELATED_WORDS, SAME_WORDS = 0.4, 0.8
 """The cosines between which two different words count as more and more the same."""
-UNLIKE = 0.35
+UNRELATED = 0.2
 LIGHT_WEIGHT = 0.25
 CONTEXT_CREDIT = 0.8
 QUALIFIER_WEIGHT = 0.6
@@ -20,15 +20,6 @@ ONE_SIDED = 0.03
 """What it costs when one claim has a qualifier and the other is silent on it."""
 TWO_SIDED = 0.1
 """What it costs when each has a qualifier that the other lacks."""
-
-
-def _blend(cosine: float, more: float, less: float) -> float:
-    """A long sentence may hold all of a short one's words, so the larger share counts for more."""
-    return 0.45 * cosine + 0.35 * more + 0.2 * less
-
-
-def at_best(cosine: float) -> float:
-    return _blend(cosine, 1, 1)
 
 
 class Likeness:
@@ -50,11 +41,12 @@ class Likeness:
 
     def __call__(self, one: Claim, other: Claim, cosine: float) -> float:
         """Near 1 for the same words; 0 for the unlike, and where a condition sets them apart."""
-        less, more = sorted([self._covered(one, other), self._covered(other, one)])
-        likeness = _blend(cosine, more, less)
-        if likeness < UNLIKE or set_apart(one, other):
+        less, more = sorted([self.covered(one, other), self.covered(other, one)])
+        # A long sentence may hold all of a short one's words, so the larger share counts for more.
+        likeness = 0.45 * cosine + 0.35 * more + 0.2 * less
+        if likeness < UNRELATED or set_apart(one, other):
             return 0
-        return likeness - self._doubts(one, other)
+        return likeness - self.doubts(one, other)
 
     def _words_alike(self, one: str, other: str) -> float:
         cosine = float(self._vectors[one] @ self._vectors[other])
@@ -67,7 +59,7 @@ class Likeness:
             return CONTEXT_CREDIT
         return max((self._alike(term, other) for other in claim.terms), default=0)
 
-    def _covered(self, one: Claim, other: Claim) -> float:
+    def covered(self, one: Claim, other: Claim) -> float:
         """The weighted share of one claim's words that the other has too."""
         total = QUALIFIER_WEIGHT * sum(map(bool, one.sides[:2]))
         shared = zip(one.sides[:2], other.sides, strict=False)
@@ -79,7 +71,7 @@ class Likeness:
             found += self._weights[term] * max(self._match(term, other), 0.5 * implied)
         return found / total if total else 0
 
-    def _doubts(self, one: Claim, other: Claim) -> float:
+    def doubts(self, one: Claim, other: Claim) -> float:
         opposites = list(zip(one.sides[2:], other.sides[2:], strict=True))
         mine = sum(bool(a) and not b for a, b in opposites)
         theirs = sum(bool(b) and not a for a, b in opposites)

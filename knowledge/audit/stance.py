@@ -9,12 +9,13 @@ PERMISSION, REQUIREMENT = "permission", "requirement"
 _GRANTS = (
     r"allow(?:s|ed)?|permit(?:s|ted)?|accept(?:s|ed)?|available|offer(?:s|ed)?|cover(?:s|ed)?"
     r"|support(?:s|ed)(?! by)|includ(?:es|ed)|eligible|possible|welcome|provide[sd]?"
-    r"|refundable|transferable"
+    r"|refundable|transferable|(?:free|fine|okay)(?= to )"
 )
 _BANS = r"prohibit(?:s|ed)?|forbid(?:s|den)?|banned|unavailable|ineligible|excluded|unsupported"
 _NEEDS = r"requir(?:es?|ed)|needs?|needed|necessary|mandatory|compulsory|must(?! not| never)"
 NEGATION = re.compile(
-    r"\b(?:not|no(?! (?:more|less|later|fewer|extra|additional))|never|cannot|unable|\w+n't)\b"
+    r"\b(?:not|no(?! (?:more|less|later|fewer|extra|additional))|never|nobody"
+    r"|cannot|unable|\w+n't)\b"
     r"|\bnon-?(?=refundable|transferable)",
     re.IGNORECASE,
 )
@@ -26,7 +27,8 @@ GRANT = re.compile(
 BAN = re.compile(rf"\b(?:{_BANS})\b", re.IGNORECASE)
 NEED = re.compile(rf"\b(?:{_NEEDS}|optional)\b", re.IGNORECASE)
 SIDE_CLAUSE = re.compile(
-    r"\b(?:if|when|unless|once|until|after|because|so|that|which|whether|where)\b[^,;:]*|\([^)]*\)",
+    r"\b(?:if|when|unless|once|until|after|because|so|that|which|whether|where)\b[^,;:]*"
+    r"|\([^)]*\)|\[[^]]*\]",
     re.IGNORECASE,
 )
 

@@ -12,7 +12,8 @@ MAX_STATEMENT_LENGTH = 1_000
 MAX_LABEL_WORDS = 6
 MAX_LABEL_CELLS = 4
 EMPTY_HEADER = re.compile(r"(value|amount|details?|description|item|feature|notes?)s?", re.I)
-SPEAKER = re.compile(r"^(?:Q|A|Question|Answer)[:.] ")
+MARK = re.compile(r"^(?:(?:Q|A|Question|Answer)[:.] |\d\d?(?:\.\d\d?)+\.? (?=[A-Z][a-z ]))")
+"""Who speaks in a FAQ, or the number of a clause."""
 ITEM_LABEL = re.compile(r"[^:]{1,60}(?=: )|.{1,60}(?= [—–-] )")
 POINTS_BACK = re.compile(r"(?:it|this|that|these|they|otherwise|after that|then)\b", re.I)
 
@@ -97,7 +98,7 @@ def _sentences(block: Block, base: Statement) -> Iterator[Statement]:
     for sentence in split_sentences(block.text):
         line += block.text.count("\n", position, sentence.start)
         position = sentence.start
-        text = SPEAKER.sub("", plain(sentence.text))
+        text = MARK.sub("", plain(sentence.text))
         context = previous if previous and POINTS_BACK.match(text) else lead_in
         yield replace(base, quote=sentence.text, line=line, text=text, lead_in=context)
         previous = text

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
 
+from grounding.facts.moments import MONTH
 from grounding.words import FUNCTION_WORDS
 from knowledge.audit.statements import Statement
 from knowledge.audit.vocabulary import GENRE_WORDS, TIER_WORDS
@@ -205,4 +206,6 @@ def _heads_of_titles(titles: Iterable[str]) -> set[Name]:
 
 
 def _can_name(name: Name) -> bool:
-    return 0 < len(name) <= MAX_NAME_WORDS and not {*name} <= GENRE_WORDS | FUNCTION_WORDS
+    is_date = any(re.fullmatch(MONTH, word) for word in name) and name[-1].isdigit()
+    is_general = is_date or {*name} <= GENRE_WORDS | FUNCTION_WORDS
+    return 0 < len(name) <= MAX_NAME_WORDS and not is_general

@@ -2,9 +2,11 @@
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from grounding.facts import Fact, Kind, extract
+from grounding.facts.numerals import Numerals
 from grounding.words import FUNCTION_WORDS
 from knowledge.audit.vocabulary import NUMBERED
 
@@ -25,6 +27,8 @@ HOW_OFTEN = re.compile(
     r"(?:(?<=ed )|(?<=: )|(?<=s ))(?:(hour|dai|week|month|quarter)ly|annually|yearly)(?=\.?$| and)"
 )
 LABEL = re.compile(r"\b([A-Za-z]+) #?$")
+BIRTHDAY = re.compile(r"\b(\d{1,3})(?:st|nd|rd|th)(?= birthday)")
+PAYING = re.compile(r"\b(?:costs?|fees?|charged?|price|pay|refund)", re.IGNORECASE)
 AGE = re.compile(r"[ -](?:old|of age|or older)")
 
 
@@ -78,9 +82,19 @@ def read_values(text: str) -> list[Value]:
         values.append(value)
     if not any(value.family == Kind.MONEY for value in values):
         values += [_worded(Kind.MONEY, said) for said in FREE.finditer(text)]
+    birthdays = {value.start: value for value in _birthdays(text)}
+    values = [*(value for value in values if value.start not in birthdays), *birthdays.values()]
     if not values and (often := HOW_OFTEN.search(text)):
         values.append(_worded(FREQUENCY, often, often[1] or "year"))
     return sorted(values, key=lambda value: value.start)
+
+
+def _birthdays(text: str) -> Iterator[Value]:
+    if "birthday" in text:
+        numerals = Numerals(text)
+        for said in BIRTHDAY.finditer(numerals.text):
+            (start, end), age = numerals.source_span(*said.span()), int(said[1])
+            yield Value(Kind.NUMBER, age, age, text=text[start:end], start=start, end=end)
 
 
 def _worded(family: str, said: re.Match[str], word: str = "") -> Value:
@@ -112,6 +126,9 @@ def _value(fact: Fact, text: str) -> Value | None:
             return replace(base, family=Kind.NUMBER, unit="", low=number / 12, high=number / 12)
         seconds = {"month": MONTH, "business day": DAY}.get(fact.unit, 1)
         number, scale = number * seconds, scale * seconds
+    elif fact.text.lower().endswith(("pound", "pounds")) and PAYING.search(text[: fact.start]):
+        number, family, scale = round(number / scale, 2), Kind.MONEY, 1
+        base = replace(base, unit="GBP")
     elif fact.kind == Kind.MEASURE:
         family = fact.unit
     return replace(base, family=family, low=number, high=number, scale=scale)

@@ -61,6 +61,7 @@ CONCEPTS = {
         "renew renewal",
         "phone telephone call",
         "minor child",
+        "age birthday",
     )
     for word in group.split()
 }
@@ -110,6 +111,7 @@ BOUNDS = _sides(
     r"|or (?:more|older|higher|above)|start(?:s|ing)? (?:at|from)|floor|smallest"
     r"|as (?:low|little) as",
 )
+HOURS = _sides(opening="opens?|starts?|begins?", closing="closes?|ends?|shuts?|finish(?:es)?")
 OPPOSITES = [
     _sides(inside=r"in[ -](?:\w+ )?network", outside=r"(?:out[ -]of|non|outside \w+)[ -]network"),
     _sides(
@@ -120,7 +122,7 @@ OPPOSITES = [
         inward="incoming|inbound|receiving|comes? in",
         outward=r"outgoing|outbound|sending|out(?![ -]of[ -](?:network|pocket))",
     ),
-    _sides(opening="opens?|starts?|begins?", closing="closes?|ends?|shuts?"),
+    HOURS,
     _sides(arriving="check[ -]?in|arrivals?", leaving="check[ -]?out|departures?"),
     _sides(down="downloads?|downstream", up="uploads?|upstream"),
     _sides(before="before|prior to|in advance", after="after|afterwards"),

@@ -137,6 +137,9 @@ CASES = [
     ({"check_in": "2026-06-10", "check_out": "2026-06-19"}, "That's [ten nights]."),
     ({"balance": 400, "deposit": 100}, "You owe $400 after the deposit."),
     (ACCOUNTS, "Your checking balance is [$8,030]."),
+    ({"phone": "555-0190"}, "Call [555-0130]."),
+    ({"download_mbps": 1000}, "You get one gigabit."),
+    ("It ends after 60 consecutive days.", "It ends after [60 weeks]."),
     ({}, "Give me two seconds, I'm 100% on it."),
     ({}, "It plays MP3 files."),
     ({}, "It is six characters, for example ABC123."),
@@ -187,6 +190,11 @@ def test_it_flags_at_most_two_percent_of_clean_airline_turns(shared_data):
 def test_prompts_variables_and_passages_are_evidence(context):
     assert not judge("Delivery is $7.", **context).hallucination
     assert judge("Delivery is $9.", **context).hallucination
+
+
+def test_the_reason_says_when_a_call_came_with_nothing_to_check_against():
+    assert "no prompt" in judge("Delivery is $7.", ("caller", "How much?")).reason
+    assert "no prompt" not in judge("Delivery is $7.", prompt="Be brief.").reason
 
 
 def test_the_agents_own_earlier_words_are_no_evidence():

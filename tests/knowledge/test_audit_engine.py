@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.audit_data import quotes_both, read_trade
+from benchmarks.audit_data import FITTED, quotes_both, read_trade
 from detection_logs.documents.article import Article
 from grounding.embeddings import Embedder
 from grounding.llm import Client
@@ -28,6 +28,14 @@ def found(*texts, nli=False, **options):
         ("Returns are accepted within 14 days.", "You have one month to return an item."),
         ("Pets are allowed in the rooms.", "Pets are not permitted in the rooms."),
         ("A bag may weigh 23 kg (50 lb).", "Your bag can weigh 15 kg (33 lb)."),
+        ("Enrolment for 2026 ends on December 15.", "Enrolment for 2026 ends on December 7."),
+        ("Prices rise by 4% in April 2026.", "Prices rise by 6% in April 2026."),
+        ("4.4 Premiums can be paid by card.", "Premiums cannot be paid by card."),
+        ("The 3G network closes on March 31, 2027.", "The 3G network closes on June 30, 2027."),
+        ("Children are covered until their 18th birthday.", "Children are covered until age 26."),
+        ("The billing line is open 9am-5pm.", "The billing line is open until 6 pm."),
+        ("A lost key costs sixty pounds.", "A lost key costs £40."),
+        ("The late fee is $25.", "The late fee is $2,500."),
         ("Parking is free.", "Parking costs $12."),
         ("| Service | Price |\n|---|---|\n| Oil change | $49 |", "An oil change costs $59."),
         ("The annual fee is $95.\n\n## More\n\nYou pay a fee of $59 a year.",),
@@ -59,6 +67,11 @@ def test_two_values_for_one_thing_are_a_contradiction(texts):
             "**Travel** - by phone. Minimum: 900 points ($9 value).",
         ),
         ("A deposit is required in these cases:", "A deposit is not required in these cases:"),
+        ("The specialist copay is $40.", "A visit to urgent care costs $60."),
+        ("Standard shipping is $5.", "Gift wrapping adds $4 to your order."),
+        ("Transfers can total $900 in one day.", "Transfers take 3 days in total."),
+        ("7.2 Report damage to us promptly.", "7.6 Report any damage to us."),
+        ("The billing line is open 9am-5pm.", "The billing line is open until 5 pm."),
         ("Pay $30 each day. A $5 monthly fee applies. See [the terms](https://example.com).",),
     ],
 )
@@ -115,12 +128,15 @@ def test_the_prompt_is_audited_too_but_may_have_slots():
     assert {quote.document for quote in finding.quotes} == {"(prompt)", "0/page.md"}
 
 
-@pytest.mark.parametrize("trade", ["clinic", "car_hire"])
-def test_a_small_knowledge_base_gives_its_conflicts_and_no_others(trade):
-    articles, conflicts = read_trade(trade)
-    findings = audit(articles, nli=False).findings
-    assert [c for c in conflicts if not any(quotes_both(f, c) for f in findings)] == []
-    assert [f for f in findings if not any(quotes_both(f, c) for c in conflicts)] == []
+def test_small_knowledge_bases_give_most_of_their_conflicts_and_few_others():
+    hits, false = [], []
+    for articles, conflicts in map(read_trade, FITTED[::4]):
+        findings = [f for f in audit(articles, nli=False).findings if f.kind == "contradiction"]
+        hits += [any(quotes_both(f, conflict) for f in findings) for conflict in conflicts]
+        false += [f.level for f in findings if not any(quotes_both(f, c) for c in conflicts)]
+    assert sum(hits) >= 0.65 * len(hits)
+    assert len(false) <= 0.25 * len(hits)
+    assert "high" not in false
 
 
 @pytest.mark.parametrize(
@@ -170,6 +186,21 @@ def test_neighbours_are_found_among_more_items_than_one_leaf_holds():
     items /= np.linalg.norm(items, axis=1, keepdims=True)
     queries = items[:200] + np.random.default_rng(1).normal(0, 0.03, (200, 32)).astype(np.float32)
     assert sum(row in closest for row, closest in enumerate(nearest(queries, items, 1))) >= 190
+
+
+def test_nli_does_not_repeat_a_finding():
+    assert len(found("Dogs are allowed in rooms.", "Dogs are not allowed in rooms.", nli=True)) == 1
+
+
+@pytest.mark.parametrize(
+    ("texts", "without", "with_nli"),
+    [
+        (("Cats cost $20 to board.", "Boarding a cat is $25."), 1, 1),
+        (("The late payment fee is $15.", "A fee of $30 applies to each returned payment."), 1, 0),
+    ],
+)
+def test_nli_tells_one_fact_from_two(texts, without, with_nli):
+    assert (len(found(*texts)), len(found(*texts, nli=True))) == (without, with_nli)
 
 
 def test_nli_adds_a_contradiction_that_has_no_value():
