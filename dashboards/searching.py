@@ -80,11 +80,8 @@ class SearchForm(SliceForm):
 
 def matching_turns(part: Slice, wanted: dict[str, Any]) -> QuerySet[Turn]:
     turns = Turn.objects.filter(part.q(), day__isnull=False)
-    if words := wanted["words"]:
-        turns = turns.filter(sql.says(words)) if re.search(r"\w", words) else turns.none()
-        # The index of words knows no order, and takes 10,000 for two words.
-        for phrase in PHRASE.findall(words) + NUMBER.findall(words):
-            turns = turns.filter(text__iregex=_whole(phrase.strip()))
+    if wanted["words"]:
+        turns = saying(turns, wanted["words"])
     if wanted["label"]:
         turns = turns.filter(LABELS[wanted["label"]][1])
     if wanted["position"]:
@@ -97,6 +94,14 @@ def matching_turns(part: Slice, wanted: dict[str, Any]) -> QuerySet[Turn]:
     if labels := {name: wanted[name] for name in ("reviewer", "source") if wanted[name]}:
         turns = turns.filter(pk__in=Label.objects.filter(**labels, withdrawn=False).values("turn"))
     return turns.filter(*_flag(wanted), *_kinds(wanted))
+
+
+def saying(turns: QuerySet[Turn], words: str) -> QuerySet[Turn]:
+    turns = turns.filter(sql.says(words)) if re.search(r"\w", words) else turns.none()
+    # The index of words knows no order, and takes 10,000 for two words.
+    for phrase in PHRASE.findall(words) + NUMBER.findall(words):
+        turns = turns.filter(text__iregex=_whole(phrase.strip()))
+    return turns
 
 
 def _whole(phrase: str) -> str:

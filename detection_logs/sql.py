@@ -179,14 +179,17 @@ def add_counts(model: Any, changes: Mapping[Any, int]) -> None:
 
 
 def says(words: str) -> models.Q:
-    """Agent turns that hold every one of these words, whole and in any case."""
+    """Turns that hold every one of these words, whole and in any case.
+
+    Postgres uses the index of words only if the query also asks for turns that have a day.
+    """
     if on_postgres():
         table = Turn._meta.db_table
         match = (
             f"to_tsvector('simple', left({table}.text, 100000)) @@ plainto_tsquery('simple', %s)"
         )
-        return models.Q(RawSQL(match, [words], models.BooleanField()), day__isnull=False)
-    found = models.Q(day__isnull=False)
+        return models.Q(RawSQL(match, [words], models.BooleanField()))
+    found = models.Q()
     for word in re.findall(r"\w+(?:[.,]\d+)*", words):
         found &= models.Q(text__iregex=rf"\b{re.escape(word)}\b")
     return found

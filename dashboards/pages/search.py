@@ -12,8 +12,9 @@ from django.utils.text import Truncator
 
 from dashboards.blocks import Block, Cell, Point, Summary, Table
 from dashboards.filters import Scene
-from dashboards.searching import matching_turns
+from dashboards.searching import matching_turns, saying
 from detection_logs.models import DailyCount, State, Turn
+from qa.slices import Slice
 
 PER_PAGE = 50
 MAX_LISTED = 1000
@@ -27,7 +28,7 @@ NARROW = ("words", "label", "type", "claim", "metadata", "reviewer", "source")
 
 
 def blocks(scene: Scene) -> Iterator[Block]:
-    found = sorted(_find(scene), reverse=True)
+    found = sorted(_find(scene.part, scene.options, MAX_LISTED + 1), reverse=True)
     page = scene.options["page"] or 1
     search = {name: value for name, value in scene.options.items() if name != "page"}
     if scene.options["words"] or not found:
@@ -67,20 +68,20 @@ def _all_dates(scene: Scene, search: dict[str, Any]) -> Iterator[Summary]:
         yield Summary("", [Point(text, scene.turns(**search, **days), "Search all dates", "warn")])
 
 
-def _find(scene: Scene) -> list[tuple[date | None, int]]:
-    """The day and id of up to one more turn than is listed."""
-    turns = matching_turns(scene.part, scene.options).values_list("day", "pk")
+def _find(part: Slice, wanted: dict[str, Any], limit: int) -> list[tuple[date | None, int]]:
+    """The day and id of the turns that match."""
+    if words := wanted["words"]:
+        # The index is slow for a word that most turns have, so a few turns are first read without.
+        few = [pk for _, pk in _find(part, wanted | {"words": ""}, TRIED_FIRST)]
+        among_them = saying(Turn.objects.filter(pk__in=few), words).values_list("day", "pk")
+        found = list(among_them[:limit])
+        if len(found) == limit or len(few) < TRIED_FIRST:
+            return found
+    turns = matching_turns(part, wanted).values_list("day", "pk")
     # Asked for the latest, Postgres walks back through the days and tests each turn. That is quick
     # only if many match; the narrow filters have indexes of their own.
-    narrow = [(name, scene.options[name]) for name in NARROW if scene.options[name]]
-    if narrow in ([], [("label", "none")]):
-        return list(turns.order_by("-day")[: MAX_LISTED + 1])
-    if scene.options["words"]:  # Their index is slow for words that most turns have.
-        latest = Turn.objects.filter(scene.part.q(), day__isnull=False).order_by("-day")
-        ids = list(latest.values_list("pk", flat=True)[:TRIED_FIRST])
-        if len(found := list(turns.filter(pk__in=ids)[: MAX_LISTED + 1])) > MAX_LISTED:
-            return found
-    return list(turns[: MAX_LISTED + 1])
+    narrow = [(name, wanted[name]) for name in NARROW if wanted[name]]
+    return list((turns.order_by("-day") if narrow in ([], [("label", "none")]) else turns)[:limit])
 
 
 def spreadsheet(scene: Scene) -> tuple[list[str], Iterator[list[Any]]]:
