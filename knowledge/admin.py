@@ -7,6 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.html import format_html
 from django.utils.text import Truncator
 
 from backoffice.lists import Admin, ReadOnlyAdmin
@@ -36,8 +37,7 @@ class StateFilter(admin.SimpleListFilter):
 
 @admin.register(Finding)
 class FindingAdmin(ReadOnlyAdmin):
-    list_display = ["summary", "document", "kind", "level", "hallucinations", "times_asked"]
-    list_display += ["owner", "state"]
+    list_display = ["summary", "kind", "level", "hallucinations", "times_asked", "owner", "state"]
     list_filter = [StateFilter, "kind", "level", "agent"]
     list_select_related = ["agent"]
     list_before_template = "knowledge/findings_before.html"
@@ -53,13 +53,11 @@ class FindingAdmin(ReadOnlyAdmin):
 
     @admin.display(description="finding")
     def summary(self, finding: Any) -> str:
-        return (
-            f"No document answers “{finding.question}”" if finding.question else finding.explanation
-        )
-
-    def document(self, finding: Finding) -> str:
+        if finding.question:
+            return f"No document answers “{finding.question}”"
         first, *others = dict.fromkeys(quote["document"] for quote in finding.quotes) or [""]
-        return Truncator(first).chars(40) + (f" and {len(others)} more" if others else "")
+        where = Truncator(first).chars(40) + (f" and {len(others)} more" if others else "")
+        return format_html("{}<br><small>{}</small>", finding.explanation, where)
 
     @admin.display(description="asked", ordering="asked")
     def times_asked(self, finding: Finding) -> int | None:
