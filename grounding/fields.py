@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
@@ -48,6 +48,8 @@ def _json(value: Any, depth: int) -> Any:
 
 
 def _plausible(moment: datetime) -> datetime:
+    if abs(moment.utcoffset() or timedelta()) >= timedelta(hours=16):  # Postgres takes no more.
+        raise PydanticCustomError("offset", "No time zone is 16 hours or more from UTC")
     if moment.year not in YEARS:
         raise PydanticCustomError("year", f"The year should be from {YEARS[0]} to {YEARS[-1]}")
     return moment

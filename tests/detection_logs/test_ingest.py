@@ -320,3 +320,9 @@ def test_a_conflict_shows_the_value_as_a_sender_writes_it(api, change, received)
     store(FULL)
     [error] = api.post("/calls", FULL | change).json()["errors"]
     assert f"(received {received})" in error["message"]
+
+
+@pytest.mark.parametrize(("offset", "status"), [("+17:12", 422), ("-16:00", 422), ("+14:00", 200)])
+def test_an_offset_that_no_time_zone_has_is_refused(api, offset, status):
+    reply = api.post("/calls", call("c", said(), started_at=f"2026-06-19T05:40:08{offset}"))
+    assert (reply.status_code, "time zone" in reply.text) == (status, status == 422)
