@@ -3,26 +3,11 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from unfold.forms import AuthenticationForm
 from unfold.sites import UnfoldAdminSite
 
-from backoffice.throttle import LOGINS
-
-
-class LoginForm(AuthenticationForm):
-    def clean(self) -> dict[str, Any]:
-        # The address is part of the key so that a stranger cannot lock a colleague out.
-        who = f"{self.request.META.get('REMOTE_ADDR')} {self.cleaned_data.get('username')}"
-        if LOGINS.is_blocked(who):
-            raise ValidationError(f"Too many failed logins. Try again in {LOGINS.minutes} minutes.")
-        try:
-            return super().clean()
-        except ValidationError:
-            LOGINS.note_failure(who)
-            raise
+from backoffice.login import LoginForm, remember_browser
 
 
 class Site(UnfoldAdminSite):
@@ -31,6 +16,12 @@ class Site(UnfoldAdminSite):
     def __init__(self, name: str = "admin") -> None:
         super().__init__(name)
         self.login_form = LoginForm
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        response = super().login(request, extra_context)
+        if request.user.is_authenticated:
+            remember_browser(response, request.user.get_username(), request.path)
+        return response
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         for permission, page in settings.FIRST_PAGES:

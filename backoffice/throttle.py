@@ -31,4 +31,5 @@ class Throttle:
 
 
 LOGINS = Throttle("login", failures=10, minutes=15)
+LOGINS_TO_A_NAME = Throttle("name", failures=50, minutes=LOGINS.minutes)
 KEYS = Throttle("key", failures=60, minutes=1)
