@@ -59,9 +59,8 @@ class Service:
 
     def start(self, module, *arguments, **options):
         command = [sys.executable, "-m", module, *map(str, arguments)]
-        process = subprocess.Popen(
-            command, env=self.env, cwd=ROOT, start_new_session=True, **options
-        )
+        options = {"cwd": ROOT, **options}
+        process = subprocess.Popen(command, env=self.env, start_new_session=True, **options)
         self.processes.append(process)
         return process
 

@@ -90,7 +90,11 @@ def test_killing_any_part_loses_nothing_and_counts_nothing_twice(tmp_path):
             assert postgres.query("SELECT count(*) FROM qa_task") == [(50,)]
 
 
-def test_serve_alone_runs_the_jobs_and_replaces_a_killed_worker(tmp_path):
+def test_serve_alone_runs_the_jobs_and_replaces_a_killed_worker_in_any_folder(tmp_path):
+    (folder := tmp_path / "work").mkdir()
+    for name in ("jobs", "qa", "guard", "training", "celery", "granian", "kombu", "yaml", "email"):
+        (folder / f"{name}.py").write_text("raise SystemExit('This file is not ours.')")
+
     def query(sql):
         with sqlite3.connect(tmp_path / "misspoke.sqlite3", timeout=60) as database:
             return database.execute(sql).fetchall()
@@ -104,7 +108,7 @@ def test_serve_alone_runs_the_jobs_and_replaces_a_killed_worker(tmp_path):
             "WHERE kind = 'draw') = 1 BEGIN SELECT count(*) FROM "
             "(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT i FROM n); END"
         )
-        server = service.serve(stdout=subprocess.PIPE, text=True)
+        server = service.serve(stdout=subprocess.PIPE, text=True, cwd=folder)
         assert "password: " in "".join(server.stdout.readline() for _ in range(4))
         service.run("shell", "-c", START_DRAW)
         wait_for(lambda: query(DRAW_JOB) == [("running", 1)])

@@ -11,6 +11,7 @@ from django.db import connection
 
 from jobs.commands import Command as BaseCommand
 from jobs.kinds import LONG_QUEUE, SHORT_QUEUE
+from misspoke.import_path import ROOT
 from misspoke.processes import supervise
 
 THREADS = 8
@@ -39,7 +40,9 @@ class Command(BaseCommand):
             *(sys.executable, "-m", "granian", "--interface=wsgi", "--log-level=error"),
             *(f"--host={address}", f"--port={port}", f"--workers={workers}"),
             *(f"--blocking-threads={THREADS}", "--respawn-failed-workers"),
-            *("--workers-kill-timeout=5", "misspoke.wsgi:application"),
+            *("--workers-kill-timeout=5", f"--working-dir={ROOT}"),
+            # Granian would look for a dotted name in the working folder, and put that first.
+            f"{ROOT / 'misspoke' / 'wsgi.py'}:application",
         ]
         if status := supervise(web, _background() if settings.EMBEDDED_WORKER else []):
             raise CommandError(f"The web server stopped with status {status}.")
