@@ -1,3 +1,4 @@
+from celery.signals import task_prerun
 from django.apps import AppConfig
 from django.db.backends.signals import connection_created
 from django.urls import register_converter
@@ -11,6 +12,8 @@ class DetectionLogsConfig(AppConfig):
 
     def ready(self) -> None:
         from detection_logs.sql import allow_memory
+        from detection_logs.time_zone import use_stored_zone
 
         connection_created.connect(allow_memory)
+        task_prerun.connect(use_stored_zone)
         register_converter(IdConverter, "any_id")

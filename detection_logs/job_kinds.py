@@ -17,6 +17,6 @@ def follow_defaults(progress: Progress, agent_id: int, since: str) -> None:
 
 @job("tidy", "Tidy up", long=True, cron="40 3 * * *")
 def tidy(progress: Progress) -> None:
-    recount.follow_time_zone(progress)
+    recount.recount_days(progress)  # Work under way when the zone changed kept the former one.
     Refusal.objects.filter(at__lt=timezone.now() - KEEP_REFUSALS).delete()
     call_command("clearsessions")

@@ -3,25 +3,20 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from django.conf import settings
 from django.db.models import F, QuerySet
 from django.db.models.functions import TruncDate
 
-from detection_logs.models import Agent, Call, DefaultDetector, Detector, Installation
+from detection_logs.models import Agent, Call, DefaultDetector, Detector
 from detection_logs.writing import rederive
 from jobs.kinds import Progress, no_progress
 
 CALLS_PER_BATCH = 200
 
 
-def follow_time_zone(progress: Progress = no_progress) -> None:
-    """Move calls to their day in MISSPOKE_TIME_ZONE, if they were counted in another zone."""
-    installation = Installation.get()
-    if installation.time_zone != settings.TIME_ZONE:
-        arrived = Call.objects.exclude(started_at=None).annotate(true_day=TruncDate("started_at"))
-        _rederive_all(arrived.exclude(day=F("true_day")), progress)
-        installation.time_zone = settings.TIME_ZONE
-        installation.save()
+def recount_days(progress: Progress = no_progress) -> None:
+    """Move the calls that were counted in another zone to their day in the installation's."""
+    arrived = Call.objects.exclude(started_at=None).annotate(true_day=TruncDate("started_at"))
+    _rederive_all(arrived.exclude(day=F("true_day")), progress)
 
 
 def set_default_detector(agent: Agent, detector: Detector, since: datetime) -> None:

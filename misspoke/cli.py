@@ -7,6 +7,7 @@ from importlib.metadata import version
 import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
+from django.db import connection
 
 from misspoke.home import home_folder
 
@@ -26,13 +27,16 @@ def main() -> None:
         return print(version("misspoke"))
     if command in ("-h", "--help"):
         return print(_own_commands())
+    from misspoke.database import is_behind, prepare_database, settle_installation
+
     wants_help = {"-h", "--help"} & set(arguments)
     if command in get_commands().keys() - NEED_NO_DATABASE - {"demo"} and not wants_help:
-        from misspoke.database import prepare_database
-
         prepare_database()
     try:
         execute_from_command_line()
+        only_looks = {"--plan", "--check"} & set(arguments)
+        if command == "migrate" and not only_looks and not is_behind(connection):
+            settle_installation()
     except BrokenPipeError:  # As in `misspoke dump | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

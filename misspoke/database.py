@@ -9,8 +9,9 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from detection_logs.recount import follow_time_zone
+from detection_logs.time_zone import settle_time_zone
 from jobs.commands import progress_bar
+from jobs.schedule import install_schedule
 
 
 def prepare_database() -> None:
@@ -25,8 +26,14 @@ def prepare_database() -> None:
                 call_command("migrate", verbosity=0, skip_checks=True)
     elif is_behind(connection):
         sys.exit("The database is not up to date. Run `misspoke migrate` first.")
+    settle_installation()
+
+
+def settle_installation() -> None:
+    """What a migrated database still needs: its time zone, and then its schedule."""
     with progress_bar() as progress:
-        follow_time_zone(progress)
+        settle_time_zone(settings.WANTED_TIME_ZONE, progress)
+    install_schedule()
 
 
 def is_behind(database: Any) -> bool:

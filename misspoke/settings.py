@@ -57,6 +57,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "backoffice.middleware.content_security_policy",
+    "detection_logs.time_zone.stored_zone_middleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -96,7 +97,9 @@ if not EMBEDDED_DATABASE:
 DATABASES["default"]["CONN_MAX_AGE"] = 600
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-TIME_ZONE = environ.get("MISSPOKE_TIME_ZONE") or "UTC"
+# A command stores the wanted zone. Each process then replaces TIME_ZONE with the stored one.
+WANTED_TIME_ZONE = environ.get("MISSPOKE_TIME_ZONE", "")
+TIME_ZONE = WANTED_TIME_ZONE or "UTC"
 try:
     ZoneInfo(TIME_ZONE)
 except (KeyError, OSError, ValueError):
@@ -136,7 +139,6 @@ CELERY_BROKER_URL = environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOME /
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_TIMEZONE = TIME_ZONE
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"

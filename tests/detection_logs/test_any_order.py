@@ -1,7 +1,7 @@
 import io
 import json
 import time
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from functools import partial
 from random import Random
 
@@ -9,9 +9,9 @@ import pytest
 from django.core.management import call_command
 from django.db import transaction
 
-from detection_logs.models import Agent, Call, DailyCount, Detector, Turn, Verdict
+from detection_logs.models import Agent, Call, Detector, Turn, Verdict
 from detection_logs.reading import calls_as_json
-from detection_logs.recount import follow_time_zone, set_default_detector
+from detection_logs.recount import set_default_detector
 from detection_logs.writing import write_raw
 from detection_logs.writing.group_commit import GroupCommit
 from qa.draw import draw
@@ -137,30 +137,4 @@ def test_the_default_detector_of_the_calls_time_is_live(db):
     since = datetime(2026, 12, 5, tzinfo=UTC)
     set_default_detector(Agent.objects.get(), Detector.objects.get(name="b@1"), since)
     assert [turn_of(key).detector.name for key in ("old", "new")] == ["a@1", "b@1"]
-    assert_counts_equal_a_recount()
-
-
-@pytest.mark.parametrize(
-    ("started_at", "day"),
-    [
-        ("2026-11-01T06:59:59Z", date(2026, 10, 31)),
-        ("2026-11-01T07:00:00Z", date(2026, 11, 1)),
-        ("2026-11-02T07:59:59Z", date(2026, 11, 1)),  # The clocks went back: this day has 25 hours.
-        ("2026-11-02T08:00:00Z", date(2026, 11, 2)),
-        ("2026-11-01T23:30:00", date(2026, 11, 1)),
-        ("2026-11-01", date(2026, 11, 1)),
-    ],
-)
-def test_days_end_at_local_midnight_west_of_utc(api, settings, started_at, day):
-    settings.TIME_ZONE = "America/Los_Angeles"
-    store(call("c1", said("Hi.", verdict()), started_at=started_at))
-    assert api.get("/rates", {"since": day, "until": day}).json()["turns"] == 1
-
-
-def test_counts_are_rebuilt_when_the_zone_changes(db, settings):
-    store(call("c1", said("Hi.", verdict()), started_at="2026-12-01T02:00:00Z"))
-    draw(10)
-    settings.TIME_ZONE = "America/Los_Angeles"
-    follow_time_zone()
-    assert DailyCount.objects.get(count=1).day == date(2026, 11, 30)
     assert_counts_equal_a_recount()

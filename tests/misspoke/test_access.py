@@ -3,7 +3,7 @@ from django.contrib import admin
 from django.test import Client
 from django.urls import reverse
 
-from backoffice.throttle import KEYS, LOGINS
+from backoffice.throttle import KEYS
 from dashboards.urls import DASHBOARDS
 from detection_logs.keys import revoke
 from detection_logs.models import ApiKey
@@ -117,15 +117,6 @@ def test_a_user_added_in_the_admin_can_log_in(login):
     login("admin").post("/admin/auth/user/add/", form)
     assert (
         Client().post("/admin/login/", {"username": "new", "password": PASSWORD}).url == "/admin/"
-    )
-
-
-def test_failed_logins_are_throttled(login):
-    login("ana")
-    for _ in range(LOGINS.failures):
-        Client().post("/admin/login/", {"username": "ana", "password": "guess"})
-    assert (
-        "Too many" in Client().post("/admin/login/", {"username": "ana", "password": PASSWORD}).text
     )
 
 

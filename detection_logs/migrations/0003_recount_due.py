@@ -1,0 +1,15 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("detection_logs", "0002_roles_and_word_index"),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name="installation",
+            name="recount_due",
+            field=models.BooleanField(default=False, help_text="Some are still in a former zone."),
+        ),
+    ]
