@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import prefetch_related_objects
 
 from detection_logs.models import Call, Label, Turn, Verdict
+from detection_logs.revisions import revisions
 from detection_logs.writing.merging import LABEL_FIELDS, VERDICT_FIELDS
 
 Json = dict[str, Any]
@@ -50,7 +51,8 @@ def turn_as_json(turn: Turn) -> Json:
     """The turn without its verdicts and labels."""
     shown = {"index": turn.index, "role": turn.role, "text": turn.text}
     shown |= _filled({"name": turn.name, "offset_ms": turn.offset_ms})
-    return shown if turn.arguments is None else shown | {"arguments": turn.arguments}
+    optional = {"heard": turn.heard, "arguments": turn.arguments}
+    return shown | {name: value for name, value in optional.items() if value is not None}
 
 
 def _verdicts(verdicts: list[Verdict]) -> list[Json]:
@@ -66,19 +68,16 @@ def _verdicts(verdicts: list[Verdict]) -> list[Json]:
 
 def _labels(labels: list[Label]) -> list[Json]:
     """Every revision, oldest first. Those of one reviewer are dated, to keep their order."""
-    revisions = Counter(label.reviewer for label in labels)
-    return [
-        {"reviewer": label.reviewer, "hallucination": label.hallucination}
-        | _filled({name: getattr(label, name) for name in LABEL_FIELDS})
-        | _filled(
-            {
-                "labelled_at": _moment(
-                    label.at if revisions[label.reviewer] > 1 else label.labelled_at
-                )
-            }
-        )
-        for label in sorted(labels, key=lambda label: (label.reviewer, label.at))
-    ]
+    labels = revisions(labels)
+    counts, shown = Counter(label.reviewer for label in labels), []
+    for label in sorted(labels, key=lambda label: label.reviewer):
+        first = label.spans[0] if label.spans else {}
+        at = label.at if counts[label.reviewer] > 1 else label.labelled_at
+        fields = {"span": first.get("text"), "span_start": first.get("start")}
+        fields |= {name: getattr(label, name) for name in LABEL_FIELDS}
+        required = {"reviewer": label.reviewer, "hallucination": label.hallucination}
+        shown.append(required | _filled(fields | {"labelled_at": _moment(at)}))
+    return shown
 
 
 def _filled(fields: Json) -> Json:

@@ -6,7 +6,7 @@ A time with no zone stays naive here. The service reads it in the project's zone
 from enum import StrEnum
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
 from grounding.fields import (
@@ -22,7 +22,7 @@ from grounding.fields import (
     Share,
     Text,
 )
-from grounding.limits import MAX_TURNS
+from grounding.limits import MAX_SPANS, MAX_TURNS
 
 
 class Role(StrEnum):
@@ -90,20 +90,47 @@ class Verdict(Accusation):
         return self.hallucination and (self.severity is None or self.severity >= self.threshold)
 
 
+class Span(Item):
+    """One false stretch of a turn."""
+
+    text: Text
+    start: Count | None = Field(None, description="Where it starts, in code points.")
+
+
 class Label(Accusation):
     """One reviewer's judgement of one agent turn."""
 
     reviewer: Name
     hallucination: bool | None = Field(description='null means "cannot judge".')
+    spans: Annotated[list[Span], Field(max_length=MAX_SPANS), NULL_IS_DEFAULT] = Field(
+        default_factory=list, description="Every false stretch. `span` is the short form for one."
+    )
     harm: Harm | None = None
     note: OptionalText = ""
     labelled_at: Moment | None = None
+
+    @field_validator("spans", mode="before", json_schema_input_type=list[Span | str] | None)
+    @classmethod
+    def _quotes_are_spans(cls, spans: object) -> object:
+        if not isinstance(spans, list):
+            return spans
+        return [{"text": span} if isinstance(span, str) else span for span in spans]
+
+    @model_validator(mode="after")
+    def _only_spans(self) -> Self:
+        """Past this point the short form is empty, so that nothing has two places to look."""
+        if self.span not in (span.text for span in self.spans):
+            self.spans.insert(0, Span(text=self.span, start=self.span_start))
+        self.spans = [span for span in self.spans if span.text.strip()]
+        self.span, self.span_start = "", None
+        return self
 
 
 class Turn(Item):
     index: Count | None = Field(None, description="The position in the list by default.")
     role: Role
     text: Text
+    heard: Text | None = Field(None, description="What the caller heard, if that is not `text`.")
     name: OptionalName = Field("", description="The tool's name.")
     arguments: Json = None
     offset_ms: Milliseconds | None = None

@@ -58,7 +58,8 @@ def _read_batch(turn_ids: Sequence[int]) -> list[Mistake]:
     turns = Turn.objects.filter(pk__in=turn_ids).annotate(
         question=Subquery(asked.values(start=Left("text", MAX_LENGTH))[:1])
     )
-    details = (f"judgement__label__{x}" for x in ("span", "type", "claim", "note", "correction"))
+    fields = ("spans__0__text", "type", "claim", "note", "correction")
+    details = (f"judgement__label__{x}" for x in fields)
     mistakes = []
     for pk, call_id, index, text, question, confirmed, *label in turns.values_list(
         "pk", "call", "index", "text", "question", "judgement__hallucination", *details

@@ -68,5 +68,5 @@ def _majority(labels: list[Label]) -> Consensus:
     if len(yes) == len(no):
         return Consensus(None, labels[0], disputed=bool(yes))
     most = yes if len(yes) > len(no) else no
-    fullest = max(most, key=lambda label: (bool(label.span), bool(label.type)))
+    fullest = max(most, key=lambda label: (bool(label.spans), bool(label.type)))
     return Consensus(fullest.hallucination, fullest)

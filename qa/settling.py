@@ -9,6 +9,7 @@ import numpy as np
 from django.db.models import Count, Max, Q
 
 from detection_logs.models import Installation, Label, Source, Turn, Verdict
+from detection_logs.revisions import revisions
 from qa.consensus import FURTHER_REVIEWS, consensus
 from qa.models import Judgement, Member, Queue, Task
 from qa.stats.design import SMALLEST_SAMPLE, band_weights, uniform
@@ -30,7 +31,9 @@ def settle(turn_ids: Collection[int]) -> None:
     for turn in turns:
         flags = [*shadows[turn.pk].values(), *([turn.flagged] if turn.state else [])]
         overlap = uniform(f"{seed} overlap", turn.call.key, turn.index) <= OVERLAP_SHARE
-        result = consensus(labels[turn.pk], flags, overlap=overlap)
+        result = consensus(
+            sorted(revisions(labels[turn.pk]), key=lambda x: x.pk), flags, overlap=overlap
+        )
         judgements.append(
             Judgement(
                 turn_id=turn.pk,

@@ -98,6 +98,7 @@ class Turn(models.Model):
     index = models.PositiveIntegerField()
     role = models.CharField(max_length=6, choices=choices(Role))
     text = models.TextField(blank=True)
+    heard = models.TextField(null=True)  # noqa: DJ001 (empty text means that nothing was heard)
     name = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
     arguments = models.JSONField(null=True)
     offset_ms = models.PositiveIntegerField(null=True)

@@ -16,8 +16,6 @@ class Opinion(models.Model):
     """An opinion may arrive before its turn. Until the turn comes, `turn` is empty."""
 
     turn_index = models.PositiveIntegerField(null=True)
-    span = models.TextField(blank=True)
-    span_start = models.PositiveIntegerField(null=True, blank=True)
     type = models.CharField(max_length=25, choices=choices(Type), blank=True)
     claim = models.CharField(max_length=10, choices=choices(Claim), blank=True)
     correction = models.TextField(blank=True)
@@ -37,6 +35,8 @@ class Verdict(Opinion):
     by_text = models.BooleanField(default=False, help_text="The sender did not know the turn.")
     chunk = models.PositiveIntegerField(null=True)
     text = models.TextField(blank=True)
+    span = models.TextField(blank=True)
+    span_start = models.PositiveIntegerField(null=True, blank=True)
     said_at = models.DateTimeField(null=True)
     hallucination = models.BooleanField()
     severity = models.FloatField(null=True)
@@ -70,9 +70,11 @@ class Verdict(Opinion):
 
 class Source(models.TextChoices):
     QUEUE = "queue"
-    SECOND = "second", "Second review"
+    SECOND = "second", "Second look"
     OVERLAP = "overlap"
+    KNOWN = "known", "Known answer"
     COMPARISON = "comparison"
+    RECHECK = "recheck", "Second look for a comparison"
     HAND_PICKED = "hand_picked", "Hand-picked"
     IMPORTED = "imported"
     RULING = "ruling", "Lead's ruling"
@@ -86,13 +88,14 @@ class Label(Opinion):
     quote = models.TextField(blank=True)
     reviewer = models.CharField(max_length=MAX_ID_LENGTH)
     hallucination = models.BooleanField(null=True)
+    spans = models.JSONField(default=list, help_text="Each has a `text`, and may have a `start`.")
     harm = models.CharField(max_length=10, choices=choices(Harm), blank=True)
     note = models.TextField(blank=True)
     source = models.CharField(max_length=12, choices=Source)
     labelled_at = models.DateTimeField(null=True, help_text="As the sender gave it.")
     received_at = models.DateTimeField(default=timezone.now)
     seconds = models.FloatField(null=True, help_text="From being served to being labelled.")
-    withdrawn = models.BooleanField(default=False)
+    withdrawn = models.BooleanField(default=False, help_text="It was undone or voided.")
 
     class Meta:
         indexes = [models.Index(fields=["reviewer", "received_at"], name="label_reviewers_latest")]

@@ -52,11 +52,12 @@ def remove_text(keys: Collection[str], *, expired: bool) -> list[Call]:
     Call.objects.filter(pk__in=ids, erased_at=None).update(
         erased_at=timezone.now(), own_prompt="", recording_url="", metadata={}, variables={}
     )
-    Turn.objects.filter(call__in=ids).update(text="", name="", arguments=None)
-    for model, own in ((Verdict, ("text", "reason")), (Label, ("quote", "note"))):
-        opinions = model.objects.filter(call__in=ids)
+    Turn.objects.filter(call__in=ids).update(text="", heard=None, name="", arguments=None)
+    verdicts, labels = Verdict.objects.filter(call__in=ids), Label.objects.filter(call__in=ids)
+    for opinions in (verdicts, labels):
         opinions.filter(turn=None).delete()  # Their turn can no longer come.
-        opinions.update(span="", span_start=None, correction="", **dict.fromkeys(own, ""))
+    verdicts.update(text="", span="", span_start=None, reason="", correction="")
+    labels.update(quote="", spans=[], note="", correction="")
     Refusal.objects.filter(call_key__in=keys).delete()
 
     # A version takes its text from the first call that sends one, filled in for that caller.

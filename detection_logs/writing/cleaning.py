@@ -40,20 +40,27 @@ def _clean_turn(turn: schema.Turn, patterns: Patterns) -> None:
         _clean_opinion(verdict, turn.text, patterns)
     for label in turn.labels:
         _clean_opinion(label, turn.text, patterns)
-    _mask_fields(turn, ("text",), patterns)
+    _mask_fields(turn, ("text", "heard"), patterns)
     if turn.arguments is not None:
         turn.arguments = mask_json(turn.arguments, patterns)
 
 
 def _clean_opinion(opinion: schema.Verdict | schema.Label, said: str, patterns: Patterns) -> None:
-    # A span may hold half a card number, which only the words around it give away.
-    if opinion.span and (start := said.find(opinion.span)) >= 0:
-        opinion.span = mask(said, patterns)[start : start + len(opinion.span)]
     if isinstance(opinion, schema.Verdict):
-        _mask_fields(opinion, ("text", "span", "correction", "reason"), patterns)
+        opinion.span = _masked_span(opinion.span, said, patterns)
+        _mask_fields(opinion, ("text", "correction", "reason"), patterns)
     else:
-        _mask_fields(opinion, ("span", "correction", "note"), patterns)
+        for span in opinion.spans:
+            span.text = _masked_span(span.text, said, patterns)
+        _mask_fields(opinion, ("correction", "note"), patterns)
         opinion.labelled_at = opinion.labelled_at and _zoned(opinion.labelled_at)
+
+
+def _masked_span(span: str, said: str, patterns: Patterns) -> str:
+    # A span may hold half a card number, which only the words around it give away.
+    if span and (start := said.find(span)) >= 0:
+        span = mask(said, patterns)[start : start + len(span)]
+    return span and mask(span, patterns)
 
 
 def _mask_fields(item: schema.Item, names: Sequence[str], patterns: Patterns) -> None:

@@ -8,19 +8,20 @@ from typing import Any
 from django.db.models import Model
 
 from detection_logs.models import Label, Source, Turn, Verdict
+from detection_logs.revisions import revisions
 from detection_logs.writing.checking import TOO_MANY_TURNS, Item, Refused, shown
 from detection_logs.writing.draft import Draft, new_row, place_of
 from detection_logs.writing.names import Names
-from detection_logs.writing.placing import plain, turns_quoted
+from detection_logs.writing.placing import turns_quoted
 from grounding import schema
+from grounding.spans import plain
 
 TURN_FIELDS = ("role", "text", "name", "arguments", "offset_ms")
-ACCUSATION_FIELDS = ("hallucination", "span", "span_start", "type", "claim", "correction")
 VERDICT_FIELDS = (
-    *ACCUSATION_FIELDS,
+    *("hallucination", "span", "span_start", "type", "claim", "correction"),
     *("chunk", "text", "severity", "threshold", "shadow", "reason", "outcome", "latency_ms"),
 )
-LABEL_FIELDS = (*ACCUSATION_FIELDS, "harm", "note")
+LABEL_FIELDS = ("hallucination", "spans", "type", "claim", "correction", "harm", "note")
 BLANK_AS_TEXT = {"type", "claim", "outcome", "harm"}
 
 
@@ -30,7 +31,7 @@ def _values(item: schema.Item, names: Sequence[str]) -> dict[str, Any]:
 
 
 def _is_blank(value: Any) -> bool:
-    return value is None or value == ""
+    return value is None or value in ("", [])
 
 
 def _threshold(verdict: Verdict | schema.Verdict) -> float | None:
@@ -52,7 +53,7 @@ class Merger:
         self.undo: list[Callable[[], Any]] = []
         self.revisions: dict[tuple[str, int | str], list[Label]] = defaultdict(list)
         for label in draft.labels:
-            if label.quote or not label.withdrawn:  # A sentence's label may stand again.
+            if not label.withdrawn:
                 where = label.quote if label.turn_index is None else label.turn_index
                 self.revisions[label.reviewer, where].append(label)
         # A verdict that came by its text is also known by the place where `dump` shows it.
@@ -135,10 +136,15 @@ class Merger:
         values = _values(sent, TURN_FIELDS)
         if turn := self.draft.turns.get(sent.index):
             self._fill(turn, values, path)
+            if sent.heard is not None:  # An empty text is not blank here: nothing was heard.
+                if turn.heard not in (None, sent.heard):
+                    raise _conflict(f"{path}heard", sent.heard)
+                self._set(turn, "heard", sent.heard)
         elif self.draft.is_full:
             raise Refused(f"{path}index", TOO_MANY_TURNS)
         else:
-            turn = new_row(Turn, call_id=self.draft.call.pk, index=sent.index, **values)
+            values |= {"index": sent.index, "heard": sent.heard}
+            turn = new_row(Turn, call_id=self.draft.call.pk, **values)
             self.draft.turns[sent.index] = turn
             self.undo.append(partial(self.draft.turns.pop, sent.index))
         for position, verdict in enumerate(sent.verdicts):
@@ -187,11 +193,11 @@ class Merger:
     def _label(self, sent: schema.Label, index: int | None, path: str) -> None:
         quote = sent.quote if isinstance(sent, schema.LoneLabel) else ""
         values = _values(sent, LABEL_FIELDS)
-        revisions = self.revisions[sent.reviewer, quote if index is None else index]
-        for label in revisions:
+        values["spans"] = [span.model_dump(exclude_none=True) for span in sent.spans]
+        earlier = self.revisions[sent.reviewer, quote if index is None else index]
+        # A label with no quote may be what `dump` made of several that had one.
+        for label in earlier if quote else revisions(earlier):
             if quote and label.quote and plain(quote) != plain(label.quote):
-                continue
-            if label.withdrawn and not quote:
                 continue
             if sent.labelled_at is None:
                 if all(getattr(label, name) == value for name, value in values.items()):
@@ -210,6 +216,6 @@ class Merger:
             labelled_at=sent.labelled_at,
             **values,
         )
-        for labels in (revisions, self.draft.labels):
+        for labels in (earlier, self.draft.labels):
             labels.append(label)
             self.undo.append(labels.pop)

@@ -1,14 +1,13 @@
 """Finds the turn for a verdict or a label whose sender knew only the words."""
 
-import re
 from collections.abc import Iterable
-from functools import lru_cache
 
 from rapidfuzz import fuzz
 
 from detection_logs.models import INFERRED_INDEX, Turn, Verdict
 from detection_logs.writing.draft import Draft
 from grounding.schema import Outcome, Role
+from grounding.spans import plain
 
 # A platform's transcript is its own hearing of the speech, so a verdict's words rarely match it.
 CLOSE_VERDICT = 75
@@ -36,7 +35,7 @@ def place_by_words(draft: Draft) -> None:
     grew = any(map(draft.is_touched, transcript))
     labelled = {label.turn_index for label in draft.labels}
     left = set()
-    for verdict in draft.verdicts.values():
+    for verdict in sorted(draft.verdicts.values(), key=lambda verdict: verdict.shadow):
         is_open = verdict.turn_index is None or (grew and verdict.turn_index not in labelled)
         if verdict.by_text and is_open:
             left.add(verdict.turn_index)
@@ -66,9 +65,9 @@ def _closest(draft: Draft, transcript: list[Turn], verdict: Verdict) -> Turn | N
 
 
 def _own_turn(draft: Draft, verdict: Verdict) -> Turn | None:
-    """None if the call can take no more turns. The verdict then waits."""
+    """None if the verdict must wait: the call is full, or a shadow would add to its turns."""
     index = INFERRED_INDEX + verdict.place % INFERRED_INDEX
-    if index not in draft.turns and not draft.is_full:
+    if index not in draft.turns and not draft.is_full and not verdict.shadow:
         draft.turns[index] = Turn(
             call_id=draft.call.pk,
             index=index,
@@ -96,9 +95,3 @@ def _likeness(words: str, text: str) -> float:
     compare = fuzz.partial_ratio if len(text) >= len(words) else fuzz.ratio
     words, text = words[:MAX_COMPARED_LENGTH], text[:MAX_COMPARED_LENGTH]
     return min(99, compare(words, text, score_cutoff=CLOSE_VERDICT))
-
-
-@lru_cache(maxsize=256)
-def plain(text: str) -> str:
-    words = re.findall(r"\w+", re.sub("['’]", "", text.casefold()))
-    return f" {' '.join(words)} "

@@ -17,7 +17,6 @@ from detection_logs.writing.merging import Merger
 from detection_logs.writing.names import Names
 from detection_logs.writing.placing import place_by_words
 from detection_logs.writing.saving import save
-from detection_logs.writing.sentence_labels import keep_the_gravest
 from grounding import schema
 from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
@@ -128,7 +127,6 @@ def _write(items: Sequence[Item], source: Source) -> list[Result]:
         for draft in drafts.values():
             if indexes is None:
                 place_by_words(draft)
-            keep_the_gravest(draft)
             derive(draft, names)
         save(list(drafts.values()), before)
     return results

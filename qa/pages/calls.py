@@ -26,7 +26,7 @@ class Row:
     @property
     def false_words(self) -> list[str]:
         spans = [verdict.span for verdict in self.verdicts if verdict.flagged]
-        return spans + [label.span for label in self.labels if label.hallucination]
+        return spans + [s["text"] for x in self.labels if x.hallucination for s in x.spans]
 
 
 @page("detection_logs.view_call")

@@ -126,7 +126,7 @@ def test_a_reviewer_labels_by_keyboard_and_mouse_and_the_rates_change(browse, ap
     press("u", done=0)
     press(*["ArrowRight"] * 5, "Shift+ArrowRight", "2", "4", "0", "t", *"$40", "Enter", done=1)
     by_keys = Label.objects.get(withdrawn=False)
-    assert (by_keys.span, by_keys.span_start) == ("is $0", text.index("is $0"))
+    assert by_keys.spans == [{"text": "is $0", "start": text.index("is $0")}]
     details = by_keys.type, by_keys.claim, by_keys.harm, by_keys.correction
     assert details == ("context_contradiction", "numerical", "serious", "$40")
 
@@ -139,7 +139,7 @@ def test_a_reviewer_labels_by_keyboard_and_mouse_and_the_rates_change(browse, ap
     page.mouse.dblclick(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     press("Enter", done=2)
     by_mouse = Label.objects.latest("pk")
-    assert (by_mouse.span, by_mouse.span_start) == ("copay", text.index("copay"))
+    assert by_mouse.spans == [{"text": "copay", "start": text.index("copay")}]
 
     press("/", *"exact", done=2)
     expect(page.locator("#found")).to_contain_text("1 found")

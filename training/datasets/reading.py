@@ -21,7 +21,7 @@ from training.datasets.recipe import LeftOut, Split
 
 TURNS_PER_BATCH = 200
 ROWS_PER_FETCH = 2_000
-LABEL = [f"label__{name}" for name in ("span", "span_start", "type", "claim")]
+LABEL = [f"label__{name}" for name in ("spans", "type", "claim")]
 
 
 class Chosen(NamedTuple):
@@ -87,8 +87,9 @@ def _judged(chosen: list[Chosen], weights: dict[int, float]) -> Iterator[tuple[C
     contexts = contexts_of([turns[pk] for pk in ids])
     false = Judgement.objects.filter(turn__in=ids, hallucination=True)
     labels = {
-        pk: (Mark(*mark), correction)
-        for pk, correction, *mark in false.values_list("turn", "label__correction", *LABEL)
+        pk: (Mark(first.get("text", ""), first.get("start"), *kinds), correction)
+        for pk, correction, spans, *kinds in false.values_list("turn", "label__correction", *LABEL)
+        for first in spans[:1] or [{}]
     }
     flags = defaultdict(list)
     live = Verdict.objects.filter(Verdict.FLAGGED, turn__in=ids, detector=F("turn__detector"))
