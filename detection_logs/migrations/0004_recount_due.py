@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("detection_logs", "0002_roles_and_word_index"),
+        ("detection_logs", "0003_spans_and_heard"),
     ]
 
     operations = [
