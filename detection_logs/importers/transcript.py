@@ -2,8 +2,10 @@
 
 import json
 from collections import defaultdict, deque
+from collections.abc import Iterable
+from enum import StrEnum
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -18,12 +20,49 @@ MAX_SECONDS = 2**31 // 1000
 JSON: TypeAdapter[Any] = TypeAdapter(Json)
 
 
+class Kind(StrEnum):
+    CALLER = "caller"
+    AGENT = "agent"
+    INSTRUCTION = "instruction"
+    EVIDENCE = "evidence"
+    TOOL_CALL = "tool call"
+    TOOL_RESULT = "tool result"
+
+
+SPEECH = (Kind.CALLER, Kind.AGENT)
+
+
+class Step(NamedTuple):
+    """One thing that happened in a call. A message may hold several."""
+
+    kind: Kind
+    text: str = ""
+    name: str = ""
+    id: str = ""
+    arguments: Any = None
+
+
 class Transcript:
     def __init__(self) -> None:
         self.prompt = ""
         self._turns: dict[int, Raw] = {}
         self._places = count()
-        self._unanswered: dict[str, deque[int]] = defaultdict(deque)
+        self._unanswered: set[int] = set()
+        self._asked: dict[tuple[str, str], deque[int]] = defaultdict(deque)
+
+    def extend(self, steps: Iterable[Step], seconds: float | None = None) -> None:
+        for step in steps:
+            match step.kind:
+                case Kind.INSTRUCTION:
+                    self.instruct(step.text, seconds, step.name or "system")
+                case Kind.EVIDENCE:
+                    self.show(step.name, step.text, seconds)
+                case Kind.TOOL_CALL:
+                    self.ask_tool(step.id, step.name, step.arguments, seconds)
+                case Kind.TOOL_RESULT:
+                    self.answer_tool(step.id, step.name, step.text, seconds)
+                case _:
+                    self.say(Role(step.kind), step.text, seconds)
 
     def say(self, role: Role, text: str, seconds: float | None = None) -> None:
         if text.strip():
@@ -43,17 +82,23 @@ class Transcript:
 
     def ask_tool(self, id: str, name: str, arguments: Any, seconds: float | None = None) -> None:
         turn = {"role": Role.TOOL, "name": name, "arguments": decoded(arguments), "text": ""}
-        self._unanswered[id or name].append(self._add(turn, seconds))
+        self._unanswered.add(place := self._add(turn, seconds))
+        for key in {(id, ""), ("", name), ("", "")}:
+            self._asked[key].append(place)
 
     def answer_tool(self, id: str, name: str, result: Any, seconds: float | None = None) -> None:
         """The turn moves to where its result came, since the agent knew nothing until then."""
-        asked = self._unanswered[id or name]
-        turn = self._turns.pop(asked.popleft()) if asked else {"role": Role.TOOL, "name": name}
+        asked = self._asked[(id, "") if id else ("", name)]
+        while asked and asked[0] not in self._unanswered:
+            asked.popleft()
+        turn = {"role": Role.TOOL, "name": name}
+        if asked:
+            self._unanswered.remove(asked[0])
+            turn = self._turns.pop(asked[0])
         self._add(turn | {"text": as_text(result)}, seconds)
 
     def turns(self, *, unanswered: bool = True) -> list[Raw]:
-        open_places = {place for places in self._unanswered.values() for place in places}
-        return [turn for at, turn in self._turns.items() if unanswered or at not in open_places]
+        return [t for at, t in self._turns.items() if unanswered or at not in self._unanswered]
 
     def _add(self, turn: Raw, seconds: float | None) -> int:
         if seconds is not None and abs(seconds) < MAX_SECONDS:

@@ -113,5 +113,7 @@ OBJECTS = st.dictionaries(st.text("ab]\n"), st.lists(st.text() | st.integers(), 
 def test_a_list_streams_to_the_same_items_wherever_it_is_cut(items, indent, chunk):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(json_values, "CHUNK", chunk)
-        values = json_values.document(io.StringIO(json.dumps(items, indent=indent)))
+        values = json_values.document(
+            io.StringIO(json.dumps(items, indent=indent)), lambda _: False
+        )
         assert [value.value for value in values] == items

@@ -164,7 +164,7 @@ def test_a_score_is_read_in_its_stated_direction(api, settings, sent, expected):
     [
         (log(1, evaluation("faithfulness", value=0.2)), "MISSPOKE_OTLP_SCORES"),
         (span(1, inference([], SAID) | {"gen_ai.input.messages": '[{"ro'}), "input.messages"),
-        (span(1, inference([{"role": "user", "content": "Hi"}], SAID)), "parts"),
+        (span(1, inference([{"role": "user", "said": "Hi"}], SAID)), "messages.0.said"),
         (span(1, inference([USER], SAID, **{"gen_ai.agent.name": "a" * 201})), "200"),
     ],
 )

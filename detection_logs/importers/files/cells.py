@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from dateutil import parser
 
+from detection_logs.importers.messages.vocabulary import ROLES, key_of
 from detection_logs.writing.checking import shown
 
 OUR_WORDS = ("yes", "no", "cannot_judge", "caller", "agent", "tool")
@@ -18,11 +19,6 @@ ANSWERS = {
     **dict.fromkeys(YES.split(), True),
     **dict.fromkeys(NO.split(), False),
     **dict.fromkeys(["cannot_judge", "can't_judge", "unsure", "?"], None),
-}
-ROLES = {
-    **dict.fromkeys(["caller", "user", "customer"], "caller"),
-    **dict.fromkeys(["agent", "assistant", "bot"], "agent"),
-    **dict.fromkeys(["tool", "function"], "tool"),
 }
 NOTHING = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
 
@@ -47,7 +43,7 @@ def answer(text: str, words: Mapping[str, str]) -> bool | None:
 
 
 def role(text: str, words: Mapping[str, str]) -> str:
-    word = words.get(plain(text), plain(text))
+    word = words.get(plain(text), key_of(plain(text)))
     if word not in ROLES:
         raise ValueError(
             f"{shown(text)} is not caller, agent or tool. Say which with --value agent=WORD."

@@ -2,16 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TextIO
 
 from detection_logs.bodies import parse_json
 from detection_logs.importers.files.entries import Unreadable
-from detection_logs.importers.messages import is_message
 from grounding.limits import MAX_BODY_BYTES, MAX_DEPTH
 
 CHUNK = 1024 * 1024
-SPACE = re.compile(r"[\s\ufeff]*")
+# Text that is copied from a chat or a README comes with its fence and comments.
+COMMENT = re.compile(r"(?:```|//|#).*")
+SPACE = re.compile(rf"(?:[\s\ufeff]+|{COMMENT.pattern})*+")
 TOO_LONG = "A line or an item may take at most 16 MiB."
 
 
@@ -20,6 +21,10 @@ class Value(NamedTuple):
     text: str
     value: Any = None
     problem: str = ""
+
+
+def first_line(file: TextIO) -> str:
+    return SPACE.sub("", file.read(65_536), count=1).partition("\n")[0].strip()
 
 
 def lines(file: TextIO) -> Iterator[Value]:
@@ -31,14 +36,15 @@ def lines(file: TextIO) -> Iterator[Value]:
             while line and not line.endswith("\n"):
                 line = file.readline(CHUNK)
             yield Value(number, "", problem=TOO_LONG)
-        elif line := line.lstrip("\ufeff").strip():  # Joined files keep their marks.
+        # Joined files keep their byte-order marks.
+        elif (line := line.lstrip("\ufeff").strip().rstrip(",")) and not COMMENT.match(line):
             try:
                 yield Value(number, line, parse_json(line))
             except ValueError as error:
                 yield Value(number, line, problem=str(error))
 
 
-def document(file: TextIO) -> Iterator[Value]:
+def document(file: TextIO, is_message: Callable[[Any], bool]) -> Iterator[Value]:
     """Each value of the file, and of a list each item, unless the list is one conversation."""
     reader = _Reader(file)
     while first := reader.peek():

@@ -17,7 +17,7 @@ COLUMNS = (
     *("reviewer", "label", "note", "harm", "labelled_at", "span", "correction"),
     *("prompt", "prompt_version", "checked_by", "recording_url", "offset_ms", "tool", "arguments"),
 )
-ONLY_IF_MAPPED = ("type", "claim", "outcome", "reason", "messages", "variables")
+ONLY_IF_MAPPED = ("type", "claim", "outcome", "reason", "variables", "messages", "reply")
 """A sheet's own "Type" or "Outcome" is more likely about something else."""
 
 
@@ -27,6 +27,7 @@ class Options:
     """Their name, by ours."""
     value: dict[str, str] = field(default_factory=dict)
     """Our word, by theirs."""
+    ignore: tuple[str, ...] = ()
     agent: str = ""
     started_at: datetime | None = None
     reviewer: str = ""
@@ -51,6 +52,7 @@ def _choice(help_text: str, *choices: str) -> forms.ChoiceField:
 class OptionsForm(forms.Form):
     column = _text("OURS=THEIRS, such as call=Conversation ID.", widget=forms.Textarea({"rows": 2}))
     value = _text("OURS=THEIRS, such as yes=Fail or agent=Rep.", widget=forms.Textarea({"rows": 2}))
+    ignore = _text("A field of a log that holds no speech.", widget=forms.Textarea({"rows": 2}))
     agent = _text("Where the file has none, or a platform's id.", max_length=MAX_ID_LENGTH)
     started_at = _text("For calls with no time, such as 2026-12-01.")
     reviewer = _text("For labels that name nobody.", max_length=MAX_ID_LENGTH)
@@ -79,6 +81,9 @@ class OptionsForm(forms.Form):
     def clean_value(self) -> dict[str, str]:
         pairs = _pairs(self.cleaned_data["value"], cells.OUR_WORDS)
         return {cells.plain(theirs): ours for ours, theirs in pairs}
+
+    def clean_ignore(self) -> tuple[str, ...]:
+        return tuple(filter(None, map(str.strip, self.cleaned_data["ignore"].splitlines())))
 
     def clean_started_at(self) -> datetime | None:
         text = self.cleaned_data["started_at"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import IO
 
-from detection_logs.importers.files import tables
+from detection_logs.importers.files import json_values, tables
 from detection_logs.importers.files.entries import Entry, Unreadable, as_text
 from detection_logs.importers.files.json_files import read_json
 from detection_logs.importers.files.options import Options
@@ -25,7 +25,7 @@ def read_file(name: str, file: IO[bytes], options: Options, note: tables.Note) -
     if start == b"PK\x03\x04":
         return tables.read_workbook(file, options, note)
     with as_text(file, options.encoding) as text:
-        first_line = text.read(65_536).lstrip().partition("\n")[0].strip()
+        first_line = json_values.first_line(text)
     suffix = PurePath(name).suffix.lower()
     is_json = first_line.startswith(("{", "[")) and suffix not in (".csv", ".tsv")
     if not is_json and suffix not in SUFFIXES[:3]:

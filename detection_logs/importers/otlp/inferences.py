@@ -6,38 +6,18 @@ from typing import Annotated, Any, cast
 from pydantic import BeforeValidator, Field
 
 from detection_logs.importers.foreign import Foreign
+from detection_logs.importers.messages import fields as messages
+from detection_logs.importers.messages.reader import MessageReader
 from detection_logs.importers.otlp.records import Record
-from detection_logs.importers.transcript import Transcript, as_text, decoded
+from detection_logs.importers.transcript import Kind, Transcript, decoded
 from detection_logs.writing.checking import parse
 from grounding import schema
-from grounding.fields import Json, OptionalName, OptionalText
+from grounding.fields import OptionalName
 from grounding.schema import Role
 
 DETAILS = "gen_ai.client.inference.operation.details"
-SPEAKERS = {"user": Role.CALLER, "assistant": Role.AGENT}
-
-
-class Part(Foreign):
-    type: OptionalName = ""
-    content: Json = None
-    id: OptionalText = ""
-    name: OptionalName = ""
-    arguments: Json = None
-    response: Json = None
-    result: Json = None
-
-
-class Message(Foreign):
-    role: OptionalName = ""
-    parts: list[Part]
-
-
-def _instructions(value: Any) -> Any:
-    parts = decoded(value)
-    return parts if isinstance(parts, list) else [{"type": "text", "content": value}]
-
-
-Messages = Annotated[list[Message], BeforeValidator(decoded)]
+READER = MessageReader(lenient=True)
+Messages = Annotated[list[Any], BeforeValidator(decoded)]
 
 
 class Attributes(Foreign):
@@ -47,9 +27,7 @@ class Attributes(Foreign):
     service: OptionalName = Field("", alias="service.name")
     version: OptionalName = Field("", alias="gen_ai.agent.version")
     response: OptionalName = Field("", alias="gen_ai.response.id")
-    instructions: Annotated[list[Part], BeforeValidator(_instructions)] = Field(
-        [], alias="gen_ai.system_instructions"
-    )
+    instructions: Any = Field(None, alias="gen_ai.system_instructions")
     input: Messages = Field([], alias="gen_ai.input.messages")
     output: Messages = Field([], alias="gen_ai.output.messages")
 
@@ -71,13 +49,14 @@ def is_inference(record: Record) -> bool:
 def read_inference(record: Record) -> Inference:
     sent = Attributes.read(record.attributes)
     transcript = Transcript()
-    _add(transcript, Message(role="system", parts=sent.instructions))
-    for message in sent.input:
-        _add(transcript, message)
+    if sent.instructions:
+        told = messages.Field(sent.instructions, ("gen_ai.system_instructions",))
+        told = told.decoded() if isinstance(told.decoded().value, list) else told
+        transcript.extend(READER.read(told, Kind.INSTRUCTION))
+    _add(transcript, sent.input, "gen_ai.input.messages")
     # A tool call waits for the request that brings its result, so that no turn ever moves.
     history = len(transcript.turns(unanswered=False))
-    for message in sent.output:
-        _add(transcript, message)
+    _add(transcript, sent.output, "gen_ai.output.messages")
     turns = transcript.turns(unanswered=False)
     spoken = [at for at in range(history, len(turns)) if turns[at]["role"] == Role.AGENT]
     call = {
@@ -92,18 +71,6 @@ def read_inference(record: Record) -> Inference:
     return Inference(record, sent.response, parsed, spoken[-1] if spoken else None)
 
 
-def _add(transcript: Transcript, message: Message) -> None:
-    for part in message.parts:
-        if part.type == "tool_call_response":
-            result = part.result if part.response is None else part.response
-            transcript.answer_tool(part.id, part.name, result)
-    text = "\n".join(as_text(part.content) for part in message.parts if part.type == "text")
-    if message.role in SPEAKERS:
-        transcript.say(SPEAKERS[message.role], text)
-    elif message.role in ("system", "developer"):
-        transcript.instruct(text)
-    else:
-        transcript.show(message.role, text)
-    for part in message.parts:
-        if part.type == "tool_call":
-            transcript.ask_tool(part.id, part.name, part.arguments)
+def _add(transcript: Transcript, sent: list[Any], attribute: str) -> None:
+    for message in messages.Field(sent, (attribute,)).children():
+        transcript.extend(READER.read(message))

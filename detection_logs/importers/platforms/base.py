@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from detection_logs.importers.transcript import Raw
+from detection_logs.writing import Refused
 
 
 class NotSigned(Exception):
@@ -38,6 +39,12 @@ def sign(secret: str, message: bytes) -> str:
 def require_recent(signed_at: float, minutes: int) -> None:
     if abs(time.time() - signed_at) > minutes * 60:
         raise NotSigned(f"The signature's time is over {minutes} minutes from this server's clock.")
+
+
+def require_silence(name: str, transcript: Any) -> None:
+    """For a payload that gave no turns, and a field in which its words may be all the same."""
+    if transcript and str(transcript).strip():
+        raise Refused(name, "This field holds words, but not in the form of the platform's turns.")
 
 
 def filled(**fields: Any) -> Raw:

@@ -10,10 +10,12 @@ from detection_logs.importers.platforms.base import (
     Platform,
     filled,
     require_recent,
+    require_silence,
     same,
     sign,
 )
 from detection_logs.importers.transcript import Raw, Transcript
+from detection_logs.writing import Refused
 from grounding.fields import Json, JsonObject, Name, OptionalName, OptionalText
 from grounding.schema import Role
 
@@ -71,6 +73,8 @@ def read(payload: Any) -> Raw | None:
         call = Conversation.read(payload)
     elif Event.read(payload).type == "post_call_transcription":
         call = Transcription.read(payload).data
+    elif payload["type"] == "post_call_transcription_otel":
+        raise Refused("type", "Set the webhook's transcript format to JSON, not OpenTelemetry.")
     else:
         return None
     if not (turns := _transcript(call.transcript).turns()) or call.status == "in-progress":
@@ -100,6 +104,8 @@ def _transcript(steps: list[Step]) -> Transcript:
         seconds = step.time_in_call_secs
         if step.role in SPEAKERS:
             transcript.say(SPEAKERS[step.role], step.message, seconds)
+        else:
+            require_silence("transcript.message", step.message)
         for tool in step.tool_calls:
             transcript.ask_tool(tool.request_id, tool.tool_name, tool.params_as_json, seconds)
         for tool in step.tool_results:
@@ -115,13 +121,17 @@ def check(signature: str, body: bytes, secret: str) -> bool:
     return same(parts["v0"], sign(secret, f"{parts['t']}.".encode() + body))
 
 
+def recognises(sent: Raw) -> bool:
+    """Strictly, since a record that is taken for another event is skipped."""
+    is_event = str(sent.get("type")).startswith(("post_call_", "call_initiation_"))
+    is_call = sent.keys() >= {"conversation_id", "agent_id", "transcript"}
+    return is_event or (is_call and bool(dig(sent, "metadata", "start_time_unix_secs")))
+
+
 PLATFORM = Platform(
     "elevenlabs",
     read,
-    recognises=lambda sent: (
-        bool(dig(sent, "data", "conversation_id"))
-        or sent.keys() >= {"conversation_id", "agent_id", "transcript"}
-    ),
+    recognises=recognises,
     id_pattern=r'"conversation_id"\s*:\s*"([^"]{1,200})"',
     header="ElevenLabs-Signature",
     check=check,

@@ -3,13 +3,14 @@
 from typing import Any
 
 from detection_logs.importers.foreign import Foreign
-from detection_logs.importers.messages import Message, read_messages
+from detection_logs.importers.messages.fields import Field
+from detection_logs.importers.messages.reader import MessageReader
 from detection_logs.importers.platforms.base import Platform, filled
-from detection_logs.importers.transcript import Raw
+from detection_logs.importers.transcript import Raw, Transcript
 from grounding.fields import JsonObject, Name, OptionalName, OptionalText
 
 
-class Item(Message):
+class Item(Foreign):
     created_at: float | None = None
 
 
@@ -33,9 +34,10 @@ def read(payload: Any) -> Raw | None:
     report = Report.read(payload)
     items = report.chat_history.items
     start = min((item.created_at for item in items if item.created_at), default=None)
-    transcript = read_messages(
-        (item, item.created_at - start if item.created_at and start else None) for item in items
-    )
+    transcript, reader = Transcript(), MessageReader()
+    for at, (item, sent) in enumerate(zip(items, payload["chat_history"]["items"], strict=True)):
+        seconds = item.created_at - start if item.created_at and start else None
+        transcript.extend(reader.read(Field(sent, ("chat_history", "items", at))), seconds)
     if not (turns := transcript.turns()):
         return None
     return filled(

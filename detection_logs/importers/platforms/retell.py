@@ -11,6 +11,7 @@ from detection_logs.importers.platforms.base import (
     Platform,
     filled,
     require_recent,
+    require_silence,
     same,
     sign,
 )
@@ -51,6 +52,8 @@ class Call(Foreign):
     collected_dynamic_variables: JsonObject = {}
     transcript_with_tool_calls: list[Step] = []
     transcript_object: list[Step] = []
+    scrubbed_transcript_with_tool_calls: list[Step] = []
+    transcript: Json = None
 
 
 class Event(Foreign):
@@ -68,8 +71,12 @@ def read(payload: Any) -> Raw | None:
         call = Ended.read(payload).call
     else:
         return None
-    turns = _transcript(call.transcript_with_tool_calls or call.transcript_object).turns()
-    if not turns or call.call_status == "ongoing":
+    if call.call_status == "ongoing":
+        return None
+    steps = call.transcript_with_tool_calls or call.transcript_object
+    # With some privacy settings the scrubbed transcript is the only one.
+    if not (turns := _transcript(steps or call.scrubbed_transcript_with_tool_calls).turns()):
+        require_silence("transcript", call.transcript)
         return None
     ours = filled(
         platform="retell", direction=call.direction, ended_reason=call.disconnection_reason
@@ -116,7 +123,8 @@ PLATFORM = Platform(
     "retell",
     read,
     recognises=lambda sent: (
-        sent.keys() >= {"event", "call"} or sent.keys() >= {"call_id", "call_status"}
+        bool("event" in sent and dig(sent, "call", "call_id"))
+        or sent.keys() >= {"call_id", "call_status", "agent_id"}
     ),
     id_pattern=r'"call_id"\s*:\s*"([^"]{1,200})"',
     header="X-Retell-Signature",

@@ -4,16 +4,16 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import ConfigDict
+from pydantic import Field as Declared
 from pydantic.alias_generators import to_camel
 
 from detection_logs.importers.foreign import Foreign, dig
-from detection_logs.importers.messages import ToolCall
-from detection_logs.importers.platforms.base import Platform, filled, same
+from detection_logs.importers.messages.fields import Field
+from detection_logs.importers.messages.reader import MessageReader
+from detection_logs.importers.platforms.base import Platform, filled, require_silence, same
 from detection_logs.importers.transcript import Raw, Transcript
 from grounding.fields import Json, JsonObject, Name, OptionalName, OptionalText
-from grounding.schema import Role
 
-SPEAKERS = {"user": Role.CALLER, "bot": Role.AGENT, "assistant": Role.AGENT}
 # Vapi adds these objects to the team's own variables, and they can hold providers' secrets.
 BUILT_IN_VARIABLES = {"assistant", "call", "phoneNumber", "squad", "transport"}
 
@@ -23,17 +23,15 @@ class Camel(Foreign):
 
 
 class Step(Camel):
-    role: OptionalName = ""
-    message: OptionalText = ""
+    model_config = ConfigDict(extra="allow")
+
     seconds_from_start: float | None = None
-    tool_calls: list[ToolCall] = []
-    tool_call_id: OptionalText = ""
-    name: OptionalName = ""
-    result: Json = None
 
 
 class Artifact(Camel):
     messages: list[Step] = []
+    messages_open_ai: list[Step] = Declared([], alias="messagesOpenAIFormatted")
+    transcript: Json = None
     recording_url: OptionalText = ""
     variable_values: JsonObject = {}
 
@@ -60,6 +58,7 @@ class Report(Camel):
     assistant_version: OptionalName = ""
     artifact: Artifact = Artifact()
     messages: list[Step] = []
+    transcript: Json = None
     started_at: datetime | None = None
     ended_reason: OptionalText = ""
 
@@ -82,8 +81,9 @@ def read(payload: Any) -> Raw | None:
     else:
         return None
     call, artifact = report.call, report.artifact
-    transcript = _transcript(artifact.messages or report.messages)
+    transcript = _transcript(artifact.messages or report.messages or artifact.messages_open_ai)
     if not (turns := transcript.turns()):
+        require_silence("transcript", artifact.transcript or report.transcript)
         return None
     variables = call.assistant_overrides.variable_values | artifact.variable_values
     return filled(
@@ -100,24 +100,24 @@ def read(payload: Any) -> Raw | None:
 
 
 def _transcript(steps: list[Step]) -> Transcript:
-    transcript = Transcript()
-    for step in steps:
-        seconds = step.seconds_from_start
-        if step.role in SPEAKERS:
-            transcript.say(SPEAKERS[step.role], step.message, seconds)
-        elif step.role == "system":
-            transcript.instruct(step.message, seconds)
-        elif step.tool_call_id:
-            transcript.answer_tool(step.tool_call_id, step.name, step.result, seconds)
-        for call in step.tool_calls:
-            transcript.ask_tool(call.id, call.function.name, call.function.arguments, seconds)
+    transcript, reader = Transcript(), MessageReader(lenient=True)
+    for at, step in enumerate(steps):
+        message = Field(step.model_extra, ("messages", at))
+        transcript.extend(reader.read(message), step.seconds_from_start)
     return transcript
+
+
+def recognises(sent: Raw) -> bool:
+    """Strictly, since a record that is taken for another event is skipped."""
+    is_event = dig(sent, "message", "call") or "-" in str(dig(sent, "message", "type"))
+    is_call = "orgId" in sent and sent.keys() & {"artifact", "assistantId", "squadId", "workflowId"}
+    return bool(is_call or (is_event and dig(sent, "message", "type")))
 
 
 PLATFORM = Platform(
     "vapi",
     read,
-    recognises=lambda sent: "orgId" in sent or bool(dig(sent, "message", "type")),
+    recognises=recognises,
     id_pattern=r'"call"\s*:\s*\{[^{}]{0,2000}?"id"\s*:\s*"([^"]{1,200})"',
     header="X-Vapi-Secret",
     check=lambda token, body, secret: same(token, secret),

@@ -16,7 +16,7 @@ from jobs import audit
 from jobs.commands import Command as BaseCommand
 from jobs.commands import progress_bar
 
-REPEATED = ("column", "value")
+REPEATED = ("column", "value", "ignore")
 MAX_LINES_SHOWN = 50
 MAX_ALIKE_SHOWN = 3
 
