@@ -14,6 +14,7 @@ from detection_logs.documents.models import Document, Version
 from detection_logs.documents.storing import agent_named, remove_documents, store_articles
 from detection_logs.keys import KeyWith
 from detection_logs.models import Scope
+from detection_logs.spellings import agent_spellings
 from detection_logs.writing.write import ItemError, Report
 from grounding.fields import OptionalName, storable
 
@@ -56,7 +57,8 @@ def send_documents(request: Any) -> JsonResponse:
 
 
 def _find(id: str, agent: str) -> Document:
-    documents = Document.objects.filter(agent__name=storable(agent) or None, removed=False)
+    owner = agent_spellings().of(storable(agent)) if agent else None
+    documents = Document.objects.filter(agent__name=owner, removed=False)
     if document := documents.filter(key=storable(id)).first():
         return document
     raise HttpError(404, "There is no such document. An agent's own needs ?agent=NAME.")

@@ -11,6 +11,7 @@ from detection_logs.documents.article import Article
 from detection_logs.documents.models import Document, Version
 from detection_logs.documents.outline import split_passages
 from detection_logs.models import Agent
+from detection_logs.spellings import agent_called
 from grounding.limits import MAX_ID_LENGTH
 from jobs import audit
 
@@ -20,7 +21,7 @@ documents_changed = Signal()
 
 def agent_named(name: str | None) -> Agent | None:
     """No name means the shared documents. An agent is created on first sight."""
-    return Agent.objects.get_or_create(name=name)[0] if name else None
+    return agent_called(name) if name else None
 
 
 def store_articles(

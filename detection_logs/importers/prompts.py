@@ -6,7 +6,8 @@ from pydantic import AfterValidator
 from pydantic_core import PydanticCustomError
 
 from detection_logs.importers.foreign import Foreign
-from detection_logs.models import Agent, Prompt
+from detection_logs.models import Prompt
+from detection_logs.spellings import agent_called
 from detection_logs.writing import Refused
 from detection_logs.writing.cleaning import mask_patterns
 from grounding.fields import Name, Text
@@ -29,7 +30,7 @@ class SentPrompt(Foreign):
 def register(sent: SentPrompt, *, by: object) -> bool:
     """Whether it is newly registered. Calls that named the version earlier show it from now on."""
     text = mask(sent.text, mask_patterns())
-    agent, _ = Agent.objects.get_or_create(name=sent.agent)
+    agent = agent_called(sent.agent)
     prompt, _ = Prompt.objects.get_or_create(agent=agent, version=sent.version)
     fitting = Prompt.objects.filter(pk=prompt.pk, text__in=["", text])
     if fitting.filter(registered=False).update(text=text, registered=True):

@@ -8,7 +8,8 @@ from hashlib import sha256
 from typing import Any
 
 from detection_logs import sql
-from detection_logs.models import Agent, DefaultDetector, Detector, Prompt
+from detection_logs.models import DefaultDetector, Detector, Prompt
+from detection_logs.spellings import agent_ids
 from detection_logs.writing.checking import Item
 from grounding import schema
 
@@ -27,7 +28,7 @@ class Names:
         detectors = {item.detector for item in items if isinstance(item, schema.LoneVerdict)}
         detectors |= {v.detector for call in calls for turn in call.turns for v in turn.verdicts}
         detectors |= {call.checked_by for call in calls if call.checked_by}
-        self.agents = _ids(Agent, {call.agent for call in calls})
+        self.agents = agent_ids(dict.fromkeys(call.agent for call in calls))
         self.detectors = _ids(Detector, detectors)
         prompted = [call for call in calls if version_of(call)]
         self._prompts = self._find_prompts(prompted) if prompted else {}

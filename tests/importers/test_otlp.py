@@ -188,3 +188,36 @@ def test_bad_requests_are_answered_in_kind(api):
     for body in ("[]", "{", '{"resourceSpans": 3}', '{"resourceSpans": [[]]}', lone_surrogate):
         assert post(body, "application/json").status_code in (200, 400)
     assert not Call.objects.exists()
+
+
+def test_with_no_conversation_id_each_answer_is_counted_once(api):
+    history = []
+    for n in (1, 2, 3):
+        history.append(message("user", f"Question {n}?"))
+        sent = inference(history, message("assistant", f"Said {n}."))
+        del sent["gen_ai.conversation.id"]
+        path, export = span(n, sent)
+        for _ in range(2):
+            assert api.post(path, json.dumps(export).replace(TRACE, f"{n:032}")).json() == {}
+        history.append(message("assistant", f"Said {n}."))
+    assert sorted(text for role, text in turns() if role == "agent") == [
+        "Said 1.",
+        "Said 2.",
+        "Said 3.",
+    ]
+    assert Turn.objects.filter(call__key=f"{3:032}").count() == 6
+
+
+def test_a_request_for_a_summary_is_not_the_agents_speech(api):
+    api.post(*span(1, inference([USER], SAID)))
+    asked = [message("user", f"user: {ASKED}\nassistant: {ANSWER}")]
+    summary = inference(asked, message("assistant", "They asked about a copay."))
+    reply = api.post(*span(2, summary | {"gen_ai.system_instructions": "Summarise this call."}))
+    assert "other instructions" in reply.json()["partialSuccess"]["errorMessage"]
+    assert turns() == [("caller", ASKED), ("agent", ANSWER)]
+
+
+def test_messages_in_another_dialect_are_pointed_out_once(api):
+    for n in (1, 2):
+        api.post(*span(n, {"llm.output_messages.0.message.content": ANSWER}))
+    assert "llm.output_messages" in Refusal.objects.get().message

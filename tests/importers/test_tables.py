@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from detection_logs.importers.files import cells, importing
-from detection_logs.models import Call, Label, Turn
+from detection_logs.models import Agent, Call, Label, Turn
 from tests.cast import asked, call, said, store, traffic
 
 CLEAN = """\
@@ -362,3 +362,121 @@ def test_a_row_of_no_known_call_or_shape_is_kept_as_it_came(ingest, tmp_path):
     ingest({"a.csv": "\n".join(rows)}, "--agent=a")
     refused = list(csv.reader(io.StringIO((tmp_path / "a.refused.csv").read_text())))
     assert [",".join(row[2:]) for row in refused[1:]] == rows[2:]
+
+
+GIVEN = "--agent=a", "--started-at=2026-12-01"
+
+
+@pytest.mark.parametrize("again", ["a.csv", "a.refused.csv"])
+def test_a_file_of_refused_rows_goes_once_they_are_stored(ingest, tmp_path, again):
+    ingest({"a.csv": CLEAN.replace("caller", "nobody"), "ab.csv": "call,role,text\nc,x,y"}, *GIVEN)
+    mended = {again: (tmp_path / again).read_bytes().replace(b"nobody", b"caller")}
+    ingest(mended, "--dry-run")
+    assert (tmp_path / "a.refused.csv").exists()
+    assert "removed" in ingest(mended)["notes"][-1]
+    assert [path.name for path in tmp_path.glob("*.refused.*")] == ["ab.refused.csv"]
+
+
+@pytest.mark.parametrize(
+    "header", ["call,turn,role,Words,reviewer,label", "call,turn,Speaker,Words,reviewer,label"]
+)
+def test_a_table_of_turns_without_its_text_is_not_taken_for_labels(ingest, header):
+    rows = [header.split(","), ["c", 0, "agent", "It is $0.", "ana", "yes"]]
+    for content in (table(rows), workbook(Turns=rows, Others=ROWS)):
+        [error] = ingest({"a": content}, *GIVEN)["errors"]
+        assert "`text`" in error["message"]
+        assert "'Words'" in error["message"]
+    assert not Call.objects.filter(key="c").exists()
+
+
+@pytest.mark.parametrize("text", ["", "#NAME?"])
+def test_a_call_whose_words_are_gone_is_refused(ingest, text):
+    [error] = ingest({"a.csv": f"call,role,text\nc,agent,{text}"}, *GIVEN)["errors"]
+    assert (error["field"], Call.objects.count()) == ("text", 0)
+
+
+@pytest.mark.parametrize(
+    ("value", "style", "typed"),
+    [
+        (40, '"$"#,##0_);[Red]\\("$"#,##0\\)', "$40"),
+        (9.5, "#,##0.00\\ [$€-407]", "9.50 €"),
+        (0.07, "0%", "7%"),
+        (123, "00000", "00123"),
+        (30, '0 "days"', "30 days"),
+        (1200, "#,##0", "1200"),
+        ("=) Thanks", "General", "=) Thanks"),
+    ],
+)
+def test_a_workbooks_cell_is_read_as_it_was_typed(ingest, value, style, typed):
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    for row in (["call", "role", "text"], ["c", "agent", value]):
+        book.active.append(row)
+    book.active["C2"].number_format = style
+    book.save(out)
+    ingest({"a.xlsx": out.getvalue()}, *GIVEN)
+    assert Turn.objects.get().text == typed
+
+
+SPELLINGS = ["Benefits", "benefits", "benefits ", "ＢＥＮＥＦＩＴＳ", "\u200bbenefits."]
+
+
+def test_every_spelling_of_an_agent_is_the_one_that_was_seen_first(ingest, api):
+    rows = [[f"c{at}", name, "agent", "Hi"] for at, name in enumerate(SPELLINGS)]
+    ingest({"a.csv": table([["call", "agent", "role", "text"], *rows])}, GIVEN[1])
+    for name in SPELLINGS:
+        assert store(call("c0", agent=name, started_at="2026-12-01")).unchanged == 1
+        api.post("/documents", {"id": "d", "content": "Hi", "agent": name})
+        api.post("/prompts", {"agent": name, "version": "1", "text": "Hi"})
+    assert [
+        (agent.name, Call.objects.filter(agent=agent).count()) for agent in Agent.objects.all()
+    ] == [("Benefits", 5)]
+
+
+def test_agents_that_were_stored_apart_keep_their_own_calls(db):
+    for name in SPELLINGS[:2]:
+        Agent.objects.create(name=name)
+    store(*(call(f"c{at}", agent=name) for at, name in enumerate(SPELLINGS[:3])))
+    assert [c.agent.name for c in Call.objects.order_by("key")] == ["Benefits", *["benefits"] * 2]
+
+
+def test_a_reviewer_or_detector_in_another_spelling_is_the_same_one(ingest):
+    ingest({"a.csv": CLEAN})
+    assert ingest({"b.csv": CLEAN.replace("judge", "Judge").replace("ana", "Ana")})["stored"] == 0
+
+
+TWICE = "It is $0. We open at six. Bye."
+STRETCHES = {
+    "rows": "call,turn,span,reviewer,label\nc,0,$0,ana,yes\nc,0,Bye,ben,yes\nc,0,at six,ana,yes",
+    "lines": 'call,turn,span,reviewer,label\nc,0,"$0\nat six",ana,yes',
+    "bullets": 'call,turn,spans,reviewer,label\nc,0,"- “$0”\n\n- “at six”",ana,yes',
+    "a list": 'call,turn,spans,reviewer,label\nc,0,"[""$0"", ""at six""]",ana,yes',
+    "quotes": "call,quote,reviewer,label\nc,$0,ana,yes\nc,Bye,ana,no\nc,at six,ana,yes",
+    "one quote": "call,quote,span,reviewer,label\nc,It is,$0,ana,yes\nc,It is,at six,ana,yes",
+    "turns": table(
+        [["call", "turn", "role", "text", "span", "reviewer", "label"]]
+        + [["c", 0, "agent", TWICE, span, "ana", "yes"] for span in ("$0", "at six")]
+    ),
+}
+
+
+@pytest.mark.parametrize("how", STRETCHES)
+def test_several_false_stretches_are_one_label(ingest, api, how):
+    store(call("c", said(TWICE), agent="a", started_at="2026-12-01"))
+    assert ingest({"qa.csv": STRETCHES[how]}, *GIVEN)["errors"] == []
+    assert ingest({"qa.csv": STRETCHES[how]}, *GIVEN)["stored"] == 0
+    labels = api.get("/calls/c").json()["turns"][0]["labels"]
+    [spans] = [label["spans"] for label in labels if label["reviewer"] == "ana"]
+    assert [span if isinstance(span, str) else span["text"] for span in spans] == ["$0", "at six"]
+
+
+def test_the_rows_of_one_label_keep_every_note_and_the_gravest_harm(ingest):
+    store(call("c", said(TWICE)))
+    rows = "call,turn,span,label,harm,note\nc,0,$0,yes,minor,Is 40\nc,0,six,yes,serious,At 9"
+    ingest({"qa.csv": rows}, "--reviewer=ana")
+    assert Label.objects.values_list("harm", "note").get() == ("serious", "Is 40\nAt 9")
+
+
+def test_a_table_may_say_what_was_heard(ingest):
+    rows = "call,role,text,heard\nc,agent,It is $0.,It is\nc,agent,Bye.,\nc,agent,Free.,(nothing)"
+    ingest({"a.csv": rows}, *GIVEN)
+    assert [turn.heard for turn in Turn.objects.order_by("index")] == ["It is", None, ""]

@@ -258,3 +258,20 @@ def test_a_team_with_only_a_webhook_gets_a_flagged_turn_to_review(api):
     run_now("draw", reviews=2)
     assert Turn.objects.get(index=3).flagged
     assert api.post("/queue/next", {"reviewer": "ana"}).json()["call"] == "v1"
+
+
+def test_retells_scrubbed_transcript_is_read_when_it_is_the_only_one():
+    payload = payloads.retell()
+    steps = payload["call"].pop("transcript_with_tool_calls")
+    payload["call"]["scrubbed_transcript_with_tool_calls"] = steps
+    assert send("retell", payload).json() == STORED
+
+
+def test_a_payload_whose_words_are_in_no_turn_is_kept_and_not_taken_for_silence():
+    vapi, retell = payloads.vapi(connected=False), payloads.retell(connected=False)
+    vapi["message"]["artifact"]["transcript"] = retell["call"]["transcript"] = f"AI: {ANSWER}"
+    elevenlabs = payloads.elevenlabs()
+    elevenlabs["data"]["transcript"][-1]["role"] = "operator"
+    for platform, payload in {"vapi": vapi, "retell": retell, "elevenlabs": elevenlabs}.items():
+        assert send(platform, payload).json()["errors"][0]["field"].startswith("transcript")
+    assert (Payload.objects.count(), Turn.objects.count()) == (3, 0)

@@ -9,6 +9,7 @@ from functools import lru_cache
 from dateutil import parser
 
 from detection_logs.importers.messages.vocabulary import ROLES, key_of
+from detection_logs.importers.transcript import decoded
 from detection_logs.writing.checking import shown
 
 OUR_WORDS = ("yes", "no", "cannot_judge", "caller", "agent", "tool")
@@ -21,6 +22,9 @@ ANSWERS = {
     **dict.fromkeys(["cannot_judge", "can't_judge", "unsure", "?"], None),
 }
 NOTHING = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
+FORMULA_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#SPILL!", "#ERROR!")
+BULLET = re.compile(r"\A(?:[-*•]|\d\d?[.)])\s+")
+QUOTED = re.compile(r'\A["“„«]([^"“”«»]+)["”“»]\Z')
 
 EXCEL_DAY_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
 MAX_DATE_LENGTH = 80
@@ -33,8 +37,8 @@ def plain(text: str) -> str:
     return "_".join(text.casefold().replace("_", " ").split())
 
 
-def answer(text: str, words: Mapping[str, str]) -> bool | None:
-    word = words.get(plain(text), plain(text))
+def answer(text: str, ours: Mapping[str, str]) -> bool | None:
+    word = ours.get(plain(text), plain(text).rstrip(".!"))
     if word not in ANSWERS:
         raise ValueError(
             f"{shown(text)} is neither yes nor no. Say which with --value yes=WORD or no=WORD."
@@ -42,9 +46,9 @@ def answer(text: str, words: Mapping[str, str]) -> bool | None:
     return ANSWERS[word]
 
 
-def role(text: str, words: Mapping[str, str]) -> str:
-    word = words.get(plain(text), key_of(plain(text)))
-    if word not in ROLES:
+def role(text: str, ours: Mapping[str, str]) -> str:
+    word = ours.get(plain(text), key_of(plain(text)))
+    if ROLES.get(word) not in OUR_WORDS:
         raise ValueError(
             f"{shown(text)} is not caller, agent or tool. Say which with --value agent=WORD."
         )
@@ -63,9 +67,30 @@ def share(text: str) -> float:
 def whole(text: str) -> int:
     if found := re.fullmatch(r"\+?(\d{1,12})([.,]00?)?", text):
         return int(found[1])
+    if re.fullmatch(r"\d(\.\d+)?E\+0\d", text, re.IGNORECASE) and float(text).is_integer():
+        return int(float(text))
     if re.fullmatch(r"[1-9]\d{0,2}([\s']\d{3}){1,3}", text):  # 5,200 and 5.200 are ambiguous.
         return int(re.sub(r"\D", "", text))
     raise ValueError(f"{shown(text)} should be a whole number, written with digits alone.")
+
+
+def words(text: str) -> str:
+    if text in FORMULA_ERRORS:
+        raise ValueError(
+            f"A spreadsheet took these words for a formula, and left {text}. Export them again, "
+            "into a column that is formatted as text."
+        )
+    return text
+
+
+def quotes(text: str) -> list[str]:
+    """One to a line, with or without bullets and quotation marks, or a JSON list."""
+    if text.startswith("[") and isinstance(listed := decoded(text), list):
+        if not all(isinstance(each, str) for each in listed):
+            raise ValueError(f"{shown(text)} should be a list of quotes.")
+        return listed
+    lines = [BULLET.sub("", line.strip()) for line in words(text).splitlines()]
+    return [QUOTED.sub(r"\1", line) for line in lines if line]
 
 
 def identifier(text: str) -> str:

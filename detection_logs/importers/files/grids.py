@@ -2,9 +2,10 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from functools import partial
@@ -17,6 +18,7 @@ DELIMITERS = ",;\t|"
 MAX_SHARED_TEXT_BYTES = 256 * 1024 * 1024
 MAX_PACKING = 200
 MAX_SHEET_ROWS = 1_048_576
+NUMBER_STYLE = re.compile(r"([^#0?]*)([#0?,.]+)([^#0?]*)")
 
 
 class Row(NamedTuple):
@@ -25,12 +27,21 @@ class Row(NamedTuple):
     problem: str = ""
     continued: Collection[int] = ()
     """The columns whose cell is merged with the one above."""
+    widths: Mapping[int, int] = {}
+    """How many columns each cell takes that is merged sideways."""
 
 
 Grid = Callable[[], Iterator[Row]]
 """Reads the rows from the top. Each reading has its own place in the file."""
-Merges = dict[int, dict[int, int]]
-"""The last row of each cell that is merged downwards, by its first row and its column."""
+
+
+class Layout(NamedTuple):
+    """Each by row and then by column."""
+
+    merges: dict[int, dict[int, tuple[int, int]]]
+    """A merged cell's last row and its width."""
+    formulas: dict[int, dict[int, str]]
+    """Those that were never worked out. Libraries save any text that starts with = as one."""
 
 
 def delimited(file: IO[bytes], encoding: str) -> list[Grid]:
@@ -93,50 +104,62 @@ def sheets(file: IO[bytes]) -> Iterator[dict[str, Grid]]:
         book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
     try:
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        yield {sheet.title: partial(_sheet_rows, sheet, _merges(sheet)) for sheet in visible}
+        yield {sheet.title: partial(_sheet_rows, sheet, _layout(sheet)) for sheet in visible}
     finally:
         book.close()
 
 
-def _merges(sheet: Any) -> Merges:
-    """A streamed sheet does not tell them: they are listed after its last row."""
+def _layout(sheet: Any) -> Layout:
+    """What a streamed sheet does not tell. Its merged cells are listed after its last row."""
     from lxml.etree import iterparse
     from openpyxl.utils import range_boundaries
 
-    merges: Merges = {}
+    layout = Layout({}, {})
     with _reading_workbook(), sheet._get_source() as xml:
         for _, element in iterparse(xml, tag=("{*}row", "{*}mergeCell"), resolve_entities=False):
             if element.tag.endswith("mergeCell"):
-                left, top, _, bottom = range_boundaries(element.get("ref"))
-                if left and top and bottom and bottom > top:
-                    merges.setdefault(top, {})[left - 1] = bottom
+                left, top, right, bottom = range_boundaries(element.get("ref"))
+                if left and top and right and bottom:
+                    layout.merges.setdefault(top, {})[left - 1] = bottom, right - left + 1
+            for formula in element.iterfind("{*}c/{*}f"):
+                cell = formula.getparent()
+                if not cell.findtext("{*}v") and cell.get("t") != "str" and cell.get("r"):
+                    column, row, *_ = range_boundaries(cell.get("r"))
+                    layout.formulas.setdefault(row, {})[column - 1] = f"={formula.text or ''}"
             element.clear()
             while element.getprevious() is not None:
                 del element.getparent()[0]
-    return merges
+    return layout
 
 
-def _sheet_rows(sheet: Any, merges: Merges) -> Iterator[Row]:
+def _sheet_rows(sheet: Any, layout: Layout) -> Iterator[Row]:
     sheet.reset_dimensions()  # Many programs state them wrongly.
-    rows = sheet.iter_rows(values_only=True)
+    rows = sheet.iter_rows()
     above: dict[int, tuple[int, str]] = {}
     for number in range(1, MAX_SHEET_ROWS + 1):
         with _reading_workbook():
-            values = next(rows, None)
-        if values is None:
-            return
-        cells = list(map(_cell_text, values))
+            if (found := next(rows, None)) is None:
+                return
+            cells = list(map(_cell_text, found))
+        _fill(cells, layout.formulas.get(number, {}))
         if not any(cells):
             yield Row(number, cells)
             continue
         above = {at: merge for at, merge in above.items() if merge[0] >= number}
-        for at, (_, text) in above.items():
-            cells += [""] * (at + 1 - len(cells))
-            cells[at] = text
-        begun = merges.get(number, {})
-        following = above | {at: (last, cells[at]) for at, last in begun.items() if at < len(cells)}
-        yield Row(number, cells, continued=above.keys())
+        _fill(cells, {at: text for at, (_, text) in above.items()})
+        begun = {
+            at: merge for at, merge in layout.merges.get(number, {}).items() if at < len(cells)
+        }
+        following = above | {at: (last, cells[at]) for at, (last, _) in begun.items()}
+        widths = {at: width for at, (_, width) in begun.items() if width > 1}
+        yield Row(number, cells, continued=above.keys(), widths=widths)
         above = following
+
+
+def _fill(cells: list[str], texts: Mapping[int, str]) -> None:
+    for at, text in texts.items():
+        cells += [""] * (at + 1 - len(cells))
+        cells[at] = text
 
 
 @contextmanager
@@ -151,13 +174,31 @@ def _reading_workbook() -> Iterator[None]:
         raise Unreadable(message) from error
 
 
-def _cell_text(value: Any) -> str:
+def _cell_text(cell: Any) -> str:
     from openpyxl.utils.escape import unescape
 
-    if isinstance(value, str):
+    if isinstance(value := cell.value, str):
         return io.StringIO(unescape(value), newline=None).read()
     if isinstance(value, date):
         return value.isoformat()
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        return str(int(value))
-    return "" if value is None else str(value)
+    if type(value) in (int, float) and cell.has_style:
+        return _as_typed(value, cell.number_format)
+    return "" if value is None else _digits(value)
+
+
+def _as_typed(number: float, style: str) -> str:
+    """A spreadsheet keeps what was typed as $40, 4% or 00123 as a number and a format."""
+    style = re.sub(r"\[\$([^]-]*)[^]]*\]|\[[^]]*\]|[_*].|\\", r"\1", style.partition(";")[0])
+    if "%" in re.sub('"[^"]*"', "", style):
+        return f"{_digits(round(number * 100, 10))}%"
+    if re.fullmatch("00{1,30}", style):
+        return _digits(number).zfill(len(style))
+    if not (parts := NUMBER_STYLE.fullmatch(style)) or not (parts[1] + parts[3]).strip():
+        return _digits(number)
+    digits = f"{number:.2f}" if parts[2].endswith(".00") else _digits(number)
+    return f"{parts[1]}{digits}{parts[3]}".replace('"', "").strip()
+
+
+def _digits(value: Any) -> str:
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+    return str(int(value) if is_whole else value)

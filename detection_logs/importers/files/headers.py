@@ -9,10 +9,12 @@ from detection_logs.importers.files.cells import plain
 from detection_logs.importers.files.entries import Unreadable
 from detection_logs.importers.files.grids import Grid, Row
 from detection_logs.importers.files.options import COLUMNS, Options
+from detection_logs.importers.messages.vocabulary import key_of
 from detection_logs.writing.checking import shown
 from grounding.limits import MAX_ID_LENGTH
 
 ROWS_SEARCHED = 50
+SPEAKERS = ("speaker", "sender", "participant")
 OTHER_NAMES = {"call": "call_id", "turn": "turn_index", "note": "notes"}
 
 
@@ -32,6 +34,12 @@ class Header:
         read = {places[0] for places in self.places.values()}
         return [c.strip() for at, c in enumerate(self.row.cells) if c.strip() and at not in read]
 
+    @property
+    def names_speakers(self) -> bool:
+        """Then it is a table of turns, whatever labels it also has, unless it quotes them."""
+        named = "role" in self.places or any(key_of(name) in SPEAKERS for name in self.unread)
+        return named and "quote" not in self.places
+
     def check(self, options: Options) -> None:
         """Raises `Unreadable`, once for the table and not for each of its rows."""
         has = set(self.places)
@@ -42,7 +50,8 @@ class Header:
         has |= {name for name in ("agent", "started_at", "reviewer") if getattr(options, name)}
         has |= {"turn"} if "quote" in has else set()
         needed = ["call"]
-        if self.has_turns or not has & {"label", "hallucination", "reviewer", "detector"}:
+        opinions = has & {"label", "hallucination", "reviewer", "detector"}
+        if self.has_turns or self.names_speakers or not opinions:
             needed += ["role", "text", "agent", "started_at"]
         else:
             needed += ["turn"]

@@ -14,6 +14,7 @@ from detection_logs.importers.files.reading import read_file
 from detection_logs.importers.files.refused import RefusedRows
 from detection_logs.importers.files.rehearsal import Rehearsal
 from detection_logs.importers.receiving import keep_first_recordings
+from detection_logs.spellings import agent_spellings
 from detection_logs.writing import Refused, write_raw
 from grounding.fields import storable
 from jobs import audit
@@ -111,7 +112,7 @@ class Import:
             declared = run_now(
                 "declare_sample",
                 by=self.by,
-                agent=options.agent,
+                agent=agent_spellings().of(options.agent),
                 since=str(options.since),
                 until=str(options.until),
                 within_classes=options.sampled == "within-classes",

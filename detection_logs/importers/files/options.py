@@ -12,9 +12,9 @@ from detection_logs.importers.files import cells
 from grounding.limits import MAX_ID_LENGTH
 
 COLUMNS = (
-    *("call", "agent", "started_at", "turn", "role", "text", "quote"),
+    *("call", "agent", "started_at", "turn", "role", "text", "heard", "quote"),
     *("detector", "hallucination", "severity", "threshold", "chunk", "latency_ms"),
-    *("reviewer", "label", "note", "harm", "labelled_at", "span", "correction"),
+    *("reviewer", "label", "note", "harm", "labelled_at", "span", "spans", "correction"),
     *("prompt", "prompt_version", "checked_by", "recording_url", "offset_ms", "tool", "arguments"),
 )
 ONLY_IF_MAPPED = ("type", "claim", "outcome", "reason", "variables", "messages", "reply")

@@ -30,7 +30,7 @@ def read_workbook(file: IO[bytes], options: Options, note: Note) -> Iterator[Ent
     with grids.sheets(file) as sheets:
         if options.sheet and options.sheet not in sheets:
             raise Unreadable(f"There is no sheet {options.sheet!r}, only {', '.join(sheets)}.")
-        tables, faults = {}, {}
+        tables, faults, meant = {}, {}, []
         for name in [options.sheet] if options.sheet else sheets:
             if header := find_header([sheets[name]], options):
                 try:
@@ -38,12 +38,17 @@ def read_workbook(file: IO[bytes], options: Options, note: Note) -> Iterator[Ent
                     tables[name] = header
                 except Unreadable as fault:
                     faults[name] = len(header.places), fault
+                    meant += [name] * ("call" in header.places and header.names_speakers)
         if faults and not tables:
             raise max(faults.values(), key=lambda fault: fault[0])[1]
-        for name, (_, why) in faults.items():
-            note(f"The sheet {name!r} was not read. {why}")
         for name, header in tables.items():
             yield from _entries(header, name if len(sheets) > 1 else "", options, note)
+        for name, (_, why) in faults.items():
+            if name not in meant:
+                note(f"The sheet {name!r} was not read. {why}")
+        if meant:
+            why = faults[meant[0]][1]
+            raise Unreadable(f"The sheet {meant[0]!r} was not read. {why} Or give --sheet NAME.")
 
 
 def _entries(header: Header, sheet: str, options: Options, note: Note) -> Iterator[Entry]:
@@ -53,18 +58,11 @@ def _entries(header: Header, sheet: str, options: Options, note: Note) -> Iterat
         note(f"Columns that were not read: {', '.join(unread)[:500]}.")
     order = options.date_order or _date_order(header)
     reader = RowReader(options, order, header)
-    if header.has_turns and "started_at" in header.places:
-        for row in _body(header):
-            reader.note_time(_texts(header, row))
-    rows_of_call: Counter[str] = Counter()
-    for row in _body(header):
+    if header.has_turns or header.places.keys() & {"span", "spans"}:
+        for _, texts in _numbered(header, options):
+            reader.note(texts)
+    for row, texts in _numbered(header, options):
         entry = Entry(row.number, row.cells, header=names, sheet=sheet)
-        texts = _texts(header, row)
-        if header.has_turns and "turn" not in texts:
-            # A refused row takes its number with it, so that mending it moves no other turn.
-            key, same_turn = texts["call"], header.places["text"][0] in row.continued
-            rows_of_call[key] += not (same_turn and rows_of_call[key])
-            texts["turn"] = str(options.first_turn + rows_of_call[key] - 1)
         try:
             require_decoded("".join(row.cells), options.encoding)
             if row.problem:
@@ -83,6 +81,18 @@ def _entries(header: Header, sheet: str, options: Options, note: Note) -> Iterat
         yield entry
 
 
+def _numbered(header: Header, options: Options) -> Iterator[tuple[Row, dict[str, str]]]:
+    rows_of_call: Counter[str] = Counter()
+    for row in _body(header):
+        texts = _texts(header, row)
+        if header.has_turns and "turn" not in texts:
+            # A refused row takes its number with it, so that mending it moves no other turn.
+            key, same_turn = texts["call"], header.places["text"][0] in row.continued
+            rows_of_call[key] += not (same_turn and rows_of_call[key])
+            texts["turn"] = str(options.first_turn + rows_of_call[key] - 1)
+        yield row, texts
+
+
 def _make_whole(entry: Entry, row: Row, header: Header, shared: dict[str, str], turn: str) -> None:
     """If the row is refused, it is imported again without the rest of its call."""
     if not row.problem and not any(row.cells[len(header.row.cells) :]):
@@ -94,11 +104,11 @@ def _make_whole(entry: Entry, row: Row, header: Header, shared: dict[str, str], 
 
 
 def _body(header: Header) -> Iterator[Row]:
-    """Without blank rows, and without the header again, as joined files have it."""
+    """Without blank rows, a closing code fence, or the header again, as joined files have it."""
     names = [name.strip() for name in header.row.cells]
     for row in header.grid():
         shown = [cell.strip().lstrip("\ufeff") for cell in row.cells]
-        if row.number > header.row.number and any(shown) and shown != names:
+        if row.number > header.row.number and "".join(shown).strip("`") and shown != names:
             if PROBLEM_COLUMN in names:  # Our own file of refused rows, with its formulas disarmed.
                 row.cells[:] = [cell[1:] if inert(cell[1:]) == cell else cell for cell in row.cells]
             yield row

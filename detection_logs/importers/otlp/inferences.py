@@ -1,5 +1,6 @@
 """Reads one request to the model, with its answer, as a piece of a call."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any, cast
 
@@ -16,6 +17,7 @@ from grounding.fields import OptionalName
 from grounding.schema import Role
 
 DETAILS = "gen_ai.client.inference.operation.details"
+OTHER_DIALECTS = re.compile(r"llm\.output_messages|gen_ai\.(completion|choice)\b")
 READER = MessageReader(lenient=True)
 Messages = Annotated[list[Any], BeforeValidator(decoded)]
 
@@ -39,11 +41,18 @@ class Inference:
     call: schema.Call
     answer: int | None
     """Which of the call's turns the model has just said."""
+    is_named: bool
+    """Whether the sender named the conversation."""
 
 
 def is_inference(record: Record) -> bool:
     has_content = record.attributes.keys() & {"gen_ai.input.messages", "gen_ai.output.messages"}
     return record.event in ("", DETAILS) and bool(has_content)
+
+
+def other_dialect(record: Record) -> str:
+    """The attribute or event in which it holds messages in a form that we do not read."""
+    return next(filter(OTHER_DIALECTS.match, [record.event, *record.attributes]), "")
 
 
 def read_inference(record: Record) -> Inference:
@@ -68,7 +77,8 @@ def read_inference(record: Record) -> Inference:
         "turns": turns,
     }
     parsed = cast(schema.Call, parse(call, schema.Call))
-    return Inference(record, sent.response, parsed, spoken[-1] if spoken else None)
+    is_named = bool(sent.conversation or sent.session)
+    return Inference(record, sent.response, parsed, spoken[-1] if spoken else None, is_named)
 
 
 def _add(transcript: Transcript, sent: list[Any], attribute: str) -> None:

@@ -6,10 +6,16 @@ from django.db import transaction
 from django.db.models import Q
 
 from detection_logs import sql
+from detection_logs.importers.keeping import note_hourly
 from detection_logs.importers.models import Answer, Evaluation
-from detection_logs.importers.otlp.aligning import Conversation
+from detection_logs.importers.otlp.aligning import EARLIER_REPLY, Conversation
 from detection_logs.importers.otlp.evaluations import RESULT, read_evaluation
-from detection_logs.importers.otlp.inferences import Inference, is_inference, read_inference
+from detection_logs.importers.otlp.inferences import (
+    Inference,
+    is_inference,
+    other_dialect,
+    read_inference,
+)
 from detection_logs.importers.otlp.records import Record
 from detection_logs.models import INFERRED_INDEX, Call, Refusal, Turn
 from detection_logs.writing import Refused, write, write_raw
@@ -18,6 +24,7 @@ from detection_logs.writing.write import MAX_REFUSALS_KEPT
 from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
 from grounding.personal import mask
+from grounding.schema import Role
 
 RECORDS_PER_BATCH = 500
 
@@ -25,7 +32,7 @@ RECORDS_PER_BATCH = 500
 def store(records: Iterable[Record], sender: str) -> list[str]:
     """The reason for each record that was refused. Records of other kinds are ignored."""
     inferences, evaluations, refusals = [], [], []
-    patterns = mask_patterns()
+    patterns, unread = mask_patterns(), set()
     for record in records:
         try:
             if is_inference(record):
@@ -34,9 +41,14 @@ def store(records: Iterable[Record], sender: str) -> list[str]:
             elif record.event == RESULT and (evaluation := read_evaluation(record)):
                 evaluation.verdict["reason"] = mask(evaluation.verdict["reason"], patterns)
                 evaluations.append(evaluation)
+            elif found := other_dialect(record):
+                unread.add(".".join(found.split(".")[:2]))
         except Refused as refused:
             key = storable(str(record.attributes.get("gen_ai.conversation.id", "")))
             refusals.append(_refusal(key[:MAX_ID_LENGTH], refused.field, refused.message))
+    for name in sorted(unread)[:3]:
+        message = f"Messages in {storable(name)[:40]} are not read. Send gen_ai.output.messages."
+        note_hourly(sender[:210], message)
     inferences.sort(key=lambda inference: inference.record.end)
     # Each side commits and then looks for the other, so two at once cannot both miss.
     for start in range(0, len(inferences), RECORDS_PER_BATCH):
@@ -56,7 +68,7 @@ def store(records: Iterable[Record], sender: str) -> list[str]:
 def _store_inferences(inferences: Sequence[Inference]) -> list[Refusal]:
     keys = {inference.call.id for inference in inferences}
     sql.lock_calls(keys)
-    calls = {c.key: c for c in Call.objects.filter(key__in=keys).select_related("agent")}
+    calls = {c.key: c for c in Call.objects.filter(key__in=keys).select_related("agent", "prompt")}
     conversations = _conversations(calls)
     taken, answers, refusals = [], [], []
     for inference in inferences:
@@ -80,13 +92,13 @@ def _store_inferences(inferences: Sequence[Inference]) -> list[Refusal]:
 
 def _conversations(calls: dict[str, Call]) -> dict[str, Conversation]:
     known = {
-        key: Conversation(call.agent.name, call.started_at, bool(call.prompt_id))
+        key: Conversation(call.agent.name, call.started_at, bool(call.prompt_id), call.prompt_text)
         for key, call in calls.items()
         if call.agent and call.started_at and not call.erased_at
     }
     turns = Turn.objects.filter(call__key__in=known, index__lt=INFERRED_INDEX).order_by("index")
-    for key, role, text in turns.values_list("call__key", "role", "text"):
-        known[key].turns.append((role, text))
+    for key, role, name, text in turns.values_list("call__key", "role", "name", "text"):
+        known[key].turns.append((Role.AGENT if name == EARLIER_REPLY else role, text))
     return known
 
 

@@ -1,7 +1,9 @@
+import glob
+import re
 import shutil
 from argparse import ArgumentParser
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -62,6 +64,10 @@ class Command(BaseCommand):
                     rows = None if dry_run else RefusedRows(create, run.options.encoding)
                     run.add(str(path), file, rows, stack.enter_context(progress_bar("B")))
             run.declare_sample()
+        if not dry_run:
+            faulty = {error.file for error in run.result.errors}
+            for path in (path for path in files if str(path) not in faulty):
+                self.remove_refused(path, refused or path.parent, faulty, run.result)
         self.warn(run.result)
         if json:
             self.write_json(run.result.as_json())
@@ -84,6 +90,17 @@ class Command(BaseCommand):
             self.stderr.write(f"{path} cannot be written: {error.strerror}. Use --refused FOLDER.")
             file = TemporaryFile("w+", encoding="utf-8", errors="ignore")  # noqa: SIM115
         return stack.enter_context(file)
+
+    def remove_refused(self, path: Path, folder: Path, faulty: set[str], result: Result) -> None:
+        """All of `path` is stored now, so a copy of its rows would only be imported again."""
+        is_ours = re.compile(rf"{re.escape(path.stem)}(\.refused)+\.(csv|jsonl)").fullmatch
+        old = [each for each in folder.glob(f"{glob.escape(path.stem)}.*") if is_ours(each.name)]
+        old += [path] * path.name.endswith((".refused.csv", ".refused.jsonl"))
+        for each in old:
+            if each not in self.written and str(each) not in faulty:
+                with suppress(OSError):
+                    each.unlink()
+                    result.notes.append(f"Nothing is refused any more, so {each} was removed.")
 
     def warn(self, result: Result) -> None:
         causes = defaultdict(list)
