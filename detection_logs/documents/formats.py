@@ -6,15 +6,14 @@ from collections.abc import Callable
 from io import BytesIO, StringIO
 from zipfile import ZipFile
 
-from bs4 import BeautifulSoup, UnicodeDammit
-from markdownify import MarkdownConverter
+from bs4 import UnicodeDammit
 
+from detection_logs.documents import markup, tables
 from grounding.limits import MAX_TEXT_BYTES
 
 MAX_UNPACKED_BYTES = 256 * 1024 * 1024
-PAGE_FURNITURE = ["head", "nav", "noscript", "script", "style", "svg", "template"]
-FRONT_MATTER = re.compile(r"\A---\n((?:[\w-]+:.*\n)(?:.*\n){0,50}?)---\n")
-TITLE_FIELD = re.compile(r"^title:\s*[\"']?(.*?)[\"']?$", re.MULTILINE)
+FRONT_MATTER = re.compile(r"\A--- *\n((?:[\w-]+:.*\n)(?:.*\n){0,50}?)--- *\n")
+TITLE_FIELD = re.compile(r"^title:\s*[\"']?(.*?)[\"']? *$", re.MULTILINE)
 
 Page = tuple[str, str]
 """The title, where the file declares one, and the content."""
@@ -36,23 +35,7 @@ def from_text(data: bytes) -> Page:
 
 
 def from_html(data: bytes) -> Page:
-    return _from_markup(decode(data))
-
-
-def _from_markup(markup: str) -> Page:
-    soup = BeautifulSoup(markup, "lxml")
-    title = soup.title.get_text() if soup.title else ""
-    for element in soup([*PAGE_FURNITURE, "title"]):
-        element.extract()
-    converter = MarkdownConverter(
-        heading_style="atx",
-        bullets="-",
-        strip=["a", "img"],
-        table_infer_header=True,
-        escape_asterisks=False,
-        escape_underscores=False,
-    )
-    return title, converter.convert_soup(soup)
+    return markup.from_html(decode(data))
 
 
 def from_docx(data: bytes) -> Page:
@@ -63,33 +46,40 @@ def from_docx(data: bytes) -> Page:
     converted = mammoth.convert_to_html(
         BytesIO(data), style_map="p[style-name='Title'] => h1", convert_image=lambda image: []
     )
-    return _from_markup(converted.value)
+    return markup.from_html(converted.value)
 
 
 def from_pdf(data: bytes) -> Page:
-    from pypdf import PdfReader
+    from detection_logs.documents import pdf
 
-    pages = []
-    length = 0
-    for page in PdfReader(BytesIO(data)).pages:
-        pages.append(page.extract_text())
-        length += len(pages[-1])
-        if length > MAX_TEXT_BYTES:
-            raise ValueError(f"its text is over the limit of {MAX_TEXT_BYTES:,} bytes; split it")
-    if not any(page.strip() for page in pages):
-        raise ValueError("it holds no text; if it is a scan, run OCR on it first")
-    return "", "\n\n".join(pages)
+    return "", pdf.from_pdf(data)
 
 
-def table_rows(data: bytes) -> list[list[str]]:
+def sheet_rows(data: bytes) -> dict[str, tables.Rows]:
+    """Of each visible sheet that holds anything."""
+    from detection_logs.importers.files import grids
+
+    found = {}
+    with grids.sheets(BytesIO(data)) as sheets:
+        for name, grid in sheets.items():
+            rows, size = [], 0
+            for row in (row for row in grid() if any(row.cells)):
+                for at, width in row.widths.items():
+                    row.cells[at : at + width] = [row.cells[at]] * width
+                rows.append(row.cells)
+                if (size := size + len(row.cells)) > tables.MAX_CELLS:
+                    raise ValueError(f"a sheet may have {tables.MAX_CELLS:,} cells; split it")
+            found[name] = tables.trimmed(rows)
+    return {name: rows for name, rows in found.items() if rows}
+
+
+def table_rows(data: bytes) -> tables.Rows:
     """The rows of a CSV or TSV file, without its empty rows and columns."""
     text = re.sub(r"\Asep=.\n|\A```\w*\n|\n```\s*\Z", "", decode(data))
     delimiter = max("\t;,|", key=lambda delimiter: _regular_rows(text[:65_536], delimiter))
     csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_BYTES))
     reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows = [[cell.strip() for cell in row] for row in reader if "".join(row).strip()]
-    used = sorted({column for row in rows for column, cell in enumerate(row) if cell})
-    return [[row[column] if column < len(row) else "" for column in used] for row in rows]
+    return tables.trimmed(list(reader))
 
 
 def _regular_rows(sample: str, delimiter: str) -> int:
@@ -98,25 +88,21 @@ def _regular_rows(sample: str, delimiter: str) -> int:
     return max((widths.count(width) for width in set(widths) if width > 1), default=0)
 
 
-def header_index(rows: list[list[str]]) -> int:
-    """The first row with two filled cells; what stands above it is a caption."""
-    return next((index for index, row in enumerate(rows) if sum(map(bool, row)) > 1), len(rows))
-
-
-def from_table(rows: list[list[str]]) -> Page:
-    start = header_index(rows)
-    caption = "".join(f"{''.join(row)}\n\n" for row in rows[:start])
-    if start == len(rows):
-        return "", caption
-    header, *body = rows[start:]
-    if [cell.casefold() for cell in header] == ["question", "answer"]:
-        return "", caption + "\n\n".join(f"## {_cell(asked)}\n{answer}" for asked, answer in body)
-    lines = [header, ["---"] * len(header), *body]
-    return "", caption + "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
-
-
-def _cell(text: str) -> str:
-    return " ".join(text.split()).replace("|", r"\|")
+def from_table(rows: tables.Rows) -> str:
+    """A table of questions and answers is a FAQ."""
+    start = tables.header_index(rows)
+    names = [cell.casefold().removesuffix("s") for cell in rows[start]] if rows[start:] else []
+    if not {"question", "answer"} <= {*names}:
+        return tables.as_markdown([[markup.without_html(cell) for cell in row] for row in rows])
+    parts = [tables.as_markdown(rows[:start])]
+    for row in rows[start + 1 :]:
+        cells = dict(zip(names, map(markup.without_html, row), strict=True))
+        asked, answer = " ".join(cells.pop("question").split()), cells.pop("answer")
+        # A short cell such as a plan's name says whom the answer is for.
+        labels = [cell for cell in cells.values() if tables.is_label(cell)]
+        parts.append(f"## {': '.join([*labels, asked])}\n{answer}")
+        parts += [cell for cell in cells.values() if not tables.is_label(cell)]
+    return "\n\n".join(filter(None, parts))
 
 
 PAGE_READERS: dict[str, Callable[[bytes], Page]] = {

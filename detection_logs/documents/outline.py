@@ -61,11 +61,11 @@ def _blocks(
 ) -> Iterator[Block]:
     if node.type == "table":
         header, *rows = [row for part in node.children for row in part.children]
+        names, label = _cells(header), ""
         for row in rows:
-            text = lines[_line(row) - 1].strip()
-            yield Block(
-                text, _line(row), headings, parents, header=_cells(header), cells=_cells(row)
-            )
+            text, (first, *rest) = lines[_line(row) - 1].strip(), _cells(row)
+            label = first or label  # Markdown and CSV cannot merge cells, so people leave a blank.
+            yield Block(text, _line(row), headings, parents, header=names, cells=(label, *rest))
     elif node.type == "paragraph" and node.map and node.parent:
         source = "\n".join(lines[slice(*node.map)])
         start = max(source.find(node.children[0].content.partition("\n")[0]), 0)

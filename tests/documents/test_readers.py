@@ -27,20 +27,16 @@ def docx(text):
 
 
 def pdf(text):
-    from pypdf import PdfWriter
-    from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
-
-    def named(**entries):
-        return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
-
-    writer, file, stream = PdfWriter(), io.BytesIO(), DecodedStreamObject()
-    page = writer.add_blank_page(300, 300)
-    font = named(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
-    page[NameObject("/Resources")] = named(Font=named(F=font))
-    stream.set_data(f"BT /F 12 Tf 9 99 Td ({text}) Tj ET".encode())
-    page.replace_contents(stream)
-    writer.write(file)
-    return file.getvalue()
+    drawn = f"BT /F 12 Tf 9 99 Td ({text}) Tj ET"
+    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 300]/Resources{font}/Contents 4 0 R>>",
+        f"<</Length {len(drawn)}>>\nstream\n{drawn}\nendstream",
+    ]
+    body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, start=1))
+    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF".encode()
 
 
 @pytest.mark.parametrize(
