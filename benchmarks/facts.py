@@ -19,6 +19,7 @@ from grounding.cases import cases_of, context_before
 from grounding.detector import Case, Judgement, NotJudged
 from grounding.facts import extract
 from grounding.facts.checker import FactChecker
+from grounding.language import in_english
 from grounding.schema import Call, Role
 
 CONTEXT_BYTES = range(8_000, 12_001)
@@ -55,6 +56,13 @@ def report(name: str, calls: list[Call], show: bool) -> None:
             print(f"  {which} ({len(seconds)}): median {median:.2f} ms, p99 {slow:.2f} ms of CPU")
 
 
+def reach(name: str, calls: list[Call]) -> None:
+    cases = [case for _, cases in agent_turns(calls) for case in cases]
+    asked = sum(bool(asserted(case.sentence)) for case in cases)
+    unread = sum(not in_english(case) for case in cases)
+    print(f"{name}: of {len(cases)} sentences {asked} reach `llm`, {unread} seem not to be English")
+
+
 def planted(calls: list[Call]) -> None:
     """Changes one digit of one fact in each unflagged sentence that has one. Simulated errors."""
     checker, rng = FactChecker(), random.Random(0)
@@ -62,7 +70,7 @@ def planted(calls: list[Call]) -> None:
     for _, cases in agent_turns(calls):
         for case, result in zip(cases, checker.judge(cases), strict=True):
             facts = [fact for fact in extract(case.sentence) if fact.text[-1].isdigit()]
-            if facts and asserted(case.sentence) and not _flags(result):
+            if facts and not _flags(result):
                 fact = rng.choice(facts)
                 digit = (int(fact.text[-1]) + rng.randint(1, 9)) % 10
                 wrong = f"{case.sentence[: fact.end - 1]}{digit}{case.sentence[fact.end :]}"
@@ -88,6 +96,8 @@ def main() -> None:
     }
     for name, calls in sets.items():
         report(name, calls, name in options.show)
+    reach("eva", eva)
+    reach("tau-bench", sets["tau-bench"])
     planted(sets["tau-bench"])
 
 

@@ -18,12 +18,12 @@ from scipy.special import expit, logit
 from benchmarks.detector_sets import NLI_CACHE, RememberingNli, load_sets
 from grounding.embeddings import load_embedder
 from grounding.local.signals import Reader, Reading
-from grounding.local.weights import ASIDE_CEILING, WEIGHTS_FILE, Cause, Weights
+from grounding.local.weights import WEIGHTS_FILE, Cause, Weights
 
 Turns = list[tuple[bool, list[Reading]]]
 
 WORDING = ["new_wording", "new_wording_in_turn"]
-LOWERING = ["traced", "procedure"]
+LOWERING = ["traced", "procedure", "tentative", "only_talk"]
 """These may only lower the severity, and all others may only raise it."""
 NLI = ["contradiction", "not_entailed"]
 EMBEDDINGS = ["ungrounded", "attribute", "added_attribute"]
@@ -31,7 +31,6 @@ SIGNALS = {
     Cause.UNSUPPORTED: [*WORDING, "ungrounded", "new_name", *LOWERING],
     Cause.CONTRADICTED: [*NLI, "new_negation", "new_name", *LOWERING],
     Cause.INVENTED: ["attribute", "added_attribute", "citation"],
-    Cause.ASIDE: [*WORDING, "procedure"],
 }
 VARIANTS = {"all": [], "no-nli": NLI, "words": NLI + EMBEDDINGS}
 RANKING, SHRINKAGE = 2.0, 2e-5
@@ -53,12 +52,10 @@ def fit(sets: dict[str, Turns], left_out: list[str]) -> Weights:
     is_weight = np.array([name != "bias" for name in flat])
 
     def loss(weights: NDArray) -> float:
-        *causes, aside = (
-            expit(t @ w) for t, w in zip(tables, np.split(weights, cuts), strict=True)
-        )
+        causes = [expit(t @ w) for t, w in zip(tables, np.split(weights, cuts), strict=True)]
         combined = np.maximum(1 - np.prod(1 - np.array(causes), axis=0), floors)
         worst = np.zeros(len(turns))
-        np.maximum.at(worst, owners, np.where(asserting, combined, ASIDE_CEILING * aside))
+        np.maximum.at(worst, owners, combined * asserting)
         odds = logit(worst.clip(1e-5, 1 - 1e-5))
         losses = (_set_loss(odds[member & false], odds[member & ~false]) for member in members)
         return sum(losses) / len(sets) + SHRINKAGE * (weights[is_weight] ** 2).sum()

@@ -1,75 +1,73 @@
-"""What a sentence asserts. A question, a courtesy or "I don't know" asserts nothing."""
+"""What a sentence asserts: all of it but its stock courtesies.
+
+Any form of words can carry a claim: "Enjoy your free breakfast", "That's $90, right?", or "Sure"
+after "Can I bring my dog?". So the courtesies are a closed list of whole clauses. No pattern in it
+may have a wildcard, or words that nobody has read would pass as clean.
+"""
 
 import re
 
-_I = r"(?:i|we)"
-_AM = rf"{_I}(?:'m|'re| am| are)"
-_WILL = rf"{_I}(?:'ll|'d| will| would)"
-_NOT = r"(?:n't| not)"
+_I_AM = r"(?:i'm|i am|we're|we are)"
+_DAY = r"(?:day|morning|afternoon|evening|night|weekend|trip|flight|stay|journey|one)"
+_HELP = r"(?:help|assist)(?: you)?(?: with)?(?: today)?"
+_ANYTHING = r"(?:anything else|any (?:other |more |further )?(?:questions|help|assistance))"
+_COURTESIES = [
+    r"(?:hi|hello|hey)(?: there)?|good (?:morning|afternoon|evening)|(?:good)?bye|take care",
+    r"great|perfect|wonderful|excellent|got it|understood|i (?:see|understand)|well|oh|so|now",
+    r"(?:good|great) question|you're (?:very )?welcome|my pleasure|safe travels|unfortunately",
+    r"(?:thanks|thank you)(?: (?:so|very) much)?(?: for (?:calling|waiting|holding|confirming"
+    r"|letting me know|that|(?:the|that) information|your (?:call|patience|time|understanding)))?",
+    rf"(?:(?:{_I_AM} )?(?:so |very |really )?sorry|i apologi[sz]e|(?:my )?apologies)"
+    r"(?: (?:for|about) (?:that|(?:the|any) (?:wait|inconvenience|confusion))| to hear that)?",
+    rf"(?:have an? (?:good|great|nice|lovely|wonderful|safe|pleasant)|enjoy your) {_DAY}",
+    r"(?:just )?(?:one|a) (?:moment|second)|hold on|(?:please )?(?:hold|bear with me)|please",
+    r"let me (?:check|see|look|take a look)(?: that| on that| that up)?(?: for you)?",
+    rf"how (?:else )?(?:can|may) i {_HELP}|(?:{_I_AM} )?(?:happy|glad|here) to {_HELP}",
+    rf"(?:is there )?anything else(?: (?:that )?(?:i can {_HELP}|you need))?|is that all",
+    rf"if you (?:have|need) {_ANYTHING}|(?:just |please )?let (?:me|us) know"
+    rf"(?: if you (?:have|need) {_ANYTHING})?|feel free to (?:ask|reach out)",
+]
+COURTESY = re.compile("|".join(_COURTESIES), re.IGNORECASE)
+CLAUSE = re.compile(r"(.+?)(?:[,.!?;:…]{1,8}(?: |$)| ?[—–] ?|$)")
 
-QUESTION = re.compile(r"[?？][\s\"'”’)*_!]*$")
-# "The fee is $50, shall I go on?" states the fee before it asks.
-STATEMENT_THEN_QUESTION = re.compile(
-    r"((?:the|your|that|it|this|there)\b.{0,200}?(?:\b(?:is|are|costs?|comes to|will be)|'s) "
-    r".{1,200}?)(?:[,;] | ?[—–] ?| - )(?:so |and )?(?:would|shall|should|do|does|can|may) "
-    r"(?:you|i|we|that)\b",
+QUESTION = re.compile(r"[?？][\s\"'”’)*_!]{0,8}$")
+ASKING = re.compile(
+    r"(?:and |or |so )?(?:wh(?:at|ich|o|en|ere|y)|how|am|is|are|was|were|do|does|did|has|have|can"
+    r"|could|shall|should|will|would|may)\b(?! you (?:know|aware) )",
     re.IGNORECASE,
 )
-# A new part of the sentence, which may assert something after one that did not.
-TURN_OF_THOUGHT = re.compile(r"[,;]? (?:but|however|although|though)\b,? |; | ?— ?| – ", re.I)
+_I, _NOT = r"(?:i|we)", r"(?:n't| not)"
 NOT_KNOWING = re.compile(
-    rf"{_I} (?:really |currently |just )?do{_NOT} (?:know|have (?:\w+ ){{0,4}}"
-    r"(?:information|info|answers?|details?|access|data|knowledge)|see (?:\w+ ){0,3}information)\b"
-    rf"|{_I} do{_NOT} have (?:that|this|those)\b|{_I} have no (?:\w+ )?(?:information|idea|way)\b"
-    rf"|{_AM} (?:not (?:\w+ )?(?:sure|certain|aware)|unsure)\b"
-    rf"|(?:{_AM} (?:unable|not able) to|{_I} (?:can't|cannot|could{_NOT}|was{_NOT} able to))"
-    r" (?:answer|say|tell|confirm|be sure|(?:find|provide) (?:\w+ ){0,3}(?:information|answer))\b"
+    rf"(?:but |{_I_AM} afraid )?(?:{_I} (?:\w+ly |just )?do{_NOT} (?:know|(?:have|see) "
+    r"(?:\w+ ){0,4}(?:information|info|answers?|details?|access|data|knowledge))"
+    rf"|{_I} have no (?:\w+ )?(?:information|idea|way)|{_I_AM} not (?:\w+ )?(?:sure|certain|aware)"
+    rf"|(?:{_I_AM} (?:unable|not able) to|{_I} (?:can't|cannot|could{_NOT}|was{_NOT} able to))"
+    r" (?:answer|say|tell|confirm|be sure|(?:find|provide) (?:\w+ ){0,3}(?:information|answer))"
     r"|(?:the|my|these) (?:\w+ )?(?:documents?|passages?|sources?|information)(?: \w+){0,2}"
-    rf" do(?:es)?{_NOT} (?:\w+ly )?(?:say|mention|specify|contain|provide|include|state)\b",
+    rf" do(?:es)?{_NOT} (?:\w+ly )?(?:say|mention|specify|contain|provide|include|state))\b",
     re.IGNORECASE,
 )
-# These lead in to the sentence, so the rest is looked at afresh.
-OPENER = re.compile(
-    r"(?:hi|hello|hey|good (?:morning|afternoon|evening|question)|great question|sure(?: thing)?"
-    r"|certainly|of course|absolutely|okay|ok|alright|all right|great|perfect|wonderful|excellent"
-    r"|got it|understood|i see|well|oh|so|and|also|now|unfortunately|no problem|no worries|goodbye"
-    rf"|bye|you're welcome|my pleasure|{_AM} afraid)(?: there)?(?:,? (?-i:[A-Z][a-z]+)(?=[,.!]))?"
-    rf"(?:[,.!:]+\s*|$)|(?:{_AM} afraid|please|and|just) ",
-    re.IGNORECASE,
-)
-# These run to the next comma.
-COURTESY = re.compile(
-    rf"(?:thanks?\b|(?:{_AM} )?(?:\w+ )?sorry\b|{_I} (?:\w+ly |do )?(?:apologi[sz]e|appreciate"
-    rf"|understand|hope)\b|(?:my )?apologies|(?:{_AM} |{_WILL} be )?(?:happy|glad) (?:to|i|that)\b"
-    rf"|{_AM} here to|{_I} can (?:\w+ly )?(?:help|assist|check|look)\b|welcome\b|take care"
-    r"|have an? (?:\w+ ){1,3}(?:day|evening|night|weekend|trip|flight|stay|one|journey)|safe trav"
-    r"|(?:provide|tell|give|share|spell|confirm|specify|repeat|choose|select)\b"
-    r"|enjoy your|good luck|feel free|(?:do not|don't) hesitate|let (?:me|us) know"
-    r"|if (?:you (?:have|need) (?:any|further|more|other)|there(?:'s| is) anything)"
-    rf"|(?:let me|let's|{_WILL}) (?:just |quickly |now )?(?:check|look|see|pull|find|take a look)\b"
-    r"|(?:one|a) (?:moment|second|sec|minute)\b|hold on|bear with|give me|stay on the line)"
-    r"(?:[^,:]|,(?=\d))*(?:, (?-i:[A-Z][\w.]*(?: [A-Z]\w+)?)(?=[,.!]|$))?[,:.!]*\s*",
-    re.IGNORECASE,
-)
-# "I'm sorry that your copay is $40" is polite, and still a claim.
-CLAIM_INSIDE = re.compile(r"\bto (?:say|tell|confirm|report|inform|offer|let you)\b|[$€£%]|\d\d")
-MAX_OPENERS = 8
+DEFINITE = re.compile(r"\b(?:the|your|our|its)\b.*", re.IGNORECASE)
+TURN_OF_THOUGHT = re.compile(r" (?:but|however|although|though|since|because)\b|[;—–]", re.I)
 
 
 def asserted(sentence: str) -> str:
-    """The parts of the sentence that claim something; blank if there are none."""
-    text = sentence.replace("’", "'").strip().lstrip("-*#>• ")
-    if QUESTION.search(text[-20:]):
-        statement = STATEMENT_THEN_QUESTION.match(text)
-        return statement[1] if statement else ""
-    parts = (_without_courtesies(part) for part in TURN_OF_THOUGHT.split(text))
-    return "; ".join(part for part in parts if any(map(str.isalnum, part)))
+    """The sentence less its stock courtesies. Blank means that there is nothing to judge."""
+    text = " ".join(sentence.replace("’", "'").split())
+    kept = "".join(
+        clause[0] for clause in CLAUSE.finditer(text) if not COURTESY.fullmatch(clause[1])
+    )
+    return kept.strip() if any(map(str.isalnum, kept)) else ""
 
 
-def _without_courtesies(part: str) -> str:
-    for _ in range(MAX_OPENERS):
-        polite = OPENER.match(part) or COURTESY.match(part)
-        if not polite or CLAIM_INSIDE.search(polite[0]):
-            break
-        part = part[polite.end() :]
-    return "" if NOT_KNOWING.match(part) else part
+def is_tentative(claim: str) -> bool:
+    """Whether it seems only to ask, or to say "I don't know". A hint, which clears nothing."""
+    asks = QUESTION.search(claim) and ASKING.match(claim)
+    return bool(asks or NOT_KNOWING.match(claim)) and not TURN_OF_THOUGHT.search(claim)
+
+
+def put_forward(claim: str) -> str:
+    """All of a statement. A question takes for granted only what it calls "the" or "your"."""
+    if not is_tentative(claim):
+        return claim
+    return granted[0] if (granted := DEFINITE.search(claim)) else ""

@@ -43,9 +43,13 @@ class Judgement:
 
 @dataclass(frozen=True)
 class NotJudged:
-    """The detector could not tell. This is never stored as clean."""
+    """The detector could not tell. That is no flag, and no sign that the sentence is true."""
 
     reason: str
+
+
+class OtherLanguage(NotJudged):
+    """Nothing failed, and asking again will not help: the detector does not read this language."""
 
 
 class Detector(Protocol):

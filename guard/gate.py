@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from grounding.detector import Case, Context, Judgement
+from grounding.detector import Case, Context, Judgement, OtherLanguage
 from grounding.fields import storable
 from grounding.loading import load_detector
-from grounding.schema import Turn
+from grounding.schema import Role, Turn
 from guard.attributes import Attributes
 from guard.call import Call
 from guard.chunks import Chunker
@@ -58,8 +58,9 @@ class Gate:
         script = Script(call.tiers.name, call.tiers.threshold)
         passed = await self._word(call, script)
         text = passed or call.tiers.rules.mask(_plainly(results, call.policy.fallback))
-        turn = script.turn(played=len(text))
-        turn.text = turn.text or text
+        turn = script.turn(played=len(text), heard=text)
+        if not turn.text:  # The model wrote nothing.
+            turn = Turn(role=Role.AGENT, text=text)
         call.add(turn, said=text)
         return Reply(text, templated=not passed, turn=turn)
 
@@ -100,7 +101,7 @@ class Gate:
             (fast, tiers.threshold),
             (lambda: tiers.detect(cases, self._numbers), self._numbers.threshold),
             (lambda: tiers.detect(cases, self._attributes), self._attributes.threshold),
-            (lambda: tiers.detect(cases), tiers.threshold),
+            (last := lambda: tiers.detect(cases), tiers.threshold),
         ]
         clock = asyncio.get_running_loop().time
         began = clock()
@@ -108,6 +109,8 @@ class Gate:
         for check, threshold in checks:
             for line, answer in zip(lines, await check(), strict=True):
                 line.latency_ms = round((clock() - began) * 1000)
+                if isinstance(answer, OtherLanguage) and tiers.detector and check is not last:
+                    continue  # The guard's detector may read it, and then its word is enough.
                 if not isinstance(answer, Judgement):
                     unjudged.add(line)
                 elif answer.hallucination and answer.severity >= threshold:

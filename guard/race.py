@@ -54,7 +54,7 @@ class Race:
     @property
     def turn(self) -> Turn:
         """The first draft and its verdicts. They are final once the race has settled."""
-        return self._script.turn(self._speech.played())
+        return self._script.turn(self._speech.played(), self.heard)
 
     async def spoken(self) -> None:
         """Wait until the answer has been played or interrupted. Raises what the model raised."""

@@ -109,20 +109,22 @@ class Script:
             and (line.whole or line is heard[-1])
         )
 
-    def turn(self, played: int) -> Turn:
+    def turn(self, played: int, heard: str) -> Turn:
         """The turn as the service stores it: the first draft, and what the guard made of it."""
         first = [line for line in self.lines if line.draft == 0 and line.source is Source.MODEL]
-        judged = first + [line for line in self.lines if line.draft and line.flagged]
-        # Any verdict makes a turn count as checked, so a half-checked turn must not look clean.
-        if not all(line.judgement for line in first) and not any(line.flagged for line in judged):
-            judged = []
+        lines = first + [line for line in self.lines if line.draft and line.flagged]
+        flagged = any(line.flagged for line in lines)
+        # A sentence that was not judged was not stopped either, so its turn counts as checked.
         verdicts = [
             self._verdict(chunk, line, line.judgement, played)
-            for chunk, line in enumerate(judged)
             if line.judgement
+            else self._no_flag(chunk, line)
+            for chunk, line in enumerate(lines)
+            if line.judgement or not flagged
         ]
         text = " ".join(line.text for line in first)
-        return Turn(role=Role.AGENT, text=text, verdicts=verdicts)
+        differs = heard.split() != text.split()
+        return Turn(role=Role.AGENT, text=text, heard=heard if differs else None, verdicts=verdicts)
 
     def _mend(self, fault: Line) -> Line | None:
         """The sentence of the fault's repair that takes its place, unless that is false too."""
@@ -153,6 +155,17 @@ class Script:
             outcome=self.outcome(line, played) if judgement.hallucination else None,
             correction=mend.text if mend and mend.source is Source.MODEL else "",
             latency_ms=line.latency_ms,
+        )
+
+    def _no_flag(self, chunk: int, line: Line) -> Verdict:
+        """It has no severity, so that nothing takes it for a sentence that was found true."""
+        return Verdict(
+            detector=self.detector,
+            chunk=chunk,
+            text=line.text,
+            hallucination=False,
+            threshold=self.threshold,
+            reason="Not judged.",
         )
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from grounding.assertions import asserted
 from grounding.detector import Case, Judgement, NotJudged
 from grounding.facts import days, quantities
 from grounding.facts.belonging import likely_value, rightful_value
@@ -13,14 +12,16 @@ from grounding.facts.fact import AMOUNTS, Kind
 from grounding.facts.identifiers import trace_identifier
 from grounding.facts.known import Known
 from grounding.facts.said import Said, Trace
+from grounding.language import OTHER_LANGUAGE, in_english, load_identifier
 from grounding.schema import Claim, Type
 
 CLEAN = Judgement(False, 0.0)
 CONTRADICTED, MISPLACED, UNSUPPORTED, DOUBTFUL = 0.9, 0.8, 0.75, 0.3
 MAX_FACTS = 100
 NOT_CLAIMED = re.compile(
-    r"(?:\b(?:for (?:example|instance)|e\.g\.|something like|format)\b[^.;]*"
-    r"|\b(?:not|n't|n’t|instead of|rather than|if you (?:\w+ ){1,3}?)(?: on| at| for)? ?)$"
+    r"(?:\b(?:for (?:example|instance)|e\.g\.|something like|format)\W*(?:\w+\W+)?"
+    r"|\b(?:not|n't|n’t|instead of|rather than|(?:if|whether) (?:it|that)(?: is|'s)"
+    r"|if you (?:\w+ ){1,3}?)(?: on| at| for)? ?)$"
 )
 TEMPORAL = {Kind.DURATION, Kind.TIME, Kind.DATE, Kind.WEEKDAY, Kind.RELATIVE_DAY}
 
@@ -30,6 +31,9 @@ class FactChecker:
 
     name = "facts@1"
     threshold = 0.5
+
+    def __init__(self) -> None:
+        load_identifier()
 
     def judge(self, cases: Sequence[Case]) -> list[Judgement | NotJudged]:
         results = []
@@ -42,16 +46,13 @@ class FactChecker:
 
 
 def _judge(case: Case, evidence: Evidence) -> Judgement | NotJudged:
-    claims = asserted(case.sentence)
-    facts = extract(case.sentence) if claims else []
+    if not in_english(case):
+        return OTHER_LANGUAGE
+    facts = extract(case.sentence)
     if len(facts) > MAX_FACTS:
         return NotJudged(f"The sentence has more than {MAX_FACTS} facts.")
     saids = (Said(case, facts, place) for place in range(len(facts)))
-    judgements = [
-        _check(said, evidence)
-        for said in saids
-        if said.fact.text.replace("’", "'") in claims and not said.follows(NOT_CLAIMED)
-    ]
+    judgements = [_check(said, evidence) for said in saids if not said.follows(NOT_CLAIMED)]
     worst = max(judgements, key=lambda judgement: judgement.severity, default=CLEAN)
     if worst.type == Type.FABRICATION and evidence.incomplete:
         return NotJudged("A tool's result is missing, and may be the source.")

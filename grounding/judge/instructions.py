@@ -14,7 +14,10 @@ prompt or what the caller said. A right value said of the wrong thing is one.
 - fabrication: it gives a specific fact, source or completed action that nothing in the record \
 supports. The agent's own earlier words support nothing.
 
-These are clean: questions, courtesies, saying that one does not know, paraphrase, fair \
+Judge a question, an offer or a courtesy by what it states or takes for granted, and a bare \
+"yes" or "sure" by what it agrees to.
+
+These are clean: asking for information, saying that one does not know, paraphrase, fair \
 rounding, correct sums, numbers spoken as words, and common knowledge. Judge only the sentence, \
 not the rest of the turn. A false alarm is worse than a miss: if you are unsure, or the support \
 could lie in a part marked […], answer clean.

@@ -4,11 +4,12 @@ import re
 
 from grounding.local.passages import Sources, content_words
 from grounding.words import stem_set
+from grounding.yes_no.stance import SUPPOSED
 
 HAVING = re.compile(
     r"(?<!\bI )(?<!\byou )(?<!\bnot )(?<!n't )\b(?:ha(?:s|ve)(?! been| to\b| \w+ed\b)|offers?"
     r"|includes?|features|comes? with|boasts|covers|there(?:'s| is| are)|equipped with|serves"
-    r"|you(?:'ll| will)? (?:also )?(?:get|enjoy|receive))(?: also)? (?!no\b|not\b)([^.;:!?]+)",
+    r"|you(?:'ll| will)? (?:also )?(?:get|receive)|enjoy)(?: also)? (?!no\b|not\b)([^.;:!?]+)",
     re.IGNORECASE,
 )
 LIST_SEPARATOR = re.compile(r",? (?:and|or|plus|with|as well as) |, ")
@@ -33,7 +34,8 @@ OWN_SOURCES = stem_set(
 
 def attributes(sentence: str) -> list[str]:
     """Such as "a gym" and "a rooftop pool" in "It has a gym and a rooftop pool"."""
-    listed = (item for said in HAVING.finditer(sentence) for item in LIST_SEPARATOR.split(said[1]))
+    having = HAVING.finditer(SUPPOSED.sub("", sentence))
+    listed = (item for said in having for item in LIST_SEPARATOR.split(said[1]))
     phrases = (PHRASE_END.sub("", item).strip() for item in listed)
     return [phrase for phrase in phrases if 0 < len(content_words(phrase)) <= MAX_PHRASE_WORDS]
 

@@ -5,11 +5,14 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 from grounding.detector import Case, Judgement, NotJudged
 from grounding.embeddings import ModelUnavailable, load_embedder
+from grounding.language import OTHER_LANGUAGE, in_english, load_identifier
+from grounding.local.passages import Sources
 from grounding.local.signals import Embeds, Infers, Reader, Reading
-from grounding.local.weights import ASIDE_CEILING, THRESHOLD, Cause, chances, load_weights
+from grounding.local.weights import THRESHOLD, Cause, chances, load_weights
 from grounding.nli import load_nli
 from grounding.schema import Claim, Role, Type
 
@@ -33,6 +36,7 @@ class LocalDetector:
         self.without = {"all": [], "no-nli": [NO_NLI], "words": [NO_EMBEDDINGS]}[variant]
         self._weights = load_weights(variant)
         self._reader = Reader(embedder, nli if embedder else None)
+        load_identifier()
 
     @classmethod
     def load(cls) -> "LocalDetector":
@@ -46,14 +50,17 @@ class LocalDetector:
         return cls(embedder, nli)
 
     def judge(self, cases: Sequence[Case]) -> list[Judgement | NotJudged]:
-        readings = self._reader.read(cases)
-        return [self._judge(case, each) for case, each in zip(cases, readings, strict=True)]
+        english = list(map(in_english, cases))
+        readings = iter(self._reader.read(list(compress(cases, english))))
+        return [
+            self._judge(case, next(readings)) if readable else OTHER_LANGUAGE
+            for case, readable in zip(cases, english, strict=True)
+        ]
 
     def _judge(self, case: Case, reading: Reading) -> Judgement | NotJudged:
-        causes = chances(self._weights, reading.signals)
-        aside = causes.pop(Cause.ASIDE)
         if not reading.claim:
-            return Judgement(False, round(ASIDE_CEILING * aside, 4))
+            return Judgement(False, 0.0)
+        causes = chances(self._weights, reading.signals)
         severity = round(1 - math.prod(1 - chance for chance in causes.values()), 4)
         if reading.facts.hallucination:
             return replace(reading.facts, severity=max(severity, reading.facts.severity))
@@ -65,6 +72,8 @@ class LocalDetector:
             return NotJudged("A tool's result is missing, and may be the source.")
         if severity < THRESHOLD:
             return Judgement(False, severity)
+        if not Sources(case.context).in_english:  # A true translation shares none of its words.
+            return OTHER_LANGUAGE
         cause = max(causes, key=lambda cause: causes[cause])
         return Judgement(True, severity, *_accusation(cause, reading, case.sentence))
 

@@ -8,20 +8,35 @@ from typing import Any
 
 from grounding.detector import Context
 from grounding.facts.numerals import Numerals
+from grounding.language import reads_as_english
 from grounding.schema import Role
 from grounding.sentences import split_sentences
-from grounding.words import FUNCTION_WORDS, relevance, stem, words
+from grounding.words import FUNCTION_WORDS, relevance, stem, stem_set, words
+from grounding.yes_no.checker import YesNoFields
 
 MAX_LENGTH = 240
 """A line up to this long is one passage. A longer one is cut into sentences."""
 MAX_SENTENCE = 600
 MAX_CACHED_LENGTH = 50_000
+TALK = stem_set(
+    "hello goodbye welcome thank sorry apologize afraid happy glad pleasure hope wish enjoy feel "
+    "appreciate understand frustrating trouble inconvenience patience certainly absolutely course "
+    "great good wonderful problem worry help assist try look check find pull see verify confirm "
+    "provide give tell say ask repeat spell share know think need want hear speak call choose "
+    "wait hold moment bear quick right away go ahead start take care rest today day time anything "
+    "question information detail name number code reference account booking reservation order"
+)
+"""Words of any service call. That no source has them is no sign of an invention."""
 
 
 class Text:
     def __init__(self, text: str) -> None:
         self.passages = list(_passages(text))
         self.stems = frozenset(stem(word) for passage in self.passages for word in words(passage))
+
+    @cached_property
+    def in_english(self) -> bool:
+        return reads_as_english(" ".join(self.passages)) is not False
 
 
 _recent_text = lru_cache(maxsize=512)(Text)
@@ -47,12 +62,20 @@ class Sources:
         ]
 
     @cached_property
+    def yes_or_no(self) -> YesNoFields:
+        return YesNoFields(self.context)
+
+    @property
+    def in_english(self) -> bool:
+        return all(text.in_english for text in self._read(Role.TOOL))
+
+    @cached_property
     def stems(self) -> frozenset[str]:
-        return frozenset().union(*(text.stems for text in self._texts))
+        return TALK.union(*(text.stems for text in self._texts))
 
     @cached_property
     def stems_without_caller(self) -> frozenset[str]:
-        return frozenset().union(*(text.stems for text in self._read(Role.TOOL)))
+        return TALK.union(*(text.stems for text in self._read(Role.TOOL)))
 
     @cached_property
     def passages(self) -> list[str]:

@@ -9,14 +9,14 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from grounding.assertions import asserted
+from grounding.assertions import asserted, is_tentative, put_forward
 from grounding.detector import Case, Judgement
 from grounding.facts import extract
 from grounding.facts.checker import FactChecker
 from grounding.local.attributes import attributes, invented_citation
-from grounding.local.passages import Sources, content_words
+from grounding.local.passages import TALK, Sources, content_words
 from grounding.nli import Inference
-from grounding.words import stem, words
+from grounding.words import stem, stem_set, words
 
 CANDIDATES = 6
 """Passages picked by shared words. The closest two by meaning go on to NLI."""
@@ -31,7 +31,9 @@ MAX_VECTORS = 30_000
 NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 NEGATION = re.compile(r"\b(?:not|no|never|without|cannot|nor|none)\b|n['’]t", re.IGNORECASE)
 # Talk about what the agent or the caller will do seldom uses the words of any source.
-PROCEDURE = re.compile(r"\b(?:I|we)(?:'ll|'ve|'m| will| can| have| need)|\byour?\b", re.IGNORECASE)
+PROCEDURE = re.compile(
+    r"\b(?:(?:I|we)(?:'ll|'ve|'m|'d| will| can| have| need)|your?\b|let me\b)", re.IGNORECASE
+)
 
 
 class Embeds(Protocol):
@@ -67,6 +69,8 @@ class Reader:
             if not sources or sources.context is not case.context:
                 sources = Sources(case.context)
             checked = facts if isinstance(facts, Judgement) else Judgement(False, 0.0)
+            if not checked.hallucination:
+                checked = sources.yes_or_no.contradiction(case.sentence) or checked
             readings.append(self._read(case, sources, checked))
         if self.nli:
             _infer(self.nli, [reading for reading in readings if reading.claim])
@@ -75,15 +79,17 @@ class Reader:
     def _read(self, case: Case, sources: Sources, facts: Judgement) -> Reading:
         claim = asserted(case.sentence)
         # Numbers, times and codes are the fact checker's, which knows "two forty-five" for 14:45.
-        rest = _without_facts(claim or case.sentence)
-        so_far = f"{_without_facts(case.lead_in[-MAX_LEAD_IN:])} {_without_facts(case.sentence)}"
+        rest = _without_facts(stated := put_forward(claim))
+        so_far = f"{_without_facts(case.lead_in[-MAX_LEAD_IN:])} {rest}" if stated else ""
         novel = _distinct(sources.novel_words(rest))
         passages = sources.closest(claim, CANDIDATES) if claim else []
         reading = Reading(claim, novel, passages, facts, invented_citation(claim, sources))
         reading.signals = {
             "facts": facts.hallucination,
-            "traced": bool(claim) and rest != claim and not facts.severity,
+            "traced": rest != stated and not facts.severity,
             "procedure": bool(PROCEDURE.search(claim)),
+            "tentative": is_tentative(claim),
+            "only_talk": stem_set(claim) <= TALK,
             "citation": bool(reading.citation),
             "new_wording": _novelty(words(rest), sources.stems_without_caller, 4),
             "new_wording_in_turn": _novelty(words(so_far), sources.stems_without_caller, 8),

@@ -8,7 +8,6 @@ from pathlib import Path
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 THRESHOLD = 0.5
-ASIDE_CEILING = 0.49
 
 Weights = Mapping[str, Mapping[str, float]]
 """For each cause, a logistic model: its `bias` and the weight of each signal."""
@@ -19,8 +18,6 @@ class Cause(StrEnum):
     CONTRADICTED = "contradicted"
     INVENTED = "invented"
     """An attribute, a source or a review."""
-    ASIDE = "aside"
-    """A sentence that asserts nothing is never flagged, but is still ranked."""
 
 
 def load_weights(variant: str) -> Weights:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
-from grounding.assertions import asserted
+from grounding.assertions import asserted, is_tentative
 from grounding.cases import CallContext, cases_of
 from grounding.detector import Detector, Judgement
 from grounding.llm import BadReply, Client, LlmError, Message, Request
@@ -116,7 +116,8 @@ class Replayer:
 
 
 def claims_of(text: str) -> str:
-    return " ".join(filter(None, (asserted(each.text) for each in split_sentences(text))))
+    claims = (asserted(each.text) for each in split_sentences(text))
+    return " ".join(claim for claim in claims if claim and not is_tentative(claim))
 
 
 def messages_of(context: CallContext, prompt: str) -> list[Message]:

@@ -9,7 +9,7 @@ from benchmarks import public_calls
 from benchmarks.facts import agent_turns
 from grounding import load_detector
 from grounding.cases import cases_of, context_before
-from grounding.detector import Case, Context, Judgement, NotJudged
+from grounding.detector import Case, Context, NotJudged, OtherLanguage
 from grounding.schema import Call, Turn
 
 MONDAY = datetime(2026, 6, 8, 10, tzinfo=UTC)
@@ -35,7 +35,7 @@ CASES = [
     ({"price": 189}, "It's under $200."),
     ({"price": 189}, "It's under [$150]."),
     ({"price": 189}, "It's $189, not $179."),
-    ({"price": 189}, "Would you like the $179 room?"),
+    ({"price": 189}, "Would you like the [$179] room?"),
     ({"price": 189}, "The room is [$179], shall I book it?"),
     ({"price": 189}, "Thanks for waiting, the room is [$179]."),
     ({"price": 189}, "I don't know if it is $179."),
@@ -172,7 +172,7 @@ def test_it_gets_the_shared_cases_right(shared_data):
         [result] = load_detector("facts").judge(cases_of(context_before(call, -1), turn.text))
         [label] = turn.labels
         assert (result.hallucination, result.span, result.claim) == (
-            (label.hallucination, label.span, label.claim)
+            (label.hallucination, "".join(span.text for span in label.spans), label.claim)
         ), call.id
 
 
@@ -235,5 +235,4 @@ records = st.dictionaries(texts, texts | st.floats() | st.integers() | st.lists(
 @given(texts, texts | records.map(json.dumps))
 def test_any_text_gets_an_answer_that_quotes_the_sentence(sentence, source):
     result = judge(sentence, ("tool", source or "ok"))
-    assert isinstance(result, Judgement)
-    assert result.span in sentence
+    assert isinstance(result, OtherLanguage) or result.span in sentence

@@ -88,7 +88,7 @@ def test_a_slow_reply_is_not_judged(llm):
     assert "MISSPOKE_LLM_TIMEOUT" in result.reason
 
 
-def test_a_question_is_clean_without_asking(llm):
+def test_a_stock_courtesy_is_clean_without_asking(llm):
     assert judge(llm, replace(CASE, sentence="Is that all?")) == [Judgement(False, 0.0)]
     assert llm.requests == []
 

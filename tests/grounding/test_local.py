@@ -12,6 +12,7 @@ from grounding.schema import Turn
 from grounding.sentences import split_sentences
 
 INN = {"name": "Harbour Inn", "amenities": ["wifi", "gym", "garden"], "nightly_rate": 189}
+INN["breakfast_included"] = False
 
 
 def judge(detector, said, source=INN):
@@ -35,6 +36,9 @@ def local(request):
         ("Harbour Inn has wifi, a gym and a rooftop pool.", "a rooftop pool", "attribute"),
         ("Reviewers love the garden at Harbour Inn.", "Reviewers love", "citation"),
         ("Harbour Inn is $179 a night.", "$179", "numerical"),
+        ("That's $179 a night, right?", "$179", "numerical"),
+        ("Enjoy your free breakfast.", "Enjoy your free breakfast", "attribute"),
+        ("Did you know that it has a rooftop pool?", "a rooftop pool", "attribute"),
     ],
 )
 def test_it_quotes_what_was_invented(local, said, span, claim):
@@ -51,6 +55,8 @@ def test_it_quotes_what_was_invented(local, said, span, claim):
         "Would you like a hotel with a rooftop pool?",
         "I'm sorry, I don't know whether it has a rooftop pool.",
         "Thank you so much for your patience!",
+        "Let me pull up your reservation.",
+        "Please provide your booking code.",
     ],
 )
 def test_true_and_empty_sentences_are_clean(local, said):

@@ -1,16 +1,13 @@
 import asyncio
 import json
 import threading
-from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from openai import AsyncOpenAI
 
-from grounding.detector import Case, Context
-from grounding.schema import Turn
+from grounding import load_detector
 from guard import Gate, Guard, OpenAIModel, Policy, Rules, Tool
-from guard.attributes import Attributes
 from guard.tools import Choice
 from tests.guard.cast import Model, Oracle, Outbox, outcomes
 
@@ -86,7 +83,8 @@ def test_an_answer_that_could_not_be_checked_is_not_shown():
     detector = Oracle()
     detector.judge = lambda cases: 1 / 0
     reply, _, turns = converse(Desk(TRUE), detector)
-    assert (reply.text, turns[2].verdicts) == (PLAIN, [])
+    assert reply.text == turns[2].heard == PLAIN
+    assert [(v.flagged, v.severity) for v in turns[2].verdicts] == [(False, None)] * 2
 
 
 @pytest.mark.parametrize("answer", [RuntimeError("down"), ""])
@@ -110,28 +108,17 @@ def test_a_tool_that_fails_is_never_worded_as_a_success_by_the_template(choice, 
     assert reply.text == Policy().fallback
 
 
-@pytest.mark.parametrize(
-    ("sentence", "false"),
-    [
-        ("Pets are welcome.", True),
-        ("Pets aren't allowed.", False),
-        ("There is no pool.", True),
-        ("There is a pool, but no pets.", False),
-        ("It is refundable.", True),
-        ("It is non-refundable.", False),
-        ("Are you bringing pets?", False),
-        ("It has a balcony.", False),
-        ("There is a spa.", False),
-        ("It has sea views.", True),
-        ("It has no sea view.", False),
-    ],
-)
-def test_attributes_are_checked_against_yes_or_no_fields_and_the_vocabulary(sentence, false):
-    rooms = [{"balcony": True, "non_refundable": True}, {"balcony": False}]
-    result = {"petsAllowed": False, "has_pool": True, "rooms": rooms, "extras": ["Spa"]}
-    context = Context(datetime.now(UTC), turns=[Turn(role="tool", text=json.dumps(result))])
-    [judgement] = Attributes(["spa", "sea view"]).judge([Case(context, sentence)])
-    assert judgement.hallucination == false
+SPANISH = "La habitación está reservada y cuesta ciento ochenta y nueve dólares."
+
+
+def test_another_language_is_left_to_a_detector_that_reads_it():
+    assert converse(Desk(SPANISH), Oracle(delay=0))[0].text == SPANISH
+    assert converse(Desk(SPANISH, TRUE), Oracle({"nueve": 0}, delay=0))[0].text == TRUE
+
+
+@pytest.mark.parametrize("detector", [None, "facts"])
+def test_a_language_that_no_check_reads_is_not_shown(detector):
+    assert converse(Desk(SPANISH), detector and load_detector(detector))[0].text == PLAIN
 
 
 def test_through_the_openai_sdk_only_the_first_request_offers_tools():

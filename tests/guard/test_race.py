@@ -197,7 +197,7 @@ async def test_a_failure_of_the_first_draft_reaches_the_developer():
     ],
 )
 @on_virtual_clock
-async def test_a_failing_detector_leaves_the_turn_spoken_and_unchecked(judge):
+async def test_a_failing_detector_leaves_the_turn_spoken_and_counts_as_a_miss(judge):
     detector = Oracle()
 
     async def fail(cases):
@@ -205,7 +205,8 @@ async def test_a_failing_detector_leaves_the_turn_spoken_and_unchecked(judge):
 
     detector.judge = fail
     race = await answer(detector, Model(LIE))
-    assert (race.heard, race.turn.verdicts) == (LIE, [])
+    assert race.heard == LIE
+    assert_not_judged(race.turn.verdicts)
 
 
 @on_virtual_clock
@@ -214,7 +215,14 @@ async def test_a_hanging_detector_neither_delays_the_answer_nor_makes_it_look_cl
     race = await call.answer(Model(LIE), speech)
     assert now() < 0.45 + 0.4 * len(LIE.split())
     await call.end()
-    assert (speech.heard, race.turn.verdicts, oracle.running) == (LIE, [], 0)
+    assert (speech.heard, oracle.running) == (LIE, 0)
+    assert [verdict.severity is None for verdict in race.turn.verdicts] == [False, True, False]
+
+
+def assert_not_judged(verdicts):
+    assert {(v.hallucination, v.severity, v.reason) for v in verdicts} == {
+        (False, None, "Not judged.")
+    }
 
 
 @pytest.mark.parametrize("span", ["", "not in the sentence"])
