@@ -54,8 +54,8 @@ def _judge(case: Case, evidence: Evidence) -> Judgement | NotJudged:
     saids = (Said(case, facts, place) for place in range(len(facts)))
     judgements = [_check(said, evidence) for said in saids if not said.follows(NOT_CLAIMED)]
     worst = max(judgements, key=lambda judgement: judgement.severity, default=CLEAN)
-    if worst.type == Type.FABRICATION and evidence.incomplete:
-        return NotJudged("A tool's result is missing, and may be the source.")
+    if worst.type == Type.FABRICATION and evidence.gap:
+        return NotJudged(evidence.gap)
     return worst
 
 
@@ -93,8 +93,6 @@ def _verdict(said: Said, evidence: Evidence, trace: Trace) -> Judgement:
     if meant := likely_value(said, evidence):
         return _accusation(said, CONTRADICTED, _gives(meant))
     reason = f'Nothing that the agent could see gives "{said.fact.text}".'
-    if evidence.is_only_talk:
-        reason += " The call came with no prompt, tool result or document."
     return _accusation(said, UNSUPPORTED, reason, Type.FABRICATION)
 
 

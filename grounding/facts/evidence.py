@@ -101,15 +101,15 @@ class Evidence:
         return [*_full_dates(stated), self.context.started_at.date()]
 
     @cached_property
-    def incomplete(self) -> bool:
-        """Whether a tool was called and its result is missing."""
-        return any(turn.role == Role.TOOL and not turn.text for turn in self.context.turns)
-
-    @cached_property
-    def is_only_talk(self) -> bool:
+    def gap(self) -> str:
+        """Why the agent may have seen more than we do, so that a true answer reads as invented."""
         context = self.context
-        given = context.prompt or context.passages or context.variables
-        return not given and all(turn.role != Role.TOOL for turn in context.turns)
+        results = [turn.text for turn in context.turns if turn.role == Role.TOOL]
+        if not all(results):
+            return "A tool's result is missing, and may be the source."
+        if not (results or context.prompt or context.passages or context.variables):
+            return "The call came with no prompt, tool result or document to check against."
+        return ""
 
     def mentions(self, signs: str) -> bool:
         return any(signs in each.signs for each in self.sources)

@@ -19,8 +19,8 @@ class Server:
     """Seconds for each attempt."""
     retries: int = 2
     concurrency: int = 4
-    relays: bool = False
-    """A gateway on loopback that passes text on, and so counts as a remote server."""
+    relays: bool = True
+    """A server on loopback may be a gateway that passes text on, unless we are told otherwise."""
 
     @classmethod
     def from_environment(cls) -> "Server":
@@ -39,7 +39,7 @@ class Server:
             key,
             timeout=whole_number("MISSPOKE_LLM_TIMEOUT", int(cls.timeout)),
             concurrency=whole_number("MISSPOKE_LLM_CONCURRENCY", cls.concurrency),
-            relays=os.environ.get("MISSPOKE_LLM_RELAYS", "").lower() in ("1", "true", "yes"),
+            relays=os.environ.get("MISSPOKE_LLM_RELAYS", "").lower() not in ("0", "false", "no"),
         )
 
     @property

@@ -22,6 +22,11 @@ ADVICE = {
     404: "Check OPENAI_BASE_URL and MISSPOKE_LLM_MODEL.",
     429: "Lower MISSPOKE_LLM_CONCURRENCY, or check the account's quota.",
 }
+CUT_PROMPT = (
+    "The server read only part of the request. Give its model a larger window, or lower "
+    "MISSPOKE_LLM_MAX_CHARACTERS."
+)
+SMALLEST_WINDOW = 1024
 CUT_SHORT = {
     "length": "The reply was cut off at the token limit.",
     "content_filter": "The server's content filter stopped the reply.",
@@ -66,7 +71,7 @@ class Transport:
             api_key=server.api_key or "none",  # The SDK wants one even for a local server.
             timeout=openai.Timeout(server.timeout, connect=min(CONNECT_SECONDS, server.timeout)),
             max_retries=server.retries,
-            # Text meant for loopback has no stand-ins, so no proxy or redirect may carry it off.
+            # Text meant for loopback may have no stand-ins: no proxy or redirect may take it.
             http_client=openai.DefaultHttpxClient(
                 trust_env=not server.on_loopback, follow_redirects=False
             ),
@@ -83,7 +88,7 @@ class Transport:
             text,
             usage.prompt_tokens or request.prompt_tokens,
             usage.completion_tokens or len(text) // CHARACTERS_PER_TOKEN,
-            _fault(choice),
+            CUT_PROMPT if _was_cut(messages, usage.prompt_tokens) else _fault(choice),
         )
 
     def _post(self, request: Request, messages: Sequence[Message]) -> bytes:
@@ -119,6 +124,15 @@ class Transport:
             raise ServerFailed(
                 "The LLM server could not be reached. Check OPENAI_BASE_URL."
             ) from None
+
+
+def _was_cut(messages: Sequence[Message], tokens_read: int) -> bool:
+    """Ollama drops what does not fit. The only sign is that it read a window, or half of one and
+    a few tokens, where the text would take more.
+    """
+    fills_a_window = tokens_read >= SMALLEST_WINDOW and (tokens_read // 4).bit_count() == 1
+    characters = sum(len(message["content"]) for message in messages)
+    return fills_a_window and characters > 4.5 * tokens_read
 
 
 def _fault(choice: _Choice) -> str:

@@ -9,12 +9,13 @@ from itertools import compress
 
 from grounding.detector import Case, Judgement, NotJudged
 from grounding.embeddings import ModelUnavailable, load_embedder
+from grounding.facts.evidence import Evidence
 from grounding.language import OTHER_LANGUAGE, in_english, load_identifier
 from grounding.local.passages import Sources
 from grounding.local.signals import Embeds, Infers, Reader, Reading
 from grounding.local.weights import THRESHOLD, Cause, chances, load_weights
 from grounding.nli import load_nli
-from grounding.schema import Claim, Role, Type
+from grounding.schema import Claim, Type
 
 logger = logging.getLogger(__name__)
 
@@ -66,10 +67,8 @@ class LocalDetector:
             return replace(reading.facts, severity=max(severity, reading.facts.severity))
         if reading.signals.get("added_attribute", 0) >= PLAINLY_ADDED:
             severity = max(severity, THRESHOLD)
-        if any(turn.role == Role.TOOL and not turn.text for turn in case.context.turns) and (
-            severity >= THRESHOLD or reading.facts.reason
-        ):
-            return NotJudged("A tool's result is missing, and may be the source.")
+        if (severity >= THRESHOLD or reading.facts.reason) and (gap := Evidence(case.context).gap):
+            return NotJudged(gap)
         if severity < THRESHOLD:
             return Judgement(False, severity)
         if not Sources(case.context).in_english:  # A true translation shares none of its words.

@@ -68,7 +68,8 @@ class Reader:
         for case, facts in zip(cases, FactChecker().judge(cases), strict=True):
             if not sources or sources.context is not case.context:
                 sources = Sources(case.context)
-            checked = facts if isinstance(facts, Judgement) else Judgement(False, 0.0)
+            untraced = Judgement(False, 0.0, reason=facts.reason)
+            checked = facts if isinstance(facts, Judgement) else untraced
             if not checked.hallucination:
                 checked = sources.yes_or_no.contradiction(case.sentence) or checked
             readings.append(self._read(case, sources, checked))

@@ -50,7 +50,6 @@ WITHOUT_NUMBERS = [
     "Thanks for upgrading to first class.",
     "Would you like to use your free upgrade?",
     "I don't have any information about your booking.",
-    "Thank you, Mia.",
     "Sure!",
     "Of course.",
     "No problem.",

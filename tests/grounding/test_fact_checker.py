@@ -192,13 +192,16 @@ def test_prompts_variables_and_passages_are_evidence(context):
     assert judge("Delivery is $9.", **context).hallucination
 
 
-def test_the_reason_says_when_a_call_came_with_nothing_to_check_against():
-    assert "no prompt" in judge("Delivery is $7.", ("caller", "How much?")).reason
-    assert "no prompt" not in judge("Delivery is $7.", prompt="Be brief.").reason
+def test_a_call_that_came_with_nothing_to_check_against_is_not_judged():
+    assert isinstance(judge("Delivery is $7.", ("caller", "How much?")), NotJudged)
+    assert judge("Delivery is $7.", prompt="Be brief.").hallucination
 
 
 def test_the_agents_own_earlier_words_are_no_evidence():
-    assert judge("Delivery is $7.", ("agent", "Delivery is $7.")).type == "fabrication"
+    assert (
+        judge("Delivery is $7.", ("agent", "Delivery is $7."), prompt="Be brief.").type
+        == "fabrication"
+    )
 
 
 def test_the_reason_gives_the_true_value():

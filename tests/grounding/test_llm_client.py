@@ -117,18 +117,18 @@ def test_a_server_that_reports_no_usage_still_spends_the_budget(llm):
     assert client.budget.spent > 30
 
 
-def test_a_remote_server_sees_stand_ins_and_we_get_the_real_values_back(llm):
+def test_a_server_sees_stand_ins_and_we_get_the_real_values_back(llm):
     llm.default = lambda body: {"text": "You said: " + echo(body)}
     request = replace(question(INTRODUCTION, schema=Note), parse=Note.model_validate_json)
-    assert Client(llm.server(relays=True)).ask(request).text == "You said: " + INTRODUCTION
+    assert Client(llm.server()).ask(request).text == "You said: " + INTRODUCTION
     assert not any(value in llm.prompts[0] for value in ("Sofia", "Ramirez", "555-0138"))
 
 
-def test_a_server_on_loopback_gets_the_text_as_it_is_and_cannot_redirect_it(llm):
+def test_a_server_declared_local_gets_the_text_as_it_is_and_cannot_redirect_it(llm):
     with LlmServer() as elsewhere:
         llm.default = Reply(status=307, headers={"Location": f"{elsewhere.url}/chat/completions"})
         with pytest.raises(ServerFailed):
-            Client(llm.server()).ask(question(INTRODUCTION))
+            Client(llm.server(relays=False)).ask(question(INTRODUCTION))
     assert (llm.prompts, elsewhere.prompts) == ([INTRODUCTION], [])
 
 
@@ -142,8 +142,16 @@ def test_a_server_on_loopback_gets_the_text_as_it_is_and_cannot_redirect_it(llm)
         ("http://192.0.2.1/v1", True),
     ],
 )
-def test_only_loopback_goes_without_stand_ins(url, remote):
-    assert Server(url, "model").needs_stand_ins == remote
+def test_only_loopback_can_go_without_stand_ins(url, remote):
+    assert Server(url, "model", relays=False).needs_stand_ins == remote
+
+
+@pytest.mark.parametrize("read", [2048, 2050, 4096])
+def test_an_answer_to_a_prompt_that_the_server_cut_is_refused(llm, read):
+    llm.script(Reply("Fine.", usage=(read, 5)), Reply("Fine.", usage=(read, 5)))
+    with pytest.raises(BadReply, match="only part of the request"):
+        Client(llm.server()).ask(question("word " * 6_000))
+    assert Client(llm.server()).ask(question("the " * read)) == "Fine."
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ def test_a_stock_courtesy_is_clean_without_asking(llm):
 
 def test_a_span_with_a_stand_in_comes_back_in_the_agents_words(llm):
     llm.default = lambda body: verdict(sentence_of(body).partition(" is ")[2])
-    [result] = judge(llm, replace(CASE, sentence="Your doctor is Sofia Ramirez"), relays=True)
+    [result] = judge(llm, replace(CASE, sentence="Your doctor is Sofia Ramirez"))
     assert result.span == "Sofia Ramirez"
     assert "Sofia" not in llm.prompts[0]
 
