@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from qa.stats import alerts, design
-from qa.stats.rates import Population, Sample, Stratum
+from qa.stats.sample import PASSED, Population, Sample, Stratum
 
 FLAG_RATE, MISSED_TARGET, REVIEWS_A_DAY, DAYS = 0.04, 0.02, 30, 30
 Random = np.random.Generator
@@ -56,7 +56,7 @@ def missed(random: Random, turns_a_day: int) -> bool:
             for part in zip(*strata, strict=True)
         )
         sample = Sample(*map(np.concatenate, columns))
-        if alerts.surely_missed(sample, Population(unflagged, flagged, flagged)) > MISSED_TARGET:
+        if alerts.surely_missed(sample, Population(unflagged, {PASSED: flagged})) > MISSED_TARGET:
             return True
     return False
 
@@ -64,16 +64,14 @@ def missed(random: Random, turns_a_day: int) -> bool:
 def _reviewed_day(random: Random, turns: int) -> tuple[Sample, list[Stratum]]:
     flagged = random.random(turns) < FLAG_RATE
     false = random.random(turns) < np.where(flagged, 0.94, MISSED_TARGET / (1 - FLAG_RATE))
-    bands = flagged * design.FLAGGED_BANDS.start
+    bands = flagged * design.FLAGGED_BANDS[0]
     counts, no_history = np.bincount(bands, minlength=design.BANDS), np.zeros(design.BANDS, int)
     sizes = design.band_sizes(counts, no_history, no_history)
     keys = design.order_keys(1 - random.random(turns), sizes[bands])
     tau = np.partition(keys, REVIEWS_A_DAY)[REVIEWS_A_DAY]
     weights, chosen = design.band_weights(sizes, tau), keys < tau
-    sample = Sample(weights[bands], flagged, flagged, false, np.zeros(turns, bool))[chosen]
-    return sample, [
-        Stratum(counts[band], weights[band]) for band in (0, design.FLAGGED_BANDS.start)
-    ]
+    sample = Sample.faultless(weights[bands], flagged * PASSED, false)[chosen]
+    return sample, [Stratum(counts[band], weights[band]) for band in (0, design.FLAGGED_BANDS[0])]
 
 
 RULES: dict[str, Callable[[Random, int], bool]] = {

@@ -28,11 +28,10 @@ from benchmarks.traffic import AGENT_TURNS_A_CALL, simulated_call  # noqa: E402
 from detection_logs.models import Call, DailyCount, Source, Turn, Verdict, VerdictCount  # noqa: E402
 from detection_logs.writing import write, write_raw  # noqa: E402
 from grounding.schema import LoneLabel  # noqa: E402
-from qa.draw import draw, draw_closed_days  # noqa: E402
-from qa.evidence import Evidence  # noqa: E402
-from qa.models import Task  # noqa: E402
-from qa.pages.review import SERVED  # noqa: E402
-from qa.slices import Slice  # noqa: E402
+from qa.models import Serving, Task  # noqa: E402
+from qa.queue.draw import draw, draw_closed_days  # noqa: E402
+from qa.rates.evidence import Evidence  # noqa: E402
+from qa.rates.slices import Slice  # noqa: E402
 
 DAYS, NEW_TURNS, REVIEWS = 60, 1_000_000, 2000
 PAGES = [
@@ -132,7 +131,8 @@ def time_pages() -> None:
     for page in [*PAGES, "label and next turn"]:
         times = []
         for _ in range(6):
-            label = {"turn": client.session.get(SERVED, 0), "answer": "clean"}
+            served = Serving.objects.filter(reviewer="b").order_by("-at").first()
+            label = {"serving": served and f"{served.pk} {served.look}", "answer": "clean"}
             started = time.perf_counter()
             reply = (
                 client.get(f"/admin/{page}")

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils.text import slugify
 
-from qa.formatting import interval, percent
+from qa.rates.formatting import interval, percent
 from qa.stats.intervals import Rate
 
 

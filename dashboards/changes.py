@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import Sum
 
 from detection_logs.models import DailyCount, Detector, Prompt
-from qa.slices import Slice
+from qa.rates.slices import Slice
 
 
 class Change(NamedTuple):

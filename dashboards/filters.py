@@ -13,8 +13,8 @@ from dashboards import figures
 from dashboards.links import link
 from detection_logs.models import Agent, DailyCount, Detector, Prompt
 from grounding.fields import YEARS
-from qa.evidence import Evidence
-from qa.slices import BadSlice, Slice
+from qa.rates.evidence import Evidence
+from qa.rates.slices import BadSlice, Slice
 
 DEFAULT_DAYS = 63
 MAX_PROMPTS_OFFERED = 100

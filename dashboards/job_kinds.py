@@ -9,8 +9,8 @@ from dashboards.alerts.watching import watch
 from dashboards.models import Alert
 from detection_logs.models import Agent
 from jobs.kinds import Progress, job
-from qa.rates import measure
-from qa.slices import Slice
+from qa.rates.report import measure
+from qa.rates.slices import Slice
 from qa.stats.alerts import MISSED_DAYS
 
 

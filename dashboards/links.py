@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
-from qa.slices import Slice
+from qa.rates.slices import Slice
 
 
 def link(page: str, part: Slice, /, **more: object) -> str:

@@ -12,28 +12,39 @@ from dashboards.filters import SliceForm
 from detection_logs import sql
 from detection_logs.models import FLAGGED, INFERRED_INDEX, Label, Source, State, Turn, Verdict
 from detection_logs.models.calls import choices
-from grounding.schema import Claim, Type
-from qa.models import Judgement
-from qa.slices import Slice
+from grounding.schema import Claim, Outcome, Type
+from qa.final_labels.heard import with_outcome
+from qa.models import FinalLabel
+from qa.rates.slices import Slice
 
 PHRASE = re.compile(r'["“]([^"“”]+)["”]')
 NUMBER = re.compile(r"(?<![\w.,])\d++(?:[.,]\d+)*+(?!\w)")
+CHECKED = Q(state__gt=State.UNCHECKED)
 FLAGS = {
-    "flagged": ("Flagged", FLAGGED),
-    "blocked": ("Flagged, blocked", [State.BLOCKED]),
-    "corrected": ("Flagged, corrected aloud", [State.CORRECTED]),
-    "passed": ("Flagged, passed", [State.PASSED]),
-    "unflagged": ("Not flagged", [State.UNFLAGGED]),
-    "heard": ("Heard uncorrected", [State.UNFLAGGED, State.PASSED, State.UNCHECKED]),
-    "checked": ("Checked", [State.UNFLAGGED, *FLAGGED]),
-    "unchecked": ("Unchecked", [State.UNCHECKED]),
+    "flagged": ("Flagged", Q(state__in=FLAGGED)),
+    "blocked": ("Flagged, blocked", Q(state__in=FLAGGED) & with_outcome(Outcome.BLOCKED)),
+    "corrected": (
+        "Flagged, corrected aloud",
+        Q(state__in=FLAGGED) & with_outcome(Outcome.CORRECTED),
+    ),
+    "passed": ("Flagged, passed", Q(state=State.PASSED)),
+    "unflagged": ("Not flagged", Q(state=State.UNFLAGGED)),
+    "heard": ("Heard uncorrected", with_outcome(Outcome.PASSED)),
+    "caught": ("Caught", Q(final_label__caught=True)),
+    "missed": ("Missed", CHECKED & Q(final_label__hallucination=True, final_label__caught=False)),
+    "checked": ("Checked", CHECKED),
+    "unchecked": ("Unchecked", Q(state=State.UNCHECKED)),
 }
 LABELS = {
-    "hallucination": ("Hallucination", Q(judgement__hallucination=True)),
-    "clean": ("Clean", Q(judgement__hallucination=False)),
-    "unsure": ("Cannot judge", Q(judgement__isnull=False, judgement__hallucination=None)),
-    "any": ("Reviewed", Q(judgement__isnull=False)),
-    "none": ("Not reviewed", Q(judgement=None)),
+    "hallucination": ("Hallucination", Q(final_label__hallucination=True)),
+    "clean": ("Clean", Q(final_label__hallucination=False)),
+    "unsure": ("Cannot judge", Q(final_label__isnull=False, final_label__hallucination=None)),
+    "waiting": (
+        "Waiting for a second look or a ruling",
+        Q(final_label__second_look_waits=True) | Q(final_label__disputed=True),
+    ),
+    "any": ("Reviewed", Q(final_label__isnull=False)),
+    "none": ("Not reviewed", Q(final_label=None)),
 }
 POSITIONS = {
     "early": ("Turns 0 to 4", range(5)),
@@ -96,6 +107,14 @@ def matching_turns(part: Slice, wanted: dict[str, Any]) -> QuerySet[Turn]:
     return turns.filter(*_flag(wanted), *_kinds(wanted))
 
 
+def words_to_hear(wanted: dict[str, Any]) -> list[str]:
+    """What callers must have heard. No query can tell: see `qa.final_labels.heard.who_heard`."""
+    if wanted["flag"] != "heard":
+        return []
+    phrases, words = PHRASE.findall(wanted["words"]), PHRASE.sub(" ", wanted["words"]).split()
+    return [term for term in (*phrases, *words) if re.search(r"\w", term)]
+
+
 def saying(turns: QuerySet[Turn], words: str) -> QuerySet[Turn]:
     turns = turns.filter(sql.says(words)) if re.search(r"\w", words) else turns.none()
     # The index of words knows no order, and takes 10,000 for two words.
@@ -121,13 +140,13 @@ def _whole(phrase: str) -> str:
 def _flag(wanted: dict[str, Any]) -> list[Any]:
     """With `judged_by`, "flagged" and "not flagged" are that detector's, live or shadow."""
     flag, name = wanted["flag"], wanted["judged_by"]
-    live = [Q(state__in=FLAGS[flag][1])] if flag else []
+    live = [FLAGS[flag][1]] if flag and not words_to_hear(wanted) else []
     if not name:
         return live
     its = Verdict.objects.filter(turn=OuterRef("pk"), detector__name=name)
     judged, flagged = Q(Exists(its)) | Q(detector__name=name), Exists(its.filter(Verdict.FLAGGED))
-    if flag in ("flagged", "unflagged"):
-        return [judged, flagged if flag == "flagged" else ~flagged]
+    if flag in ("flagged", "caught", "unflagged", "missed"):
+        return [judged, flagged if flag in ("flagged", "caught") else ~flagged]
     return [judged, *live]
 
 
@@ -136,11 +155,11 @@ def _kinds(wanted: dict[str, Any]) -> list[Q]:
     if not (kinds := {name: wanted[name] for name in ("type", "claim") if wanted[name]}):
         return []
     of_label = {f"label__{name}": value for name, value in kinds.items()}
-    confirmed = Judgement.objects.filter(hallucination=True, **of_label).values("turn")
+    confirmed = FinalLabel.objects.filter(hallucination=True, **of_label).values("turn")
     if wanted["label"] == "hallucination":
         return [Q(pk__in=confirmed)]
     flags = Verdict.objects.filter(Verdict.FLAGGED, shadow=False, **kinds)
-    accused = flags.exclude(turn__judgement__hallucination=True).values("turn")
+    accused = flags.exclude(turn__final_label__hallucination=True).values("turn")
     return [Q(pk__in=confirmed.union(accused, all=True))]
 
 

@@ -5,9 +5,9 @@ from django.db.models import Sum
 
 from dashboards.models import SimulatedTruth
 from detection_logs.models import FLAGGED, State
-from qa.evidence import Evidence
-from qa.rates import MEANINGS, Confusion
-from qa.slices import Slice
+from qa.rates.evidence import Evidence
+from qa.rates.report import MEANINGS, Confusion
+from qa.rates.slices import Slice
 
 
 def simulated_truth(part: Slice, evidence: Evidence) -> dict[str, float | None]:

@@ -1,3 +1,4 @@
+from datetime import UTC, datetime
 from typing import Any
 
 from django import forms
@@ -24,6 +25,8 @@ from detection_logs.models import (
 from detection_logs.writing.cleaning import mask_patterns
 from grounding.personal import mask
 from jobs.queueing import start
+
+ALWAYS = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class NamedAdmin(Admin):
@@ -52,7 +55,8 @@ class AgentAdmin(NamedAdmin):
     list_display = ["name", "daily_reviews", "judged_by", "retention_days"]
     inlines = [DefaultDetectorInline]
     fieldsets = [
-        (None, {"fields": ["name", "judged_by", "llm_model", "retention_days"]}),
+        (None, {"fields": ["name", "llm_model", "retention_days"]}),
+        ("Detector", {"fields": ["judged_by", "logs_only_hits"]}),
         ("Review", {"fields": ["guidelines", "daily_reviews"]}),
         ("Alerts", {"fields": ["missed_target", "alert_severity"]}),
     ]
@@ -64,6 +68,11 @@ class AgentAdmin(NamedAdmin):
             return fixed
         return [*fixed, "judged_by", "llm_model", "retention_days"]
 
+    def save_model(self, request: HttpRequest, obj: Agent, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if "logs_only_hits" in form.changed_data:
+            start("follow_defaults", by=request.user, agent_id=obj.pk, since=ALWAYS.isoformat())
+
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
         for default in formset.save():
             since = default.since.isoformat()
@@ -72,8 +81,8 @@ class AgentAdmin(NamedAdmin):
 
 @admin.register(Detector)
 class DetectorAdmin(NamedAdmin):
-    list_display = ["name", "measured"]
-    fields = ["name", "measured"]
+    list_display = ["name"]
+    fields = ["name"]
 
 
 @admin.register(Prompt)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import TruncDate
 
-from detection_logs.models import Agent, Call, DefaultDetector, Detector
+from detection_logs.models import Agent, Call, DefaultDetector, Detector, Verdict
 from detection_logs.writing import rederive
 from jobs.kinds import Progress, no_progress
 
@@ -27,6 +27,14 @@ def set_default_detector(agent: Agent, detector: Detector, since: datetime) -> N
 def follow_defaults(agent_id: int, since: datetime, progress: Progress = no_progress) -> None:
     calls = Call.objects.filter(agent_id=agent_id, started_at__gte=since, checked_by=None)
     _rederive_all(calls, progress)
+
+
+def follow_live_rule(progress: Progress = no_progress) -> None:
+    """Work out the live detector again wherever there was a choice, or a shadow's verdict."""
+    verdicts = Verdict.objects.filter(turn__isnull=False)
+    live = Q(detector=F("turn__detector"))
+    unusual = verdicts.filter((live & Q(shadow=True)) | (~live & Q(shadow=False)))
+    _rederive_all(Call.objects.filter(Exists(unusual.filter(call=OuterRef("pk")))), progress)
 
 
 def _rederive_all(calls: QuerySet[Call], progress: Progress) -> None:

@@ -1,19 +1,36 @@
 """How higher packages hear of changes. Receivers run inside the writer's transaction."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from django.dispatch import Signal
 
-from detection_logs.models import Cell
+from detection_logs.models import Cell, Source
 
 
 class Move(NamedTuple):
-    """A checked turn that is now counted elsewhere, or with no `after`, is about to be deleted."""
+    """An agent turn that is now counted elsewhere, or with no `after`, is about to be deleted."""
 
     turn_id: int
     before: Cell
     after: Cell | None
 
+
+class Served(NamedTuple):
+    """A turn that a reviewer was asked to label."""
+
+    call: str
+    reviewer: str
+    turn: int
+    shown_as: int
+    """The index by which the reviewer knows it."""
+    at: datetime
+    source: Source | None
+    """How their next label on it came. None once they have answered."""
+
+
+labels_arriving = Signal()
+"""With the ids of `calls` and the names of `reviewers`. Returns their `Served`, oldest first."""
 
 turns_changed = Signal()
 """With `moves`; `labelled`, the labelled turns with a new label or verdict; and `new_labels`."""

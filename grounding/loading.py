@@ -9,6 +9,19 @@ if TYPE_CHECKING:
     from grounding.llm import Client
 
 
+OUR_FAMILIES = ("facts", "local", "llm", "cross-encoder", "sft", "dpo", "kto", "grpo")
+
+
+def family_of(name: str) -> str:
+    """A detector's name without its version."""
+    return name.partition("@")[0]
+
+
+def is_ours(name: str) -> bool:
+    """Whether Misspoke runs or trained it. The name alone says so, and so a dump keeps it."""
+    return "@" in name and family_of(name) in OUR_FAMILIES
+
+
 class UnknownDetector(ValueError):
     """The name is neither one of our detectors nor a folder."""
 

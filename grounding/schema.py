@@ -56,6 +56,10 @@ class Harm(StrEnum):
     SERIOUS = "serious"
 
 
+def is_flag(hallucination: bool, severity: float | None, threshold: float) -> bool:
+    return hallucination and (severity is None or severity >= threshold)
+
+
 class Item(BaseModel):
     # A misspelt field would otherwise be dropped in silence, and the rates would be wrong.
     model_config = ConfigDict(extra="forbid")
@@ -87,7 +91,7 @@ class Verdict(Accusation):
 
     @property
     def flagged(self) -> bool:
-        return self.hallucination and (self.severity is None or self.severity >= self.threshold)
+        return is_flag(self.hallucination, self.severity, self.threshold)
 
 
 class Span(Item):

@@ -14,7 +14,7 @@ from instructions.reading import blamed_lines
 from instructions.rewriting.comparison import Change, Comparison
 from instructions.versions import head_prompt, is_stale, next_version
 from knowledge.models import LIVE, Finding
-from qa.formatting import interval, percent
+from qa.rates.formatting import interval, percent
 from qa.stats.intervals import Rate
 
 EXAMPLES = 4

@@ -16,8 +16,8 @@ MAX_MISTAKES = 50_000
 MAX_OF_PATTERN = 400
 BATCH = 2_000
 
-CONFIRMED = Q(judgement__hallucination=True)
-UNREVIEWED = Q(state__in=FLAGGED, judgement__hallucination=None)
+CONFIRMED = Q(final_label__hallucination=True)
+UNREVIEWED = Q(state__in=FLAGGED, final_label__hallucination=None)
 """A turn that nobody could judge has not been cleared, so it counts here."""
 
 
@@ -58,12 +58,14 @@ def _read_batch(turn_ids: Sequence[int]) -> list[Mistake]:
     turns = Turn.objects.filter(pk__in=turn_ids).annotate(
         question=Subquery(asked.values(start=Left("text", MAX_LENGTH))[:1])
     )
-    fields = ("spans__0__text", "type", "claim", "note", "correction")
-    details = (f"judgement__label__{x}" for x in fields)
+    fields = ("type", "claim", "note", "correction")
+    details = (f"final_label__label__{x}" for x in fields)
     mistakes = []
-    for pk, call_id, index, text, question, confirmed, *label in turns.values_list(
-        "pk", "call", "index", "text", "question", "judgement__hallucination", *details
+    final = "final_label__hallucination", "final_label__places"
+    for pk, call_id, index, text, question, confirmed, places, *label in turns.values_list(
+        "pk", "call", "index", "text", "question", *final, *details
     ):
+        label.insert(0, text[slice(*places[0])] if places else "")
         *flag, chunk = accused.get(pk, ("",) * 4)
         *marked, note, correction = label if confirmed else ("",) * 5
         span, type, claim = (ours or theirs for ours, theirs in zip(marked, flag, strict=True))

@@ -13,7 +13,7 @@ def suggest(
     from detection_logs.models import Agent
     from instructions.models import Pattern
     from instructions.suggesting import Run
-    from qa.slices import BadSlice, Slice
+    from qa.rates.slices import BadSlice, Slice
 
     if turns not in range(1, MAX_TURNS + 1):
         raise JobError(f"A replay takes 1 to {MAX_TURNS} turns of each kind, not {turns!r}.")

@@ -83,7 +83,7 @@ def failure_moments(mistakes: Sequence[Mistake], prompt: Prompt, limit: int) -> 
 
 def clean_moments(prompt: Prompt, limit: int, *, training: bool) -> list[Moment]:
     """Random recent turns that claim something, and that nobody found fault with."""
-    clean = Q(judgement__hallucination=False) | Q(state=State.UNFLAGGED, judgement=None)
+    clean = Q(final_label__hallucination=False) | Q(state=State.UNFLAGGED, final_label=None)
     since = (last_day(prompt.agent_id) or date.max) - RECENT
     turns = judgeable_turns().filter(clean, agent=prompt.agent_id, day__gte=since, index__gt=0)
     newest = turns.order_by("-day", "-pk").values_list("pk", "call__key", "text")

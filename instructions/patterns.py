@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from django.db import transaction
 from django.db.models import Count, Max, Q
 
-from detection_logs.models import Agent, DailyCount, State, Turn
+from detection_logs.models import Agent, DailyCount, Turn
 from instructions.erasure import hold
 from instructions.gathering import BATCH, CONFIRMED, UNREVIEWED, mistakes_of, turns_of
 from instructions.grouping.mistakes import MIN_CALLS, Mistake
@@ -16,8 +16,9 @@ from instructions.grouping.titles import title_of
 from instructions.models import Member, Pattern, Rewrite
 from jobs import audit
 from jobs.kinds import JobError
-from qa.evidence import Basis, Evidence
-from qa.slices import Slice
+from qa.final_labels.heard import PLAYED
+from qa.rates.evidence import Basis, Evidence
+from qa.rates.slices import Slice
 from qa.stats.rates import frequency
 
 RECENT = timedelta(days=30)
@@ -71,13 +72,13 @@ def describe(agent: Agent) -> None:
     """Bring each pattern's title, counts and frequency up to date."""
     since = (last_day(agent.pk) or date.max) - RECENT + timedelta(days=1)
     evidence = Evidence.of(Slice(agent=agent, since=since))
-    reviewed = Member.objects.filter(pattern__agent=agent, turn__judgement__hallucination=True)
+    reviewed = Member.objects.filter(pattern__agent=agent, turn__final_label__hallucination=True)
     pattern_of = dict(reviewed.values_list("turn", "pattern"))
     for pattern in Pattern.objects.filter(agent=agent).exclude(state=Pattern.State.MERGED):
         fields = turns_of(pattern).aggregate(
             confirmed=Count("pk", filter=CONFIRMED),
             unreviewed=Count("pk", filter=UNREVIEWED),
-            heard=Count("pk", filter=Q(day__gte=since) & ~Q(state=State.BLOCKED)),
+            heard=Count("pk", filter=Q(day__gte=since) & PLAYED),
         )
         fields["frequency"] = _frequency(evidence, pattern_of, pattern.pk)
         Pattern.objects.filter(pk=pattern.pk).update(**fields)

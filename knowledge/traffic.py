@@ -17,8 +17,8 @@ WINDOW = timedelta(days=30)
 MAX_CALLS = 2_000
 MAX_HALLUCINATIONS = 5_000
 BATCH = 500
-HALLUCINATED = Q(judgement__hallucination=True) | Q(
-    state__in=FLAGGED, judgement__hallucination=None
+HALLUCINATED = Q(final_label__hallucination=True) | Q(
+    state__in=FLAGGED, final_label__hallucination=None
 )
 """Reviewers have the last word. Where they have given none, the detector's stands."""
 

@@ -12,6 +12,7 @@ from filelock import FileLock
 from detection_logs.time_zone import settle_time_zone
 from jobs.commands import progress_bar
 from jobs.schedule import install_schedule
+from misspoke.upgrade import finish_upgrade
 
 
 def prepare_database() -> None:
@@ -30,9 +31,10 @@ def prepare_database() -> None:
 
 
 def settle_installation() -> None:
-    """What a migrated database still needs: its time zone, and then its schedule."""
+    """What a migrated database still needs: its time zone, any upgrade, and its schedule."""
     with progress_bar() as progress:
         settle_time_zone(settings.WANTED_TIME_ZONE, progress)
+        finish_upgrade(progress)
     install_schedule()
 
 

@@ -34,7 +34,8 @@ SECTIONS: dict[str, list[Entry]] = {
     "Review": [
         Entry("Review turns", "rate_review", "qa:review", "qa.review"),
         listing("Disputes", "gavel", "qa.dispute"),
-        listing("Reviewed turns", "checklist", "qa.judgement"),
+        listing("Reviewed turns", "checklist", "qa.finallabel"),
+        Entry("Void labels", "block", "qa:void", "qa.rule"),
         listing("Queues", "format_list_numbered", "qa.queue"),
     ],
     "Improve": [

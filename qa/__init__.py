@@ -1,1 +1,1 @@
-"""Queues, review, each turn's final judgement, and true rates."""
+"""Queues, review, each turn's final final_label, and true rates."""

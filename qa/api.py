@@ -1,23 +1,22 @@
 """The routes of the queue and of the rates."""
 
 from datetime import date
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from django.http import HttpResponse, JsonResponse
 from ninja import Query, Router, Schema
 from ninja.errors import HttpError
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from detection_logs.keys import KeyWith
 from detection_logs.models import Scope
 from detection_logs.reading import call_as_json, turn_as_json
 from grounding.fields import Count, Name, OptionalName
 from jobs import audit
-from qa import leasing
-from qa.evidence import Basis
-from qa.models import Task
-from qa.rates import Confusion, measure
-from qa.slices import BadSlice, Slice
+from qa.queue import leases
+from qa.rates.evidence import Basis
+from qa.rates.report import AllTurns, measure
+from qa.rates.slices import BadSlice, Slice
 from qa.stats.intervals import Rate
 
 router = Router(tags=["Review and rates"])
@@ -40,6 +39,8 @@ class Leased(Schema):
     call: str
     turn: int
     context: dict[str, Any]
+    look: Literal["first", "second"]
+    marked: list[str] = Field([], description="On a second look, the words to check.")
 
 
 class Filters(Schema):
@@ -48,6 +49,13 @@ class Filters(Schema):
     prompt: str = ""
     since: Day = None
     until: Day = None
+
+
+class AsReviewed(Schema):
+    tp: int
+    fn: int
+    fp: int
+    tn: int
 
 
 class TrueRates(Schema):
@@ -65,7 +73,10 @@ class TrueRates(Schema):
     false_positive_rate: Rate
     precision: Rate
     recall: Rate
-    as_reviewed: Confusion
+    as_reviewed: AsReviewed
+    misplaced: int = Field(description="Of `fn`, the turns that were flagged on other words.")
+    waiting: int = Field(description="Open second looks and disputes.")
+    all_turns: AllTurns
     cannot_judge: float
     declared: bool
     notes: list[str]
@@ -82,25 +93,37 @@ def _slice(**names: Any) -> Slice:
 def lease_next(request: Any, who: Reviewer) -> HttpResponse:
     """Lease the next turn for ten minutes. Asking again gives the same turn until it is done.
 
-    The context is the call up to that turn, with no verdict or label.
+    The context is the call up to that turn, with no verdict or label. Send the label with the
+    `call` and `turn` given here. Any label answers a second look, even the same one again.
     """
-    if not (task := leasing.lease_next(who.reviewer, _slice(agent=who.agent).agent)):
+    if not (serving := leases.lease_next(who.reviewer, _slice(agent=who.agent).agent)):
         return HttpResponse(status=204)
-    turn, call = task.turn, task.turn.call
+    turn, call = serving.turn, serving.turn.call
+    assert call.agent
     shown = ("id", "agent", "started_at", "prompt", "prompt_version", "variables")
     fields = call_as_json(call) | {"prompt": call.prompt_text}
     context = {name: value for name, value in fields.items() if name in shown and value}
-    context["turns"] = [turn_as_json(earlier) for earlier in (*turn.earlier(), turn)]
-    context["guidelines"] = task.agent.guidelines
+    turns = [
+        *map(turn_as_json, turn.earlier()),
+        turn_as_json(turn) | {"index": serving.shown_index},
+    ]
+    # What was heard, or a time that only a verdict gave, would tell that something was blocked.
+    if turn.inferred and not any("offset_ms" in each for each in turns[:-1]):
+        turns[-1].pop("offset_ms", None)
+    context["turns"] = [{name: each[name] for name in each if name != "heard"} for each in turns]
+    context["guidelines"] = call.agent.guidelines
     audit.record(request.auth, "was served", call, f"turn {turn.index}, for {who.reviewer}")
-    return JsonResponse({"call": call.key, "turn": turn.index, "context": context})
+    leased = {"call": call.key, "turn": serving.shown_index, "look": serving.look}
+    marked = {"marked": serving.marked_words} if serving.marked else {}
+    return JsonResponse({**leased, **marked, "context": context})
 
 
 @router.post("/queue/skip", auth=KeyWith(Scope.REVIEW), response={204: None})
 def skip(request: Any, turn: Skipped) -> HttpResponse:
     """Give a leased turn back. It goes to someone else, or returns later."""
-    if task := Task.objects.filter(turn__call__key=turn.call, turn__index=turn.turn).first():
-        leasing.skip(turn.reviewer, task.pk)
+    served = leases.unanswered(turn.reviewer).filter(turn__call__key=turn.call)
+    if serving := served.filter(shown_index=turn.turn).order_by("-at").first():
+        leases.skip(serving)
     return HttpResponse(status=204)
 
 

@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import pre_save
 
 
 class QaConfig(AppConfig):
@@ -6,8 +7,11 @@ class QaConfig(AppConfig):
     verbose_name = "Review"
 
     def ready(self) -> None:
-        from detection_logs.signals import calls_erased, turns_changed
-        from qa import following
+        from detection_logs.signals import calls_erased, labels_arriving, turns_changed
+        from qa import receivers
+        from qa.reviewers.renames import on_user_saving
 
-        turns_changed.connect(following.on_turns_changed)
-        calls_erased.connect(following.on_calls_erased)
+        labels_arriving.connect(receivers.on_labels_arriving)
+        turns_changed.connect(receivers.on_turns_changed)
+        calls_erased.connect(receivers.on_calls_erased)
+        pre_save.connect(on_user_saving, sender="auth.User")

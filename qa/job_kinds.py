@@ -6,16 +6,20 @@ from django.utils import timezone
 
 from detection_logs.models import Agent
 from jobs.kinds import JobError, Progress, job
-from qa import draw
-from qa.declaring import declare
 from qa.models import Queue
+from qa.queue import draw
+from qa.queue.declared_samples import declare
+from qa.rates.slices import BadSlice, Slice
 
 
 @job("draw", "Draw turns for review")
-def draw_now(progress: Progress, reviews: int | None = None) -> dict[str, Any]:
+def draw_now(progress: Progress, reviews: int | None = None, agent: str = "") -> dict[str, Any]:
     if reviews is not None and reviews not in range(1, draw.MAX_REVIEWS + 1):
         raise JobError(f"Ask for 1 to {draw.MAX_REVIEWS:,} reviews, not {reviews!r}.")
-    return asdict(draw.draw(reviews, progress))
+    try:
+        return asdict(draw.draw(reviews, progress, Slice.named(agent).agent))
+    except BadSlice as error:
+        raise JobError(str(error)) from error
 
 
 @job("daily_draw", "Draw yesterday's turns for review", cron="10 1 * * *")

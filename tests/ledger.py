@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from django.db import connection
 
 from detection_logs.models import Cell, DailyCount, Turn, Verdict, VerdictCount
-from qa.models import Member, QueueCount
+from qa.models import QueueCount, QueuedTurn
 
 
 def assert_counts_equal_a_recount():
@@ -15,7 +15,7 @@ def assert_counts_equal_a_recount():
         return {row[:-1]: row[-1] for row in rows}
 
     assert kept(DailyCount) == Counter(turn.cell for turn in Turn.objects.exclude(day=None))
-    members = Member.objects.select_related("turn")
+    members = QueuedTurn.objects.select_related("turn")
     recounted = Counter((member.queue_id, member.band, *member.turn.cell) for member in members)
     assert kept(QueueCount, "queue_id", "band") == recounted
     verdicts = sum(VerdictCount.objects.values_list("count", flat=True))

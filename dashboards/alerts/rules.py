@@ -17,11 +17,11 @@ from dashboards.changes import changes
 from dashboards.links import link
 from dashboards.models import Rule
 from detection_logs.models import FLAGGED, Agent, DailyCount, Source, State, Turn
-from qa.draw import uncovered_days
-from qa.evidence import Basis, Evidence
-from qa.formatting import percent
 from qa.models import Task
-from qa.slices import Slice
+from qa.queue.draw import due_days
+from qa.rates.evidence import Basis, Evidence
+from qa.rates.formatting import percent
+from qa.rates.slices import Slice
 from qa.stats import alerts as stats
 
 DAY = timedelta(days=1)
@@ -92,8 +92,8 @@ def missed(agent: Agent, now: datetime) -> Reading:
         return Calm.WELL
     return Trouble(
         f"In the last {stats.MISSED_DAYS} days at least {percent(at_least)} of checked turns were "
-        f"hallucinations with no flag. The target is {percent(agent.missed_target)}.",
-        link("search", part, flag="unflagged", label="hallucination"),
+        f"hallucinations that it missed. The target is {percent(agent.missed_target)}.",
+        link("search", part, flag="missed", label="hallucination"),
     )
 
 
@@ -165,7 +165,7 @@ def severe(agent: Agent, now: datetime) -> Reading:
         return Calm.WELL
     part = Slice(agent, since=timezone.localdate(now - DAY), until=timezone.localdate(now))
     heard = Turn.objects.filter(part.q(), state=State.PASSED, severity__gte=agent.alert_severity)
-    count = heard.filter(call__started_at__gte=now - DAY).exclude(judgement__hallucination=False)
+    count = heard.filter(call__started_at__gte=now - DAY).exclude(final_label__hallucination=False)
     if not (turns := count.count()):
         return Calm.WELL
     return Trouble(
@@ -180,7 +180,7 @@ def backlog(agent: Agent, now: datetime) -> Reading:
     # Each draw replaces a queue that nobody has started, so its tasks always look new.
     late = tasks.filter(created_at__lt=now - BACKLOG_AFTER).exists() or (
         tasks.filter(created_at__lt=now - DAY / 2).exists()
-        and uncovered_days(agent, timezone.localdate(now - BACKLOG_AFTER) - DAY)
+        and due_days(agent, timezone.localdate(now - BACKLOG_AFTER) - DAY)
     )
     if not late:
         return Calm.CANNOT_TELL if tasks.filter(queue__started=False).exists() else Calm.WELL

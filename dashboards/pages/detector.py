@@ -24,17 +24,17 @@ from dashboards.links import link
 from dashboards.pages import splits, thresholds
 from dashboards.truth import simulated_truth
 from detection_logs.models import Detector, VerdictCount
-from qa.evidence import Basis, Evidence
-from qa.rates import MEANINGS, Report, live_report, shadow_report
+from qa.rates.evidence import Basis, Evidence
+from qa.rates.report import MEANINGS, Report, divisor, live_report, shadow_report
 
 TURNS_BEHIND = {
     "heard_uncorrected": {"flag": "heard", "label": "hallucination"},
     "prevalence": {"label": "hallucination"},
-    "missed": {"flag": "unflagged", "label": "hallucination"},
-    "false_negative_rate": {"flag": "unflagged", "label": "hallucination"},
+    "missed": {"flag": "missed", "label": "hallucination"},
+    "false_negative_rate": {"flag": "missed", "label": "hallucination"},
     "false_positive_rate": {"flag": "flagged", "label": "clean"},
-    "precision": {"flag": "flagged", "label": "hallucination"},
-    "recall": {"flag": "flagged", "label": "hallucination"},
+    "precision": {"flag": "caught", "label": "hallucination"},
+    "recall": {"flag": "caught", "label": "hallucination"},
 }
 PLOTTED = ("prevalence", "missed", "false_negative_rate", "false_positive_rate")
 ERROR_RATES = ("false_negative_rate", "false_positive_rate", "precision")
@@ -58,7 +58,7 @@ def blocks(scene: Scene) -> Iterator[Block]:
     report = shadow_report(everything, shadow) if shadow else live_report(evidence)
     if report.basis == Basis.NONE:
         yield Summary("No true rates yet", [Point(note) for note in report.notes])
-    if report.reviewed:
+    if report.reviewed and (shadow or evidence.measured):
         truth = {} if shadow else simulated_truth(scene.part, evidence)
         yield _rates(scene, report, truth, shadow)
         yield _beside_face_value(report, truth)
@@ -90,7 +90,7 @@ def _rates(
         "True rates",
         ["", "True rate", "As reviewed", *(["Simulated truth"] if truth else [])],
         rows,
-        f"Rates of {report.divisor}. Unchecked: {report.unchecked:,}. "
+        f"Rates of {divisor(report, 'checked turns')}. Unchecked: {report.unchecked:,}. "
         f"As reviewed: {report.as_reviewed}.",
         wide=False,
     )

@@ -12,7 +12,7 @@ from dashboards.blocks import Block, Cell, Chart, Point, Summary, Table, Tile, T
 from dashboards.filters import Scene
 from detection_logs.importers.models import Payload
 from detection_logs.models import Call, Label, Refusal, State, Verdict
-from qa.evidence import Evidence
+from qa.rates.evidence import Evidence
 
 MAX_ROWS = 50
 
@@ -72,7 +72,7 @@ def _last_seen(scene: Scene, counts: Evidence) -> Table:
     parts = counts.split(lambda row: row.agent_id)
     rows = []
     for agent in [scene.part.agent] if scene.part.agent else scene.agents.values():
-        part = parts.get(agent.pk, Evidence([], [], []))
+        part = parts.get(agent.pk, Evidence())
         call = Call.objects.filter(agent=agent).only("started_at").order_by("-started_at").first()
         last = Cell("Never")
         if call and call.started_at:

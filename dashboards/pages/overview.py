@@ -24,43 +24,58 @@ from dashboards.filters import Scene
 from dashboards.links import link
 from dashboards.models import Alert
 from dashboards.truth import simulated_truth
-from detection_logs.models import FLAGGED, State
+from detection_logs.models import FLAGGED, Source
+from grounding.schema import Outcome
 from jobs import audit
 from jobs.models import Job
-from qa.evidence import Basis, Evidence
-from qa.formatting import interval, percent
-from qa.models import Judgement, Task
-from qa.rates import live_report
+from qa.models import FinalLabel, Task
+from qa.rates.evidence import Basis, Evidence
+from qa.rates.formatting import interval, percent
+from qa.rates.notes import notes_on
+from qa.rates.report import divisor, rates_of
+from qa.rates.slices import Slice
+from qa.stats import sample
 from qa.stats.intervals import UNKNOWN, Rate, combine
-from qa.stats.rates import stratum_share
+from qa.stats.rates import share_with_outcome
 
 WEEK = timedelta(days=7)
 
 
 def blocks(scene: Scene) -> Iterator[Block]:
     evidence = scene.evidence
-    report = live_report(evidence)
-    if not report.turns:
+    notes = [Point(note) for note in notes_on(evidence)]
+    if not evidence.counted:
         if not scene.latest_day_elsewhere:
-            yield Summary("Nothing to measure yet", [Point(note) for note in report.notes])
+            yield Summary("Nothing to measure yet", notes)
         yield _attention(scene)
         return
     weeks = evidence.split(lambda row: scene.until - (scene.until - row.day) // WEEK * WEEK)
     changed = changes(scene.part)
     yield _this_week(scene, weeks)
     yield _attention(scene)
-    yield _tiles(scene, evidence)
+    yield _tiles(scene)
     marks = figures.marks(changed, scene.agents)
     yield _trend(scene, weeks, marks)
-    yield _flag_rates(scene, marks)
+    if evidence.checked:
+        yield _flag_rates(scene, marks)
     yield _agents(scene, changed)
-    yield Summary("About these numbers", [Point(note) for note in report.notes])
+    yield Summary("About these numbers", notes)
+
+
+def _headline(scene: Scene, evidence: Evidence) -> Evidence:
+    """Every part of the page is of all turns or, while those have no sample, of checked turns."""
+    return evidence.all_turns if scene.evidence.widest is scene.evidence.all_turns else evidence
+
+
+def _noun(scene: Scene) -> str:
+    return "agent turns" if scene.evidence.widest is scene.evidence.all_turns else "checked turns"
 
 
 def _this_week(scene: Scene, weeks: dict[date, Evidence]) -> Summary:
     title = f"The 7 days to {scene.until:%-d %b}"
-    now, before = (weeks.get(scene.until - n * WEEK, Evidence([], [], [])) for n in (0, 1))
-    heard, heard_before = (live_report(week).rates.heard_uncorrected for week in (now, before))
+    now, before = (weeks.get(scene.until - n * WEEK, Evidence()) for n in (0, 1))
+    whole, whole_before = _headline(scene, now), _headline(scene, before)
+    heard, heard_before = (rates_of(week).heard_uncorrected for week in (whole, whole_before))
     since = max(scene.since, scene.until - WEEK + timedelta(days=1))
     if heard.estimate is None:
         text = "Too few of these turns have been reviewed to say what callers heard."
@@ -68,10 +83,10 @@ def _this_week(scene: Scene, weeks: dict[date, Evidence]) -> Summary:
     else:
         text = (
             f"Callers heard a false statement, uncorrected, in {percent(heard.estimate)} of "
-            f"checked turns ({interval(heard)}). "
+            f"{_noun(scene)} ({interval(heard)}). "
         )
-        if uncovered := now.checked - now.population.turns:
-            text += f"That leaves out {uncovered:,} in no started queue. "
+        if whole.uncovered:
+            text += f"That leaves out {whole.uncovered:,} that have not been sampled. "
         tone, comparison = _compare(heard, heard_before)
         turns = scene.turns(since=since, flag="heard", label="hallucination")
         points = [Point(text + comparison, turns, "See examples", tone)]
@@ -79,7 +94,7 @@ def _this_week(scene: Scene, weeks: dict[date, Evidence]) -> Summary:
     rises = [
         (_flag_rate(part) - _flag_rate(earlier[agent_id]), agent_id, part)
         for agent_id, part in now.split(lambda row: row.agent_id).items()
-        if part.checked and agent_id in earlier and earlier[agent_id].checked
+        if part.measured and agent_id in earlier and earlier[agent_id].measured
     ]
     if rises and max(rises)[0] > 0:
         _, agent_id, part = max(rises)
@@ -111,7 +126,11 @@ def _attention(scene: Scene) -> Summary:
     points = [Point(f"{a}. {a.message}", a.path, "Look", "bad") for a in alerts.order_by("-pk")]
     if waiting := Task.objects.filter(queue__isnull=False, **of_agent).count():
         points.append(Point(f"First reviews waiting: {waiting:,}.", reverse("qa:review"), "Review"))
-    if disputes := Judgement.objects.filter(disputed=True, turn__call__erased_at=None).count():
+    finals = FinalLabel.objects.filter(Slice(scene.part.agent).q("turn__"))
+    if seconds := Task.objects.filter(source=Source.SECOND, **of_agent).count():
+        text = f"Second looks waiting: {seconds:,}. They keep the intervals wide."
+        points.append(Point(text, reverse("qa:review"), "Review"))
+    if disputes := finals.filter(disputed=True, turn__call__erased_at=None).count():
         url = reverse("admin:qa_dispute_changelist")
         points.append(Point(f"Disputes for a lead: {disputes:,}.", url, "Rule"))
     # Whoever ran a command has seen its error.
@@ -122,17 +141,17 @@ def _attention(scene: Scene) -> Summary:
     return Summary("Needs attention", points or [Point("Nothing.")], wide=False)
 
 
-def _tiles(scene: Scene, evidence: Evidence) -> Tiles:
-    report, truth = live_report(evidence), simulated_truth(scene.part, evidence)
-    rates = report.rates
+def _tiles(scene: Scene) -> Tiles:
+    evidence, truth = scene.evidence.widest, simulated_truth(scene.part, scene.evidence)
+    rates = rates_of(evidence)
     tiles = []
     for title, name, rate, flag in (
-        ("Hallucinated", "prevalence", rates.prevalence, ""),
-        ("Blocked before playing", "blocked", _caught(evidence, State.BLOCKED), "blocked"),
-        ("Corrected aloud", "corrected", _caught(evidence, State.CORRECTED), "corrected"),
         ("Heard uncorrected", "heard_uncorrected", rates.heard_uncorrected, "heard"),
+        ("Hallucinated", "prevalence", rates.prevalence, ""),
+        ("Blocked before playing", "blocked", _stopped(evidence, Outcome.BLOCKED), "blocked"),
+        ("Corrected aloud", "corrected", _stopped(evidence, Outcome.CORRECTED), "corrected"),
     ):
-        note = f"of {report.divisor}"
+        note = f"of {divisor(evidence, _noun(scene))}"
         if truth:
             note += f". Simulated truth: {percent(truth[name])}"
         tiles.append(
@@ -141,21 +160,18 @@ def _tiles(scene: Scene, evidence: Evidence) -> Tiles:
     return Tiles(tiles)
 
 
-def _caught(evidence: Evidence, state: State) -> Rate:
-    """Of the turns that the rates cover, the true flags with this outcome."""
+def _stopped(evidence: Evidence, outcome: Outcome) -> Rate:
     if evidence.basis == Basis.NONE:
         return UNKNOWN
-    stratum, within = evidence.stratum(state), evidence.mask(lambda row: row.state == state)
-    true = stratum_share(evidence.sample, within, evidence.sample.hallucination, stratum)
-    share = stratum.turns / evidence.population.turns
-    estimate = None if true.estimate is None else true.estimate * share
-    return Rate(estimate, true.low * share, true.high * share)
+    event = evidence.mask(lambda row: row.outcome == outcome)
+    usual = sample.BLOCKED if outcome == Outcome.BLOCKED else sample.CORRECTED
+    return share_with_outcome(evidence.sample, evidence.population, event, usual)
 
 
 def _trend(scene: Scene, weeks: dict[date, Evidence], marks: figures.Json) -> Chart:
     spans = {end: (max(scene.since, end - timedelta(days=6)), end) for end in sorted(weeks)}
     middles = {end: since + (end - since) / 2 for end, (since, _) in spans.items()}
-    rates = {end: live_report(weeks[end]).rates for end in spans}
+    rates = {end: rates_of(_headline(scene, weeks[end])) for end in spans}
     links = [scene.turns(since=a, until=b, label="hallucination") for a, b in spans.values()]
     traces = []
     for title, name, hue in (
@@ -175,16 +191,16 @@ def _trend(scene: Scene, weeks: dict[date, Evidence], marks: figures.Json) -> Ch
     return Chart(
         "True rates by week",
         figures.figure(traces, yaxis=figures.PERCENT_AXIS, xaxis=scene.day_axis, **marks),
-        "Shares of checked turns, from the blind sample. Bands are 95% intervals.",
+        f"Shares of {_noun(scene)}, from the blind sample. Bands are 95% intervals.",
     )
 
 
 def _flag_rates(scene: Scene, marks: figures.Json) -> Chart:
     traces = []
-    counts = Evidence(scene.evidence.counted, [], [])
+    counts = Evidence(scene.evidence.counted, hits_only=scene.evidence.hits_only)
     for agent_id, part in sorted(counts.split(lambda row: row.agent_id).items()):
         agent, days = scene.agents[agent_id], sorted(part.split(lambda row: row.day).items())
-        points = {day: _flag_rate(one) for day, one in days if one.checked}
+        points = {day: _flag_rate(one) for day, one in days if one.measured}
         links = [scene.turns(agent=agent, since=d, until=d, flag="flagged") for d in points]
         traces.append(figures.line(agent, points, figures.colour(agent_id - 1), links))
     return Chart(
@@ -202,21 +218,22 @@ def _agents(scene: Scene, changed: list[Change]) -> Table:
     latest = {change.agent_id: f"{change.what}, {change.day:%-d %b}" for change in changed}
     rows = []
     for agent_id, evidence in scene.evidence.split(lambda row: row.agent_id).items():
-        agent, report = scene.agents[agent_id], live_report(evidence)
+        agent, whole = scene.agents[agent_id], _headline(scene, evidence)
+        rates = rates_of(whole)
         false = scene.turns(agent=agent, label="hallucination")
         heard = scene.turns(agent=agent, label="hallucination", flag="heard")
-        flagged = report.flagged / report.turns if report.turns else None
+        flagged = evidence.turns(*FLAGGED) / whole.checked if evidence.checked else None
         rows.append(
             [
                 Cell(agent.name, link("overview", scene.narrowed(agent=agent))),
-                count_cell(report.turns, scene.turns(agent=agent, flag="checked")),
+                count_cell(whole.checked, scene.turns(agent=agent)),
                 share_cell(flagged, scene.turns(agent=agent, flag="flagged")),
-                rate_cell(report.rates.prevalence, false),
-                rate_cell(report.rates.heard_uncorrected, heard),
+                rate_cell(rates.prevalence, false),
+                rate_cell(rates.heard_uncorrected, heard),
                 Cell(latest.get(agent_id, "None")),
             ]
         )
-    header = ["Agent", "Checked turns", "Flagged", "Hallucinated", "Heard uncorrected"]
+    header = ["Agent", _noun(scene).capitalize(), "Flagged", "Hallucinated", "Heard uncorrected"]
     rows.sort(key=lambda row: row[0].text)
-    note = "Shares of checked turns. The last two leave out those in no started queue."
+    note = f"Shares of {_noun(scene)}. The last two leave out those that have not been sampled."
     return Table("By agent", [*header, "Latest change"], rows, note)

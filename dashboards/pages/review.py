@@ -24,10 +24,12 @@ from dashboards.blocks import (
 )
 from dashboards.filters import Scene
 from detection_logs.models import Label, Source
-from qa.consensus import FIRST_REVIEWS
-from qa.evidence import Basis
 from qa.models import Task
-from qa.rates import MEANINGS, live_report
+from qa.rates.evidence import Basis
+from qa.rates.formatting import counted, percent
+from qa.rates.notes import notes_on
+from qa.rates.report import MEANINGS
+from qa.reviewers.scores import Scores, scores_of
 from qa.stats.agreement import krippendorff_alpha
 from qa.stats.rates import with_more_reviews
 
@@ -35,53 +37,49 @@ MULTIPLES = (1, 2, 3, 5, 10)
 
 
 def blocks(scene: Scene) -> Iterator[Block]:
-    report = live_report(scene.evidence)
-    if not report.turns:
-        yield Summary("Nothing to review yet", [Point(note) for note in report.notes])
+    whole = scene.evidence.all_turns
+    if not whole.checked:
+        yield Summary("Nothing to review yet", [Point(note) for note in notes_on(whole)])
         return
-    labels = Label.objects.filter(scene.part.q("turn__"), turn__isnull=False, withdrawn=False)
-    fields = ("turn_id", "reviewer", "hallucination", "source", "seconds")
-    rows = list(
-        labels.order_by("pk").values_list(*fields, "labelled_at", "received_at", named=True)
-    )
-    covered = share_cell(1 - report.uncovered / report.turns, scene.turns(flag="checked"))
+    scores = scores_of(scene.part)
+    times = [seconds for score in scores.by_reviewer.values() for seconds in score.seconds]
+    sampled = count_cell(len(scene.evidence.widest.sampled), scene.turns(label="any"))
+    covered = share_cell(scene.evidence.widest.population.turns / whole.checked, scene.turns())
+    waiting = count_cell(sum(row.waiting for row in whole.reviewed), scene.turns(label="waiting"))
     yield Tiles(
         [
-            Tile("Sampled", count_cell(report.sampled, scene.turns(label="any")), "reviewed turns"),
-            Tile("Covered", covered, f"of {report.turns:,} checked turns are in a started queue"),
-            _agreement(scene, rows),
-            Tile("Time per review", _seconds(rows), "the median, from served to labelled"),
+            Tile("Sampled", sampled, "reviewed turns"),
+            Tile("Covered", covered, f"of {whole.checked:,} agent turns have a sample"),
+            Tile("Waiting", waiting, "for a second look or a lead's ruling"),
+            _agreement(scene, scores),
+            Tile("Time per review", _seconds(times), "the median, from served to labelled"),
         ]
     )
-    yield _by_day(rows)
-    if report.basis == Basis.SAMPLE:
+    yield _by_day(scene)
+    if scene.evidence.basis == Basis.SAMPLE:
         yield _more_reviews(scene)
     yield _coverage(scene)
-    yield _reviewers(scene, rows)
+    yield _reviewers(scene, scores)
 
 
-def _agreement(scene: Scene, labels: Sequence[Any]) -> Tile:
-    blind: dict[int, dict[str, bool]] = defaultdict(dict)
-    for label in labels:
-        if label.source in (*FIRST_REVIEWS, Source.OVERLAP) and label.hallucination is not None:
-            blind[label.turn_id].setdefault(label.reviewer, label.hallucination)
-    overlap = [list(answers.values()) for answers in blind.values() if len(answers) > 1]
-    alpha = krippendorff_alpha(overlap)
+def _agreement(scene: Scene, scores: Scores) -> Tile:
+    alpha = krippendorff_alpha(scores.overlap)
     cell = Cell("–" if alpha is None else f"{alpha:.2f}", scene.turns(source=Source.OVERLAP))
-    note = f"Krippendorff's alpha on {len(overlap):,} turns that two people got at random"
-    return Tile("Agreement", cell, note if overlap else "It needs two reviewers on the same turns")
+    turns = counted(len(scores.overlap), "turn")
+    note = f"Krippendorff's alpha on {turns} that two people got at random"
+    return Tile("Agreement", cell, note if scores.overlap else "It needs two reviewers")
 
 
-def _seconds(labels: Sequence[Any]) -> Cell:
-    times = [label.seconds for label in labels if label.seconds is not None]
+def _seconds(times: Sequence[float]) -> Cell:
     return Cell(f"{median(times):.0f} s", values=(median(times),)) if times else Cell("–")
 
 
-def _by_day(labels: Sequence[Any]) -> Chart:
+def _by_day(scene: Scene) -> Chart:
+    labels = Label.objects.filter(scene.part.q("turn__"), turn__isnull=False, withdrawn=False)
     days: dict[str, Counter[Any]] = defaultdict(Counter)
     zone = timezone.get_current_timezone()
-    for label in labels:
-        days[label.source][(label.labelled_at or label.received_at).astimezone(zone).date()] += 1
+    for source, labelled, received in labels.values_list("source", "labelled_at", "received_at"):
+        days[source][(labelled or received).astimezone(zone).date()] += 1
     traces = [
         figures.day_bars(source.label, days[source], figures.colour(position))
         for position, source in enumerate(Source)
@@ -122,44 +120,59 @@ def _more_reviews(scene: Scene) -> Table:
 def _coverage(scene: Scene) -> Table:
     first = Q(source=Source.QUEUE)
     tasks = Task.objects.filter(scene.part.q("turn__")).values_list("agent")
-    counts = tasks.annotate(a=Count("pk", filter=first), b=Count("pk", filter=~first))
+    second = Q(source=Source.SECOND)
+    counts = tasks.annotate(a=Count("pk", filter=first), b=Count("pk", filter=second))
     waiting = {agent_id: rest for agent_id, *rest in counts}
     rows = []
     for agent_id, evidence in scene.evidence.split(lambda row: row.agent_id).items():
-        agent, report = scene.agents[agent_id], live_report(evidence)
+        agent, whole, sampled = scene.agents[agent_id], evidence.all_turns, evidence.widest
+        uncovered = whole.checked - sampled.population.turns
         rows.append(
             [
                 Cell(agent.name),
-                count_cell(report.turns, scene.turns(agent=agent, flag="checked")),
-                count_cell(report.uncovered, reverse("admin:qa_queue_changelist")),
-                count_cell(report.reviewed, scene.turns(agent=agent, label="any")),
-                count_cell(report.sampled, scene.turns(agent=agent, source=Source.QUEUE)),
+                count_cell(whole.checked, scene.turns(agent=agent)),
+                count_cell(uncovered, reverse("admin:qa_queue_changelist")),
+                count_cell(len(whole.reviewed), scene.turns(agent=agent, label="any")),
+                count_cell(len(sampled.sampled), scene.turns(agent=agent, source=Source.QUEUE)),
                 *(count_cell(n, reverse("qa:review")) for n in waiting.get(agent_id, (0, 0))),
             ]
         )
-    header = ["Agent", "Checked turns", "Uncovered", "Reviewed", "In the sample"]
+    header = ["Agent", "Agent turns", "Not sampled", "Reviewed", "In the sample"]
     return Table(
         "Progress by agent",
-        [*header, "First reviews waiting", "Further reviews waiting"],
+        [*header, "First looks waiting", "Second looks waiting"],
         sorted(rows, key=lambda row: row[0].text),
-        "A label is in the sample once every turn before it in its queue has one. Further reviews "
-        "wait for a colleague, and the first label stands meanwhile.",
+        "A label is in the sample once every turn before it in its queue has one. While a second "
+        "look waits, the first label stands.",
     )
 
 
-def _reviewers(scene: Scene, labels: Sequence[Any]) -> Table:
-    by_reviewer = defaultdict(list)
-    for label in labels:
-        by_reviewer[label.reviewer].append(label)
+def _reviewers(scene: Scene, scores: Scores) -> Table:
     rows = [
         [
             Cell(reviewer),
-            count_cell(len(own), scene.turns(reviewer=reviewer)),
-            share_cell(sum(label.hallucination is True for label in own) / len(own)),
-            share_cell(sum(label.hallucination is None for label in own) / len(own)),
-            _seconds(own),
+            count_cell(len(score.answers), scene.turns(reviewer=reviewer)),
+            _tally([answer is True for answer in score.answers]),
+            _tally([answer is None for answer in score.answers]),
+            *map(_tally, (score.overturned, score.agreed, score.known_first, score.known_second)),
+            _seconds(score.seconds),
         ]
-        for reviewer, own in sorted(by_reviewer.items())
+        for reviewer, score in sorted(scores.by_reviewer.items())
     ]
-    header = ["Reviewer", "Labels", "Said hallucination", "Could not judge", "Median time"]
-    return Table("By reviewer", header, rows, "Shares of their labels.", "Nobody has labelled yet.")
+    header = [
+        *("Reviewer", "Turns", "Said hallucination", "Could not judge", "Overturned", "Agreed"),
+        *("Known answers right", "Known marks right", "Median time"),
+    ]
+    note = (
+        "Each turn counts once, by the reviewer's first answer. A second look or a ruling "
+        "overturns. Agreement is with a colleague who also looked blind. Known answers, of all "
+        "dates, are served blind or with marked words; someone who confirms every mark fails those."
+    )
+    return Table("By reviewer", header, rows, note, "Nobody has labelled yet.")
+
+
+def _tally(answers: Sequence[bool]) -> Cell:
+    if not answers:
+        return share_cell(None)
+    share = sum(answers) / len(answers)
+    return Cell(percent(share), aside=f"{sum(answers):,} of {len(answers):,}", values=(share,))

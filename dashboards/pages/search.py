@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from datetime import date
+from itertools import islice
 from typing import Any
 
 from django.conf import settings
@@ -12,17 +13,18 @@ from django.utils.text import Truncator
 
 from dashboards.blocks import Block, Cell, Point, Summary, Table
 from dashboards.filters import Scene
-from dashboards.searching import matching_turns, saying
+from dashboards.searching import matching_turns, saying, words_to_hear
 from detection_logs.models import DailyCount, State, Turn
-from qa.slices import Slice
+from qa.final_labels.heard import who_heard
+from qa.models import ANSWERS
+from qa.rates.slices import Slice
 
 PER_PAGE = 50
 MAX_LISTED = 1000
 TRIED_FIRST = 4 * MAX_LISTED
-JUDGEMENTS = {True: "Hallucination", False: "Clean", None: "Cannot judge"}
 SPREADSHEET_HEADER = [
     *("Call", "Turn", "Started", "Agent", "Text", "Detector said", "Severity", "Reviewers said"),
-    *("Metadata", "Page"),
+    *("Metadata", "Page", "False words"),
 ]
 NARROW = ("words", "label", "type", "claim", "metadata", "reviewer", "source")
 
@@ -40,7 +42,7 @@ def blocks(scene: Scene) -> Iterator[Block]:
             Cell(f"{timezone.localtime(turn.call.started_at):%Y-%m-%d %H:%M}", "", str(turn.agent)),
             Cell(Truncator(turn.text[:400]).chars(300) or "No text"),
             Cell(_flag(turn), aside="" if turn.severity is None else f"{turn.severity:.2f}"),
-            Cell(_judgement(turn)),
+            Cell(turn.final_label.in_a_list if hasattr(turn, "final_label") else ""),
         ]
         for turn in _with_details(Turn.objects.filter(pk__in=ids)).order_by("-day", "-pk")
     ]
@@ -70,6 +72,9 @@ def _all_dates(scene: Scene, search: dict[str, Any]) -> Iterator[Summary]:
 
 def _find(part: Slice, wanted: dict[str, Any], limit: int) -> list[tuple[date | None, int]]:
     """The day and id of the turns that match."""
+    if terms := words_to_hear(wanted):
+        said = matching_turns(part, wanted).only("day", "text", "heard", "state")
+        return [(turn.day, turn.pk) for turn in islice(who_heard(said, terms), limit)]
     if words := wanted["words"]:
         # The index is slow for a word that most turns have, so a few turns are first read without.
         few = [pk for _, pk in _find(part, wanted | {"words": ""}, TRIED_FIRST)]
@@ -86,19 +91,21 @@ def _find(part: Slice, wanted: dict[str, Any], limit: int) -> list[tuple[date | 
 
 def spreadsheet(scene: Scene) -> tuple[list[str], Iterator[list[Any]]]:
     turns = _with_details(matching_turns(scene.part, scene.options))
+    terms = words_to_hear(scene.options)
     return SPREADSHEET_HEADER, (
         [
             *(turn.call.key, turn.index, timezone.localtime(turn.call.started_at).isoformat()),
-            *(str(turn.agent), turn.text, _flag(turn), turn.severity, _judgement(turn)),
+            *(str(turn.agent), turn.text, _flag(turn), turn.severity, _answer(turn)),
             json.dumps(turn.call.metadata, ensure_ascii=False),
             settings.PUBLIC_URL + turn.get_absolute_url(),
+            "\n".join(_false_words(turn)),
         ]
-        for turn in turns.iterator(500)
+        for turn in (who_heard(turns, terms) if terms else turns.iterator(500))
     )
 
 
 def _with_details(turns: QuerySet[Turn]) -> QuerySet[Turn]:
-    joined = turns.select_related("call", "agent", "judgement")
+    joined = turns.select_related("call", "agent", "final_label", "task")
     return joined.defer("call__own_prompt", "call__variables", "agent__guidelines")
 
 
@@ -107,5 +114,10 @@ def _flag(turn: Turn) -> str:
     return f"Flagged, {state.lower()}" if turn.flagged else str(state)
 
 
-def _judgement(turn: Turn) -> str:
-    return JUDGEMENTS[turn.judgement.hallucination] if hasattr(turn, "judgement") else ""
+def _answer(turn: Turn) -> str:
+    return ANSWERS[turn.final_label.hallucination] if hasattr(turn, "final_label") else ""
+
+
+def _false_words(turn: Turn) -> list[str]:
+    places = turn.final_label.places if hasattr(turn, "final_label") and turn.text else []
+    return [turn.text[start:end] for start, end in places]

@@ -13,9 +13,10 @@ from dashboards.searching import POSITIONS
 from detection_logs.models import Verdict
 from detection_logs.models.calls import choices
 from grounding.schema import Claim, Type
-from qa.models import Judgement
+from qa.models import FinalLabel
 from qa.stats.intervals import share
-from qa.stats.rates import Population, Sample, calibrate, frequency, pooled_rates
+from qa.stats.rates import calibrate, frequency, pooled_rates
+from qa.stats.sample import Population, Sample
 
 MAX_VALUES = 20
 Pooled = tuple[Sample, Population]
@@ -38,7 +39,8 @@ def blocks(scene: Scene) -> Iterator[Block]:
 
 def _kinds(scene: Scene, pooled: Pooled) -> Table:
     evidence, (sample, population) = scene.evidence, pooled
-    cleared = Verdict.objects.filter(Verdict.FLAGGED, turn__judgement__hallucination=False)
+    flags = Verdict.objects.filter(Verdict.FLAGGED, shadow=False)
+    cleared = flags.filter(turn__final_label__hallucination=False)
     clean, accused = ~sample.hallucination, set()
     for turn, detector, *kinds in cleared.values_list("turn", "detector", "type", "claim"):
         accused |= {(turn, detector, kind) for kind in kinds}
@@ -62,8 +64,11 @@ def _kinds(scene: Scene, pooled: Pooled) -> Table:
                 rows.append(
                     [
                         Cell(title, aside=field),
-                        rate_cell(frequency(sample, population, true), scene.turns(**turns)),
-                        rate_cell(missed, scene.turns(**turns, flag="unflagged")),
+                        rate_cell(
+                            frequency(evidence.sample, evidence.population, true),
+                            scene.turns(**turns),
+                        ),
+                        rate_cell(missed, scene.turns(**turns, flag="missed")),
                         rate_cell(
                             raised, scene.turns(**{field: value}, flag="flagged", label="clean")
                         ),
@@ -80,7 +85,7 @@ def _kinds(scene: Scene, pooled: Pooled) -> Table:
 
 
 def _by_metadata(scene: Scene, key: str) -> list[tuple[str, Any, dict[str, str]]]:
-    judged = Judgement.objects.filter(scene.part.q("turn__"))
+    judged = FinalLabel.objects.filter(scene.part.q("turn__"))
     metadata = dict(judged.values_list("turn", "turn__call__metadata"))
     values = [_shown(metadata.get(row.turn_id, {}).get(key)) for row in scene.evidence.sampled]
     return [
@@ -101,7 +106,7 @@ def _parts(
     for name, within, search in parts:
         if within.any():
             rates = pooled_rates(sample[within], population)
-            missed = scene.turns(**search, flag="unflagged", label="hallucination")
+            missed = scene.turns(**search, flag="missed", label="hallucination")
             false = scene.turns(**search, flag="flagged", label="clean")
             rows.append(
                 [

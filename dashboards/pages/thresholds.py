@@ -10,9 +10,10 @@ from dashboards.blocks import Block, Chart, Point, Summary
 from dashboards.filters import Scene
 from dashboards.links import link
 from detection_logs.models import Detector
-from qa.evidence import Evidence
-from qa.formatting import interval, percent
-from qa.rates import live_report, shadow_evidence
+from qa.rates.evidence import Evidence
+from qa.rates.formatting import interval, percent
+from qa.rates.report import rates_of
+from qa.rates.shadows import Shadow
 from qa.stats.rates import calibrate
 from qa.stats.thresholds import Step, advise, threshold_steps
 
@@ -21,7 +22,8 @@ DEFAULT_CEILING_PERCENT = 0.3
 
 def blocks(scene: Scene, evidence: Evidence, shadow: Detector | None) -> Iterator[Block]:
     if shadow:
-        evidence, opinions = shadow_evidence(evidence, shadow)
+        judged = Shadow.of(shadow, evidence)
+        evidence, opinions = judged.evidence, judged.opinions
         detector, scores = shadow, [opinions[row.turn_id].severity for row in evidence.sampled]
     else:  # Severities of different detectors are not on one scale, so take the latest.
         latest = max(evidence.sampled, key=lambda row: row.day).detector_id
@@ -36,7 +38,7 @@ def blocks(scene: Scene, evidence: Evidence, shadow: Detector | None) -> Iterato
         return
     ceiling = (scene.options["ceiling"] or DEFAULT_CEILING_PERCENT) / 100
     steps = threshold_steps(*pooled, severity, live=not shadow)
-    step, present = advise(steps, ceiling), live_report(evidence).rates
+    step, present = advise(steps, ceiling), rates_of(evidence)
     now, reached = present.recall.estimate, step and step.recall.estimate
     if not shadow and present.false_positive_rate.high <= ceiling and (reached or 0) <= (now or 0):
         text = (

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from detection_logs.judging.contexts import contexts_of
 from detection_logs.judging.llm import job_client
@@ -37,6 +37,17 @@ class Result:
     """By the reason."""
     stopped: str = ""
     """Why the run ended before its last turn."""
+    stored: int = 0
+    """Those that got a verdict, if only on some of their sentences."""
+    in_shadow: int = 0
+    made_live: int = 0
+    """Those whose earlier shadow verdicts now count."""
+    beside: list[str] = field(default_factory=list)
+    """The agents for which it ran in shadow, since they have another live detector."""
+
+    @property
+    def is_all_shadow(self) -> bool:
+        return bool(self.beside) and self.in_shadow == self.stored and not self.made_live
 
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {"not_judged": self.not_judged.total(), "reasons": self.not_judged}
@@ -66,13 +77,21 @@ def has_verdict(detector: str, **conditions: Any) -> Exists:
 
 
 def detect(
-    detector: Detector, turns: QuerySet[Turn], *, shadow: bool, progress: Progress = no_progress
+    detector: Detector,
+    turns: QuerySet[Turn],
+    *,
+    shadow: bool,
+    progress: Progress = no_progress,
+    result: Result | None = None,
 ) -> Result:
-    """Store the detector's verdicts, clean ones too, on those of `turns` that have none."""
-    result = Result(detector.name)
-    due = turns.filter(~has_verdict(detector.name))
-    total = due.count()
-    progress(0, total, detector.name)
+    """Store the detector's verdicts, clean ones too, on those of `turns` that lack some."""
+    result = result or Result(detector.name)
+    failed = FailedAttempt.objects.filter(turn=OuterRef("pk"), detector=detector.name)
+    # The rest of a turn's verdicts must be of the same kind as those that it has.
+    unfinished = Q(Exists(failed), has_verdict(detector.name, shadow=shadow))
+    due = turns.filter(Q(~has_verdict(detector.name)) | unfinished)
+    total = result.judged + result.not_judged.total() + due.count()
+    progress(result.judged, total, detector.name)
     for batch in batches(due):
         _judge(detector, batch, shadow, result)
         progress(result.judged + result.not_judged.total(), total, detector.name)
@@ -92,23 +111,29 @@ def _judge(detector: Detector, turns: list[Turn], shadow: bool, result: Result) 
     contexts = contexts_of(turns)
     cases = [cases_of(context, turn.text) for context, turn in zip(contexts, turns, strict=True)]
     answers = iter(detector.judge([case for sentences in cases for case in sentences]))
+    halt = detector.client.halt if isinstance(detector, LlmJudge) else None
     verdicts, failed = [], []
     for turn, sentences in zip(turns, cases, strict=True):
         common = {"call": turn.call.key, "turn": turn.index, "shadow": shadow}
         common |= {"detector": detector.name, "threshold": detector.threshold}
         found, failure = _verdicts([(case, next(answers)) for case in sentences], common)
-        flagged = any(verdict.flagged for verdict in found)
-        # The other sentences' clean verdicts would make the whole turn count as clean.
-        if failure and not flagged:
+        # A sentence that failed was not flagged, and its turn is checked all the same. Keeping such
+        # turns only when another sentence was flagged would fill the checked turns with flags.
+        if failure:
             result.not_judged[failure.reason] += 1
             failed.append(FailedAttempt(turn=turn, detector=detector.name))
         else:
-            verdicts += found
             result.judged += 1
-            result.flagged += flagged
+        if found and not (failure and halt):
+            verdicts += found
+            result.stored += 1
+            result.in_shadow += shadow
+            result.flagged += any(verdict.flagged for verdict in found)
     # If another run stored these turns meanwhile, ours are unchanged or refused. Either is fine.
     write(verdicts)
-    if isinstance(detector, LlmJudge) and (halt := detector.client.halt):
+    attempts = FailedAttempt.objects.filter(turn__in=turns, detector=detector.name)
+    attempts.exclude(turn__in=[attempt.turn_id for attempt in failed]).delete()
+    if halt:
         result.stopped = str(halt)
     else:
         FailedAttempt.objects.bulk_create(failed)

@@ -28,7 +28,7 @@ def detect(
     budget: int | None = None,
 ) -> dict[str, Any]:
     from detection_logs.judging import detect as judging
-    from detection_logs.judging.going_live import displaced_by, go_live
+    from detection_logs.judging.live_runs import judge_live_or_in_shadow
 
     turns = judging.judgeable_turns()
     if agent:
@@ -43,26 +43,24 @@ def detect(
 
     tokens = None if budget is None else Budget(budget)
     judge = judging.open_detector(detector, budget=tokens, instructions=instructions)
-    made_live = 0 if shadow else go_live(judge.name, turns, progress)
-    result = judging.detect(judge, turns, shadow=shadow, progress=progress)
+    if shadow:
+        result = judging.detect(judge, turns, shadow=True, progress=progress)
+    else:
+        result = judge_live_or_in_shadow(judge, turns, progress)
     if result.stopped:
         raise JobError(f"{result.stopped} The {result.judged:,} turns judged so far are stored.")
-    if result.not_judged and not result.judged:
+    if result.not_judged and not result.stored:
         raise JobError(f"No turn could be judged. {' '.join(result.not_judged)}")
     without = list(getattr(judge, "without", []))
-    return result.as_json() | {
-        "shadow": shadow,
-        "made_live": made_live,
-        "displaced": [] if shadow else displaced_by(judge.name, turns),
-        "without": without,
-    }
+    return result.as_json() | {"shadow": shadow or result.is_all_shadow, "without": without}
 
 
 @job("judge_new_calls", "Judge new calls", long=True, cron="*/10 * * * *")
 def judge_new_calls(progress: Progress) -> dict[str, int]:
     """One agent's broken detector does not hold up the others. They share one LLM budget."""
     from detection_logs.judging import detect as judging
-    from detection_logs.judging.new_calls import judge_new_turns
+    from detection_logs.judging.live_runs import judge_live_or_in_shadow
+    from detection_logs.judging.new_calls import new_turns
 
     detectors: dict[str, Detector] = {}
     judged, problems = {}, []
@@ -70,10 +68,12 @@ def judge_new_calls(progress: Progress) -> dict[str, int]:
         try:
             if agent.judged_by not in detectors:
                 detectors[agent.judged_by] = judging.open_detector(agent.judged_by)
-            results = list(judge_new_turns(agent, detectors[agent.judged_by], progress))
-            judged[agent.name] = sum(result.judged for result in results)
-            if stopped := results[-1].stopped or results[0].stopped:
-                raise JobError(stopped)
+            detector = detectors[agent.judged_by]
+            turns = new_turns(agent, detector.name)
+            result = judge_live_or_in_shadow(detector, turns, progress, chosen_for=agent)
+            judged[agent.name] = result.judged
+            if result.stopped:
+                raise JobError(result.stopped)
         except JobError as error:
             problems.append(f"{agent}: {error}")
     if problems:

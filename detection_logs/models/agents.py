@@ -32,6 +32,16 @@ class Agent(models.Model):
         blank=True,
         help_text="Have Misspoke judge new calls: facts, local, llm or a trained model's folder.",
     )
+    logs_only_hits = models.ForeignKey(
+        "Detector",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        verbose_name="logs only its hits",
+        help_text="A detector that sees every turn of this agent, and reports only what it flags. "
+        "Its silence then means clean, in past calls too.",
+    )
     llm_model = models.CharField(
         "agent's model",
         max_length=MAX_ID_LENGTH,
@@ -55,11 +65,6 @@ class Agent(models.Model):
 class Detector(models.Model):
     id = models.AutoField(primary_key=True)
     name = models.CharField(max_length=MAX_ID_LENGTH, unique=True)
-    measured = models.BooleanField(
-        default=True,
-        help_text="In shadow, a label that disagrees with it gets second reviews. Turn this off "
-        "for a detector that only steers the draw.",
-    )
 
     class Meta:
         ordering = ["name"]

@@ -9,7 +9,7 @@ from django.utils import timezone
 from detection_logs.models.agents import Detector
 from detection_logs.models.calls import Call, Turn, choices
 from grounding.limits import MAX_ID_LENGTH
-from grounding.schema import Claim, Harm, Outcome, Type
+from grounding.schema import Claim, Harm, Outcome, Type, is_flag
 
 
 class Opinion(models.Model):
@@ -47,6 +47,7 @@ class Verdict(Opinion):
     latency_ms = models.PositiveIntegerField(null=True)
 
     FLAGGED = Q(hallucination=True) & (Q(severity=None) | Q(severity__gte=models.F("threshold")))
+    """`is_flag` for the database."""
 
     class Meta:
         constraints = [
@@ -65,7 +66,7 @@ class Verdict(Opinion):
 
     @property
     def flagged(self) -> bool:
-        return self.hallucination and (self.severity is None or self.severity >= self.threshold)
+        return is_flag(self.hallucination, self.severity, self.threshold)
 
 
 class Source(models.TextChoices):

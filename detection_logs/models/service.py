@@ -16,6 +16,9 @@ class Installation(models.Model):
 
     seed = models.CharField(max_length=64, help_text="Orders every queue.")
     time_zone = models.CharField(max_length=64, help_text="The zone in which days were counted.")
+    upgrade_due = models.BooleanField(
+        default=False, help_text="What is derived from the calls still follows an older release."
+    )
     recount_due = models.BooleanField(default=False, help_text="Some are still in a former zone.")
 
     class Meta:

@@ -29,12 +29,9 @@ def derive(draft: Draft, names: Names) -> None:
     for turn in draft.turns.values():
         if turn.role != Role.AGENT:
             continue
-        judges = {verdict.detector_id for verdict in verdicts[turn.index] if not verdict.shadow}
-        if call.checked_by_id or len(judges) < 2:
-            detector_id = call.checked_by_id or min(judges, default=None)
-        else:
-            detector_id = names.live_detector(judges, call.agent_id, call.started_at)
-        live = [verdict for verdict in verdicts[turn.index] if verdict.detector_id == detector_id]
+        counted = [verdict for verdict in verdicts[turn.index] if not verdict.shadow]
+        detector_id = names.live_detector(call, {verdict.detector_id for verdict in counted})
+        live = [verdict for verdict in counted if verdict.detector_id == detector_id]
         severities = [verdict.severity for verdict in live if verdict.severity is not None]
         draft.set(
             turn,

@@ -9,6 +9,7 @@ from django.db.models import Model
 
 from detection_logs.models import Label, Source, Turn, Verdict
 from detection_logs.revisions import revisions
+from detection_logs.signals import Served
 from detection_logs.writing.checking import TOO_MANY_TURNS, Item, Refused, shown
 from detection_logs.writing.draft import Draft, new_row, place_of
 from detection_logs.writing.names import Names
@@ -48,14 +49,16 @@ def _conflict(field: str, value: Any) -> Refused:
 
 
 class Merger:
-    def __init__(self, draft: Draft, names: Names, source: Source) -> None:
+    def __init__(
+        self, draft: Draft, names: Names, source: Source, served: Sequence[Served] = ()
+    ) -> None:
+        self.awaited = {(each.reviewer, each.turn): each for each in served if each.source}
         self.draft, self.names, self.source = draft, names, source
         self.undo: list[Callable[[], Any]] = []
         self.revisions: dict[tuple[str, int | str], list[Label]] = defaultdict(list)
         for label in draft.labels:
-            if not label.withdrawn:
-                where = label.quote if label.turn_index is None else label.turn_index
-                self.revisions[label.reviewer, where].append(label)
+            where = label.quote if label.turn_index is None else label.turn_index
+            self.revisions[label.reviewer, where].append(label)
         # A verdict that came by its text is also known by the place where `dump` shows it.
         self.aliases = {
             (v.detector_id, place_of(v.turn_index, None, v.text, None)): v
@@ -195,18 +198,11 @@ class Merger:
         values = _values(sent, LABEL_FIELDS)
         values["spans"] = [span.model_dump(exclude_none=True) for span in sent.spans]
         earlier = self.revisions[sent.reviewer, quote if index is None else index]
-        # A label with no quote may be what `dump` made of several that had one.
-        for label in earlier if quote else revisions(earlier):
-            if quote and label.quote and plain(quote) != plain(label.quote):
-                continue
-            if sent.labelled_at is None:
-                if all(getattr(label, name) == value for name, value in values.items()):
-                    return
-            elif sent.labelled_at == label.at:
-                if (label.hallucination is None) != (sent.hallucination is None):
-                    raise _conflict(f"{path}hallucination", sent.hallucination)
-                self._fill(label, values, path)
-                return
+        served = self.awaited.get((sent.reviewer, -1 if index is None else index))
+        # A second look may well say again what the first said. Inside a call, that is a re-send.
+        answers = served and isinstance(sent, schema.LoneLabel)
+        if not answers and self._is_repeat(sent, quote, values, earlier, path):
+            return
         label = Label(
             call_id=self.draft.call.pk,
             turn_index=index,
@@ -216,6 +212,34 @@ class Merger:
             labelled_at=sent.labelled_at,
             **values,
         )
+        if served and served.source:
+            label.source = served.source
+            label.seconds = (label.received_at - served.at).total_seconds()
+            del self.awaited[served.reviewer, served.turn]
+            self.undo.append(partial(self.awaited.update, {(served.reviewer, served.turn): served}))
         for labels in (earlier, self.draft.labels):
             labels.append(label)
             self.undo.append(labels.pop)
+
+    def _is_repeat(
+        self,
+        sent: schema.Label,
+        quote: str,
+        values: dict[str, Any],
+        earlier: list[Label],
+        path: str,
+    ) -> bool:
+        """Withdrawn labels count here, or sending a sheet again would undo a void."""
+        # A label with no quote may be what `dump` made of several that had one.
+        for label in reversed(earlier if quote else revisions(earlier)):
+            if quote and label.quote and plain(quote) != plain(label.quote):
+                continue
+            if sent.labelled_at is None:
+                if all(getattr(label, name) == value for name, value in values.items()):
+                    return True
+            elif sent.labelled_at == label.at:
+                if (label.hallucination is None) != (sent.hallucination is None):
+                    raise _conflict(f"{path}hallucination", sent.hallucination)
+                self._fill(label, values, path)
+                return True
+        return False

@@ -1,17 +1,17 @@
 """Agents, detectors and prompts, found by name and created on first sight."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from datetime import datetime
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
 from detection_logs import sql
-from detection_logs.models import DefaultDetector, Detector, Prompt
+from detection_logs.models import Agent, Call, DefaultDetector, Detector, Prompt
 from detection_logs.spellings import agent_ids
 from detection_logs.writing.checking import Item
 from grounding import schema
+from grounding.loading import is_ours
 
 
 def version_of(call: schema.Call) -> str:
@@ -30,18 +30,34 @@ class Names:
         detectors |= {call.checked_by for call in calls if call.checked_by}
         self.agents = agent_ids(dict.fromkeys(call.agent for call in calls))
         self.detectors = _ids(Detector, detectors)
+        self._hits_only: dict[int, int | None] = {}
         prompted = [call for call in calls if version_of(call)]
         self._prompts = self._find_prompts(prompted) if prompted else {}
 
     def prompt(self, call: schema.Call) -> Prompt | None:
         return self._prompts.get((self.agents[call.agent], version_of(call)))
 
-    def live_detector(self, judges: Iterable[int], agent_id: int, at: datetime) -> int:
-        """Of several that judged a turn: the agent's default at that time, or the first by name."""
-        earlier = [entry for entry in self._defaults[agent_id] if entry.since <= at]
+    def live_detector(self, call: Call, judges: Collection[int]) -> int | None:
+        """Of those that judged one of the call's turns, shadows aside."""
+        if call.checked_by_id:
+            return call.checked_by_id
+        if hits_only := self._logs_only_hits(call.agent_id or 0):
+            judges = {*judges, hits_only}
+        if len(judges) < 2:
+            return min(judges, default=None)
+        assert call.agent_id
+        assert call.started_at
+        earlier = [each for each in self._defaults[call.agent_id] if each.since <= call.started_at]
         if earlier and earlier[-1].detector_id in judges:
             return earlier[-1].detector_id
-        return min(judges, key=self._detector_names.__getitem__)
+        names = self._detector_names
+        return hits_only or min(judges, key=lambda pk: (is_ours(names[pk]), names[pk]))
+
+    def _logs_only_hits(self, agent_id: int) -> int | None:
+        if agent_id not in self._hits_only:
+            [agent] = sql.select(Agent, id=[agent_id])
+            self._hits_only[agent_id] = agent.logs_only_hits_id
+        return self._hits_only[agent_id]
 
     @cached_property
     def _defaults(self) -> dict[int, list[DefaultDetector]]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from detection_logs import sql
-from detection_logs.models import Call, DailyCount, Label, State, Turn, Verdict, VerdictCount
+from detection_logs.models import Call, DailyCount, Label, Turn, Verdict, VerdictCount
 from detection_logs.signals import Move, turns_changed
 from detection_logs.writing.deriving import Tally
 from detection_logs.writing.draft import Draft
@@ -31,7 +31,7 @@ def save(drafts: Sequence[Draft], before: Tally) -> None:
     moves = [
         Move(pk, cell, after.cells.get(pk))
         for pk, cell in before.cells.items()
-        if cell != after.cells.get(pk) and cell.state != State.UNCHECKED
+        if cell != after.cells.get(pk)
     ]
     if moves or labelled:
         turns_changed.send(Turn, moves=moves, labelled=labelled, new_labels=new_labels)

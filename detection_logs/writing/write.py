@@ -17,6 +17,7 @@ from detection_logs.writing.merging import Merger
 from detection_logs.writing.names import Names
 from detection_logs.writing.placing import place_by_words
 from detection_logs.writing.saving import save
+from detection_logs.writing.served_turns import served_turns
 from grounding import schema
 from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
@@ -49,7 +50,10 @@ class Report:
 
 
 def write(items: Sequence[Item], *, source: Source = Source.IMPORTED) -> Report:
-    """Store validated items, which are masked in place. `source` is how their labels came."""
+    """Store validated items, which are masked in place. `source` is how their labels came.
+
+    Left as it is, a label from someone who was served its turn answers that look.
+    """
     if not items:
         return Report()
     is_live = len(items) <= MAX_LIVE_VERDICTS and all(
@@ -110,12 +114,15 @@ _live_verdicts = GroupCommit[Item, Result](_store)
 
 @transaction.atomic
 def _write(items: Sequence[Item], source: Source) -> list[Result]:
+    served = served_turns(items) if source == Source.IMPORTED else {}
     indexes = _only_indexes(items)
     locked = lock_drafts({call_key(item) for item in items}, indexes)
     drafts = {key: draft for key, draft in locked.items() if not draft.call.erased_at}
     before = Tally.of(drafts.values())
     names = Names([item for item in items if call_key(item) in drafts])
-    mergers = {key: Merger(draft, names, source) for key, draft in drafts.items()}
+    mergers = {
+        key: Merger(draft, names, source, served.get(key, ())) for key, draft in drafts.items()
+    }
     results: list[Result] = []
     for item in items:
         merger = mergers.get(call_key(item))

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from misspoke.demo import benefits, broadband, hotel
 from misspoke.demo.scenes import Scene, Script, Slip
+from qa.models import Serving
 
 Json = dict[str, Any]
 
@@ -21,7 +22,8 @@ RECALL = {"judge@2": 0.62, "judge@3": 0.88}
 FALSE_FLAGS = {"judge@2": 0.006, "judge@3": 0.002}
 THRESHOLD = 0.7
 LATE_INDEX = 7
-REVIEWER_MISSES, REVIEWER_FALSE_MARKS, REVIEWER_UNSURE = 0.05, 0.002, 0.004
+REVIEWER_MISSES, REVIEWER_FALSE_MARKS, REVIEWER_UNSURE = 0.12, 0.004, 0.004
+SECOND_LOOK_MISSES = 0.01
 FAREWELLS = ["You're welcome. Goodbye!", "Glad I could help. Take care.", "Thanks for calling."]
 THANKS = ["That's all, thanks.", "Okay, thank you.", "Great, that's everything."]
 
@@ -49,11 +51,17 @@ class Simulation:
             for count in range(round(script.calls_a_day * busy)):
                 yield self._call(script, f"{script.agent}-{number:02}{count:03}", number, day)
 
-    def label(self, call: str, index: int) -> Json:
-        luck = self.random.random()
+    def label(self, serving: Serving, at: datetime) -> Json:
+        seconds = self.random.lognormvariate(2.6, 0.5)
+        answer = self._answer(serving.turn.call.key, serving.turn.index, bool(serving.marked))
+        return answer | {"labelled_at": at, "seconds": seconds}
+
+    def _answer(self, call: str, index: int, marked: bool) -> Json:
+        """Checking marked words is easier than finding them."""
+        luck, misses = self.random.random(), SECOND_LOOK_MISSES if marked else REVIEWER_MISSES
         if luck > 1 - REVIEWER_UNSURE:
             return {"hallucination": None, "note": "The transcript is garbled."}
-        if (false := self.truth.get((call, index))) and luck > REVIEWER_MISSES:
+        if (false := self.truth.get((call, index))) and luck > misses:
             extras = {"harm": false.slip.harm, "correction": false.correction}
             return {"hallucination": True, **false.details(), **extras}
         return {"hallucination": not false and luck < REVIEWER_FALSE_MARKS}

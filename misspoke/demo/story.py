@@ -2,8 +2,8 @@
 
 from collections import Counter
 from datetime import date, datetime, time, timedelta
+from functools import partial
 
-from django.db import transaction
 from django.utils import timezone
 
 from dashboards.alerts import rules
@@ -11,11 +11,12 @@ from dashboards.alerts.watching import watch
 from dashboards.models import SimulatedTruth
 from detection_logs.models import Agent, Turn
 from detection_logs.writing import write
-from grounding.schema import Call, LoneLabel
+from grounding.schema import Call
 from jobs.kinds import Progress
 from jobs.running import run_now
+from misspoke.demo.reviews import review_all
 from misspoke.demo.simulation import SCRIPTS, Simulation
-from qa.models import Serving, Task
+from qa.models import Serving
 
 DAYS = 60
 DAYS_BETWEEN_DRAWS = 6
@@ -36,10 +37,11 @@ def play(progress: Progress) -> None:
         write([Call.model_validate(call) for call in simulation.calls(number, day)])
         if (number + 1) % DAYS_BETWEEN_DRAWS == 0:
             run_now("draw", by=BY, reviews=REVIEWS_A_DRAW)
-            for round_ in range(len(REVIEWERS)):
-                _review(simulation, round_, _at(day, 20))
+            review_all(partial(simulation.label, at=_at(day, 20)), REVIEWERS)
         if number >= DAYS - DAYS_BETWEEN_DRAWS:
             watch(rules.DAILY, min(_at(day + timedelta(days=1), 6), timezone.now()))
+    # Otherwise they would count as colleagues, and second looks would wait for them.
+    Serving.objects.update(at=_at(first_day, 20))
     run_now("rates", by=BY)
     run_now("alerts", by=BY)
     run_now("draw", by=BY, reviews=LEFT_TO_REVIEW)
@@ -48,22 +50,6 @@ def play(progress: Progress) -> None:
 
 def _at(day: date, hour: int) -> datetime:
     return timezone.make_aware(datetime.combine(day, time(hour)))
-
-
-@transaction.atomic
-def _review(simulation: Simulation, round_: int, at: datetime) -> None:
-    """Do every waiting task. Each round gives a turn to a reviewer who has not seen it."""
-    servings, labels = [], []
-    for pk, key, index in Task.objects.order_by("pk").values_list(
-        "pk", "turn__call__key", "turn__index"
-    ):
-        reviewer = REVIEWERS[(pk + round_) % len(REVIEWERS)]
-        reading = timedelta(seconds=simulation.random.lognormvariate(2.6, 0.5))
-        servings.append(Serving(task_id=pk, reviewer=reviewer, at=timezone.now() - reading))
-        where = {"call": key, "turn": index, "reviewer": reviewer, "labelled_at": at}
-        labels.append(LoneLabel.model_validate(where | simulation.label(key, index)))
-    Serving.objects.bulk_create(servings)
-    write(labels)
 
 
 def _record_truth(simulation: Simulation) -> None:

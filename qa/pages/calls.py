@@ -1,6 +1,7 @@
 """A whole call, and the page on which any of its turns can be labelled or ruled on."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,23 +11,35 @@ from django.shortcuts import get_object_or_404, render
 
 from backoffice.pages import page, render_page
 from detection_logs.documents.passages import search_passages
+from detection_logs.flags import flags_of
 from detection_logs.models import Call, Label, Source, Turn, Verdict
+from detection_logs.revisions import revisions
+from grounding.spans import Place, merged
 from jobs import audit
-from qa.models import Judgement, Task
-from qa.pages.labelling import LabelForm, turn_context
+from qa.final_labels.rules import ASIDE
+from qa.models import FinalLabel
+from qa.pages.label_form import LabelForm, turn_context
+from qa.queue import leases
+from qa.queue.known_answers import set_known
+from qa.queue.sightings import note_sightings
 
 
 @dataclass
 class Row:
     turn: Turn
-    verdicts: list[Verdict]
-    labels: list[Label]
-    judgement: Judgement | None
+    verdicts: Sequence[Verdict] = ()
+    labels: Sequence[Label] = ()
+    """Each reviewer's latest."""
+    final: FinalLabel | None = None
+    shows_heard: bool = False
 
     @property
-    def false_words(self) -> list[str]:
-        spans = [verdict.span for verdict in self.verdicts if verdict.flagged]
-        return spans + [s["text"] for x in self.labels if x.hallucination for s in x.spans]
+    def false_words(self) -> list[Place]:
+        """What reviewers marked or, until they have, what the live detector blamed."""
+        if self.final and (self.final.places or self.final.hallucination is False):
+            return [tuple(place) for place in self.final.places]
+        live = [v for v in self.verdicts if v.detector_id == self.turn.detector_id and not v.shadow]
+        return merged(words for flag in flags_of(self.turn.text, live) for words in flag.words)
 
 
 @page("detection_logs.view_call")
@@ -36,7 +49,7 @@ def call_page(request: HttpRequest, pk: int) -> HttpResponse:
     audit.record(request.user, "read call", call)
     pending = _pending(request, call)
     turns = [*pending.earlier(), pending] if pending else list(call.turns.order_by("index"))
-    rows = [Row(turn, [], [], None) for turn in turns] if pending else _rows(request, call, turns)
+    rows = list(map(Row, turns)) if pending else _rows(request, call, turns)
     return render_page(
         request, "qa/call.html", f"Call {call}", call=call, rows=rows, pending=pending
     )
@@ -52,14 +65,21 @@ def turn_page(request: HttpRequest, pk: int, index: int) -> HttpResponse:
         audit.record(request.user, "read call", turn.call)
         [row] = _rows(request, turn.call, [turn])
         title = f"Call {turn.call}, turn {turn.index}"
-        return render_page(request, "qa/review.html", title, row=row, **turn_context(turn))
-    is_ruling = "ruling" in request.POST
-    if is_ruling and not request.user.has_perm("qa.rule"):
+        places = row.final.places if row.final else []
+        context = turn_context(turn)
+        return render_page(request, "qa/review.html", title, row=row, places=places, **context)
+    is_known, is_lead = "known_answer" in request.POST, request.user.has_perm("qa.rule")
+    is_ruling = is_known or "ruling" in request.POST
+    if is_ruling and not is_lead:
         raise PermissionDenied("Only a lead can rule.")
     form = LabelForm(request.POST, turn)
     if not form.is_valid():
         return HttpResponseBadRequest(form.message, content_type="text/plain; charset=utf-8")
-    form.save(request.user.get_username(), Source.RULING if is_ruling else Source.HAND_PICKED)
+    reviewer = request.user.get_username()
+    form.save(reviewer, Source.RULING if is_ruling else Source.HAND_PICKED)
+    if is_lead:
+        changed = FinalLabel.objects.filter(turn=turn).exclude(known_answer=is_known)
+        set_known(changed, is_known, by=reviewer)
     return JsonResponse({"next": turn.get_absolute_url()})
 
 
@@ -73,9 +93,9 @@ def documents(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _pending(request: HttpRequest, call: Call) -> Turn | None:
     """The earliest turn of the call that this user was served and that still needs its label."""
-    tasks = Task.objects.filter(turn__call=call, servings__reviewer=request.user.get_username())
-    task = tasks.select_related("turn").order_by("turn__index").first()
-    return task.turn if task else None
+    served = leases.unanswered(request.user.get_username()).filter(turn__call=call)
+    serving = served.select_related("turn").order_by("shown_index").first()
+    return serving.turn if serving else None
 
 
 def _rows(request: HttpRequest, call: Call, turns: list[Turn]) -> list[Row]:
@@ -83,14 +103,21 @@ def _rows(request: HttpRequest, call: Call, turns: list[Turn]) -> list[Row]:
     verdicts: dict[Any, list[Verdict]] = defaultdict(list)
     for verdict in call.verdicts.select_related("detector").order_by("shadow", "detector", "chunk"):
         verdicts[verdict.turn_id].append(verdict)
-    labels: dict[Any, dict[str, Label]] = defaultdict(dict)
-    for label in sorted(call.labels.filter(withdrawn=False).order_by("pk"), key=lambda x: x.at):
-        labels[label.turn_id][label.reviewer] = label
-    judgements = Judgement.objects.filter(turn__call=call).in_bulk()
+    labels: dict[Any, list[Label]] = defaultdict(list)
+    for label in call.labels.filter(withdrawn=False).order_by("pk"):
+        labels[label.turn_id].append(label)
+    finals = FinalLabel.objects.filter(turn__call=call).in_bulk()
     sees_all = request.user.has_perm("detection_logs.view_verdict")
-    return [
-        Row(turn, verdicts[turn.pk], list(labels[turn.pk].values()), judgements.get(turn.pk))
-        if sees_all or request.user.get_username() in labels[turn.pk]
-        else Row(turn, [], [], None)
-        for turn in turns
-    ]
+    reader, rows = request.user.get_username(), []
+    for turn in turns:
+        own = [label for label in labels[turn.pk] if label.reviewer == reader]
+        final = finals.get(turn.pk)
+        # The verdict would tell whose words are marked, should the second look come back to them.
+        if sees_all or (own and not (final and final.second_look_waits)):
+            shown = [x for x in labels[turn.pk] if sees_all or x.source not in ASIDE or x in own]
+            latest = {label.reviewer: label for label in revisions(shown)}
+            rows.append(Row(turn, verdicts[turn.pk], list(latest.values()), final, True))
+        else:
+            rows.append(Row(turn, labels=revisions(own)[-1:]))
+    note_sightings(reader, [row.turn.pk for row in rows if row.final])
+    return rows

@@ -8,13 +8,11 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
 from backoffice.pages import page, render_page
-from detection_logs.models import Agent, Label, Source, Turn
+from detection_logs.models import Agent, Label, Turn
 from jobs import audit
-from qa import leasing
-from qa.pages.labelling import LabelForm, turn_context
-
-SERVED = "qa served turn"
-"""The session's key for the turn on the page, which may be labelled even after its lease ends."""
+from qa.models import Serving
+from qa.pages.label_form import LabelForm, turn_context
+from qa.queue import leases
 
 
 @page("qa.review")
@@ -35,38 +33,39 @@ def review(request: HttpRequest) -> HttpResponse:
 def _act(request: HttpRequest, reviewer: str) -> str:
     answer = request.POST.get("answer")
     if answer == "undo":
-        return "" if leasing.undo(reviewer) else "There is no label that you can still undo."
-    served = request.session.get(SERVED) or 0
-    turn = Turn.objects.filter(pk=served).select_related("call").first()
-    if not turn or request.POST.get("turn") != str(served):
+        return "" if leases.undo(reviewer) else "There is no label that you can still undo."
+    # The turn may be labelled even after its lease ends. If a colleague has done it since, this
+    # label overlaps theirs.
+    served = Serving.objects.filter(reviewer=reviewer, answered=False).select_related("turn__call")
+    number, _, look = request.POST.get("serving", "").partition(" ")
+    serving = served.filter(pk=number[:18]).first() if number.isdecimal() else None
+    if not serving or look != serving.look:
         return "This turn is no longer yours, perhaps because of another tab. Reload the page."
     if answer == "skip":
-        leasing.skip(reviewer, turn.pk)
+        leases.skip(serving)
         return ""
-    form = LabelForm(request.POST, turn)
+    form = LabelForm(request.POST, serving.turn)
     if not form.is_valid():
         return form.message
-    # The task decides the source. If a colleague has since done it, this label overlaps theirs.
-    form.save(reviewer, Source.OVERLAP if hasattr(turn, "judgement") else Source.QUEUE)
+    form.save(reviewer)
     return ""
 
 
 def _next(request: HttpRequest, reviewer: str, agent: Agent | None) -> dict[str, Any]:
-    task = leasing.lease_next(reviewer, agent)
-    request.session[SERVED] = task.pk if task else None
+    serving = leases.lease_next(reviewer, agent)
     midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
     today = Label.objects.filter(reviewer=reviewer, received_at__gte=midnight, withdrawn=False)
-    done, left = today.count(), leasing.open_to(reviewer, agent).count()
+    done, left = today.count(), leases.open_to(reviewer, agent).count()
     context = {
         "agent": agent,
         "blind": True,
         "done": done,
         "left": left,
         "total": done + left,
-        "can_undo": leasing.last_undoable(reviewer) is not None,
+        "can_undo": leases.last_undoable(reviewer) is not None,
     }
-    if not task:
-        return context | {"idle": leasing.why_idle(reviewer, agent)}
-    turn = Turn.objects.select_related("call__agent", "call__prompt").get(pk=task.pk)
+    if not serving:
+        return context | {"idle": leases.why_idle(reviewer, agent)}
+    turn = Turn.objects.select_related("call__agent", "call__prompt").get(pk=serving.turn_id)
     audit.record(reviewer, "was served", turn.call, f"turn {turn.index}")
-    return context | turn_context(turn)
+    return context | turn_context(turn) | {"serving": serving, "places": serving.marked}

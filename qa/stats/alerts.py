@@ -4,7 +4,8 @@ import numpy as np
 from scipy.special import betaincinv, stdtrit
 
 from qa.stats.design import Ints
-from qa.stats.rates import Population, Sample, live_rates
+from qa.stats.rates import live_rates
+from qa.stats.sample import Population, Sample
 
 BASELINE_DAYS = 28
 FEWEST_BASELINE_DAYS = 14

@@ -15,8 +15,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-BANDS = 6
-UNFLAGGED_BANDS, FLAGGED_BANDS = slice(0, 4), slice(4, 6)
+BANDS = 7
+UNCHECKED_BAND = 6
+UNFLAGGED_BANDS, FLAGGED_BANDS = [0, 1, 2, 3, UNCHECKED_BAND], [4, 5]
 UNFLAGGED_CUTS, FLAGGED_CUTS = (50, 80, 95), (50,)
 FLAGGED_SHARE = 0.2
 LEAST_MULTIPLIER = 0.75
@@ -29,15 +30,21 @@ def uniform(seed: str, call: str, index: int) -> float:
     return ((int.from_bytes(digest) >> 11) + 1) / 2**53
 
 
-def assign_bands(flagged: Mask, severity: Floats, second_opinion: Floats | None = None) -> Ints:
+def assign_bands(
+    flagged: Mask,
+    severity: Floats,
+    second_opinion: Floats | None = None,
+    unchecked: Mask | None = None,
+) -> Ints:
     """A missing severity is NaN. `second_opinion` is a shadow's severity for the same turns."""
     score = np.nan_to_num(severity, nan=-1.0)
-    unflagged = score[~flagged]
+    quiet = ~flagged if unchecked is None else ~flagged & ~unchecked
+    unflagged = score[quiet]
     if second_opinion is not None:
-        unflagged = rankdata(unflagged) + rankdata(second_opinion[~flagged])
-    bands = np.empty(len(flagged), np.int64)
-    bands[~flagged] = _band(unflagged, UNFLAGGED_CUTS)
-    bands[flagged] = _band(score[flagged], FLAGGED_CUTS) + FLAGGED_BANDS.start
+        unflagged = rankdata(unflagged) + rankdata(second_opinion[quiet])
+    bands = np.full(len(flagged), UNCHECKED_BAND)
+    bands[quiet] = _band(unflagged, UNFLAGGED_CUTS)
+    bands[flagged] = _band(score[flagged], FLAGGED_CUTS) + FLAGGED_BANDS[0]
     return bands
 
 

@@ -1,12 +1,14 @@
-"""Intervals for a weighted share, and for a function of two of them.
+"""Intervals for a weighted share, and for a function of several.
 
 The share's interval adapts Fay and Feuer's (1997) gamma interval to a proportion; with equal
-weights it is Clopper-Pearson. Two are combined by MOVER (Zou and Donner 2008).
+weights it is Clopper-Pearson. Several are combined by MOVER (Zou and Donner 2008).
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.special import betaincinv
@@ -23,6 +25,17 @@ class Rate:
     estimate: float | None
     low: float
     high: float
+
+
+class Term(Protocol):
+    """Something uncertain that a metric depends on."""
+
+    @property
+    def estimate(self) -> Any: ...
+    @property
+    def low(self) -> Any: ...
+    @property
+    def high(self) -> Any: ...
 
 
 UNKNOWN = Rate(None, 0.0, 1.0)
@@ -84,26 +97,33 @@ def _allow_for_unsure(rate: Rate, unsure: float) -> Rate:
     return replace(rate, low=low, high=high)
 
 
-def combine(metric: Callable[[float, float], float], q: Rate, r: Rate) -> Rate:
-    """The rate `metric(q, r)`. It has no estimate if it is 0/0 or needs a share that has none."""
+def combine(metric: Callable[..., float], *terms: Term) -> Rate:
+    """The rate `metric(*terms)`. It has no estimate if it is 0/0 or needs a term that has none."""
 
-    def at(x: float | None, y: float | None) -> float:
+    def at(values: Sequence[Any]) -> float:
         try:
-            return metric(math.nan if x is None else x, math.nan if y is None else y)
+            return metric(*(math.nan if value is None else value for value in values))
         except ZeroDivisionError:
             return math.nan
 
-    centre = at(q.estimate, r.estimate)
+    estimates = [term.estimate for term in terms]
+    centre = at(estimates)
     if math.isnan(centre):
-        corners = [at(x, y) for x in (q.low, q.high) for y in (r.low, r.high)]
+        corners = map(at, product(*((term.low, term.high) for term in terms)))
         defined = [_clip(value) for value in corners if not math.isnan(value)]
         return Rate(None, min(defined), max(defined)) if defined else UNKNOWN
     moved = [
-        [centre, at(q.low, r.estimate), at(q.high, r.estimate)],
-        [centre, at(q.estimate, r.low), at(q.estimate, r.high)],
+        [centre, *(at([*estimates[:n], end, *estimates[n + 1 :]]) for end in (term.low, term.high))]
+        for n, term in enumerate(terms)
     ]
     rise, fall = np.nanmax(moved, axis=1) - centre, centre - np.nanmin(moved, axis=1)
     return Rate(_clip(centre), _clip(centre - math.hypot(*fall)), _clip(centre + math.hypot(*rise)))
+
+
+def spanning(rate: Rate, *others: Rate) -> Rate:
+    """The first's estimate, with an interval that holds them all."""
+    rates = (rate, *others)
+    return Rate(rate.estimate, min(each.low for each in rates), max(each.high for each in rates))
 
 
 def _clip(value: float) -> float:

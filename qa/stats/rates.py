@@ -1,50 +1,15 @@
 """True rates from a weighted sample. The positive class is "hallucination"."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from qa.stats.design import Floats, Mask
-from qa.stats.intervals import TAIL, UNKNOWN, ZERO, Rate, combine, share
-
-
-@dataclass(frozen=True)
-class Sample:
-    """One entry for each sampled turn."""
-
-    weight: Floats
-    flagged: Mask
-    heard: Mask
-    """It is flagged, and the flag was neither blocked nor corrected."""
-    hallucination: Mask
-    unsure: Mask
-    """Nobody could judge it."""
-
-    def __getitem__(self, chosen: Mask) -> "Sample":
-        return Sample(*(getattr(self, field.name)[chosen] for field in fields(self)))
-
-
-@dataclass(frozen=True)
-class Stratum:
-    """Turns whose number is known, and the most that a label among them weighs (0 in a census)."""
-
-    turns: int
-    heaviest: float
-
-
-@dataclass(frozen=True)
-class Population:
-    unflagged: Stratum
-    flagged: Stratum
-    heard: Stratum
-
-    @property
-    def turns(self) -> int:
-        return self.unflagged.turns + self.flagged.turns
-
-    @property
-    def heaviest(self) -> float:
-        return max(self.unflagged.heaviest, self.flagged.heaviest)
+from qa.stats.intervals import TAIL, UNKNOWN, ZERO, Rate, combine, share, spanning
+from qa.stats.sample import PASSED, Population, Sample, Stratum, possible_ends
+from qa.stats.sensitivity import stands_for
 
 
 @dataclass(frozen=True)
@@ -58,82 +23,199 @@ class Rates:
     recall: Rate = UNKNOWN
 
 
-def stratum_share(
-    sample: Sample, within: Mask, event: Mask, stratum: Stratum, tail: float = TAIL
+class Times(NamedTuple):
+    """How many hallucinations there are for each one found, where no flag points at them."""
+
+    unflagged: float
+    misplaced: float
+
+
+class Overlooked(NamedTuple):
+    estimate: Times
+    high: Times
+    low: Times
+
+
+def live_rates(sample: Sample, population: Population, tail: float = TAIL) -> Rates:
+    return _spanning(_live_rates(*end, tail) for end in possible_ends(sample, population))
+
+
+def _live_rates(sample: Sample, population: Population, tail: float) -> Rates:
+    """Three shares are unknown: q, of unflagged turns that hallucinate; and of flagged turns, r
+    that are clean and m that are flagged on the wrong words. k makes up for what was overlooked.
+    """
+    false, of_flags = sample.hallucination, population.flagged
+    q = _share(sample, ~sample.flagged, false, population.unflagged, tail)
+    r = _share(sample, sample.flagged, ~false, of_flags, tail)
+    m = _share(sample, sample.flagged, sample.misplaced, of_flags, tail)
+    terms = q, r, m if sample.placed[sample.flagged].any() else ZERO
+    k = _overlooked(sample, population, tail)
+    unflagged, flagged, turns = population.unflagged.turns, of_flags.turns, population.turns
+
+    def counts(q: float, r: float, m: float, k: Times) -> tuple[float, float, float, float]:
+        """Of turns: TP, FN, FP, TN."""
+        q = min(q * k.unflagged, 1)
+        # A second look at the flagged words clears a turn whose other words were overlooked.
+        hidden = min(m * (k.misplaced - 1), r)
+        missed = unflagged * q + flagged * (m + hidden)
+        return flagged * max(1 - r - m, 0), missed, flagged * (r - hidden), unflagged * (1 - q)
+
+    def ratio(part: tuple[int, ...], whole: tuple[int, ...]) -> Rate:
+        def metric(q: float, r: float, m: float, k: Times) -> float:
+            n = counts(q, r, m, k)
+            return sum(n[at] for at in part) / (sum(n[at] for at in whole) if whole else turns)
+
+        return combine(metric, *terms, k)
+
+    tp, fn, fp, tn = range(4)
+    false_negative_rate = ratio((fn,), (tp, fn))
+    return Rates(
+        prevalence=ratio((tp, fn), ()),
+        missed=ratio((fn,), ()),
+        heard_uncorrected=_heard(sample, population, k, tail),
+        false_negative_rate=false_negative_rate,
+        false_positive_rate=ratio((fp,), (fp, tn)),
+        precision=_share(sample, sample.flagged, sample.caught, of_flags, tail)
+        if flagged
+        else UNKNOWN,
+        recall=complement(false_negative_rate),
+    )
+
+
+def _heard(sample: Sample, population: Population, k: Overlooked, tail: float) -> Rate:
+    quiet = _share(sample, ~sample.flagged, sample.heard, population.unflagged, tail)
+    flagged = _by_outcome(sample, population, sample.heard, PASSED, tail)
+    beside = sample.weight[sample.misplaced & sample.heard].sum()
+    beside /= sample.weight[sample.flagged].sum() or 1
+
+    def metric(quiet: float, flagged: float, k: Times) -> float:
+        return (
+            population.unflagged.turns * min(quiet * k.unflagged, 1)
+            + population.flagged.turns * min(flagged + beside * (k.misplaced - 1), 1)
+        ) / population.turns
+
+    return combine(metric, quiet, flagged, k)
+
+
+def share_with_outcome(sample: Sample, population: Population, event: Mask, usual: int) -> Rate:
+    """Of all turns, those whose false words the detector stopped in the `usual` way."""
+
+    def rate(end: Sample, population: Population) -> Rate:
+        confirmed = end.waiting & end.caught & (end.flag == usual)
+        among_flags = _by_outcome(end, population, (event & end.hallucination) | confirmed, usual)
+        return combine(lambda x: x * population.flagged.turns / population.turns, among_flags)
+
+    return spanning(*(rate(*end) for end in possible_ends(sample, population)))
+
+
+def _by_outcome(
+    sample: Sample, population: Population, event: Mask, usual: int, tail: float = TAIL
 ) -> Rate:
+    """The share of flagged turns with the event, from each outcome's turns apart.
+
+    Unless flags name their words, the event can only happen to turns of the `usual` outcome.
+    """
+    placed = sample.placed[sample.flagged].any()
+    strata = {n: each for n, each in population.outcomes.items() if placed or n == usual}
+    shares = [_share(sample, sample.flag == n, event, each, tail) for n, each in strata.items()]
+    if not (flagged := population.flagged.turns):
+        return ZERO
+    if any(each.estimate is None for each in shares):
+        return _share(sample, sample.flagged, event, population.flagged, tail)
+    sizes = np.array([each.turns for each in strata.values()]) / flagged
+    return combine(lambda *parts: float(sizes @ parts), *shares) if shares else ZERO
+
+
+def _share(sample: Sample, within: Mask, event: Mask, stratum: Stratum, tail: float = TAIL) -> Rate:
     if not stratum.turns:
         return ZERO
     weights, unsure = sample.weight[within], sample.unsure[within]
     return share(weights, event[within], unsure, stratum.heaviest, tail=tail)
 
 
-def live_rates(sample: Sample, population: Population, tail: float = TAIL) -> Rates:
-    """Only two things are unknown: q, the share of unflagged turns that hallucinate, and r, the
-    share of flagged turns that are clean.
-    """
-    clean = ~sample.hallucination
-    q = stratum_share(sample, ~sample.flagged, ~clean, population.unflagged, tail)
-    r = stratum_share(sample, sample.flagged, clean, population.flagged, tail)
-    r_heard = stratum_share(sample, sample.heard, clean, population.heard, tail)
-    unflagged, flagged = population.unflagged.turns, population.flagged.turns
-    turns, heard = population.turns, population.heard.turns
-    false_negative_rate = combine(
-        lambda q, r: unflagged * q / (unflagged * q + flagged * (1 - r)), q, r
-    )
-    return Rates(
-        prevalence=combine(lambda q, r: (unflagged * q + flagged * (1 - r)) / turns, q, r),
-        missed=combine(lambda q, _: unflagged * q / turns, q, r),
-        heard_uncorrected=combine(
-            lambda q, r: (unflagged * q + heard * (1 - r)) / turns, q, r_heard
-        ),
-        false_negative_rate=false_negative_rate,
-        false_positive_rate=combine(
-            lambda q, r: flagged * r / (flagged * r + unflagged * (1 - q)), q, r
-        ),
-        precision=complement(r) if flagged else UNKNOWN,
-        recall=complement(false_negative_rate),
-    )
+def _overlooked(sample: Sample, population: Population, tail: float = TAIL) -> Overlooked:
+    factors = stands_for(sample.agent, population.sensitivity, tail)
+    found_later = (sample.agent > 0) & ~sample.found_at_once
+
+    def times(events: Mask, within: Mask, if_found_later: float) -> Floats:
+        # With no find, the upper bound is still that of one that the same eyes could overlook.
+        rows = events if events.any() else within
+        if not rows.any():
+            return np.ones(3)
+        each = np.where((found_later & events)[rows, None], if_found_later, factors[rows])
+        return np.average(each, 0, sample.weight[rows]).clip(min=1)
+
+    unflagged = times(sample.hallucination & ~sample.flagged, ~sample.flagged, 1)
+    # Every flagged turn that is called clean is read again. What that finds beside the flag is
+    # part of what the first looks overlooked, and must not be counted twice.
+    misplaced = times(sample.misplaced, sample.flagged, 0)
+    return Overlooked(*map(Times, unflagged.tolist(), misplaced.tolist()))
 
 
 def frequency(sample: Sample, population: Population, event: Mask) -> Rate:
-    """The share of all turns that are of some kind, such as one type or one pattern."""
+    """The share of all turns that are hallucinations of some kind, such as a type or a pattern."""
     unflagged, flagged = population.unflagged, population.flagged
-    return combine(
-        lambda x, y: (unflagged.turns * x + flagged.turns * y) / population.turns,
-        stratum_share(sample, ~sample.flagged, event, unflagged),
-        stratum_share(sample, sample.flagged, event, flagged),
-    )
+
+    def rate(sample: Sample, population: Population) -> Rate:
+        return combine(
+            lambda x, y, k: (
+                (unflagged.turns * min(x * k.unflagged, 1) + flagged.turns * y) / population.turns
+            ),
+            _share(sample, ~sample.flagged, event & sample.hallucination, unflagged),
+            _share(sample, sample.flagged, event & sample.hallucination, flagged),
+            _overlooked(sample, population),
+        )
+
+    return spanning(*(rate(*end) for end in possible_ends(sample, population)))
 
 
 def calibrate(sample: Sample, population: Population) -> tuple[Sample, Population] | None:
     """Scale each class's weights to its known size, so that the classes can be pooled.
 
-    None if a class has turns and no sample.
+    Finds on unflagged turns weigh more by what was overlooked. None if a class has no sample.
     """
-    weights, strata = sample.weight.copy(), {}
-    for name, within in (("unflagged", ~sample.flagged), ("flagged", sample.flagged)):
-        stratum: Stratum = getattr(population, name)
-        if stratum.turns:
-            if not within.any():
-                return None
-            factor = stratum.turns / weights[within].sum()
-            weights[within] *= factor
-            strata[name] = Stratum(stratum.turns, stratum.heaviest * factor)
-    return replace(sample, weight=weights), replace(population, **strata)
+    weights, factors = sample.weight.copy(), []
+    for within, stratum in (
+        (~sample.flagged, population.unflagged),
+        (sample.flagged, population.flagged),
+    ):
+        if stratum.turns and not within.any():
+            return None
+        factors.append(stratum.turns / weights[within].sum() if stratum.turns else 1)
+        weights[within] *= factors[-1]
+    more = _overlooked(sample, population).estimate.unflagged
+    found = sample.hallucination & ~sample.flagged
+    rest = ~sample.hallucination & ~sample.flagged
+    if more > 1 and (room := weights[rest].sum()) > (added := weights[found].sum() * (more - 1)):
+        weights[found] *= more
+        weights[rest] *= 1 - added / room
+        factors[0] *= more
+    return replace(sample, weight=weights), population.weighing(*factors)
 
 
-def pooled_rates(sample: Sample, population: Population, says: Mask | None = None) -> Rates:
+class Says(NamedTuple):
+    """What a detector that is not live made of each sampled turn."""
+
+    flagged: Mask
+    on_the_words: Mask
+
+
+def pooled_rates(sample: Sample, population: Population, says: Says | None = None) -> Rates:
     """Rates from a calibrated sample alone, where the numbers of flags are not known.
 
-    That is a shadow detector, whose flags are `says`, or a part of the sample such as a language.
+    That is a shadow detector, which `says`, or a part of the sample such as a language.
     """
-    heaviest, wrong = population.heaviest, sample.hallucination
+    return _spanning(_pooled_rates(*end, says) for end in possible_ends(sample, population))
+
+
+def _pooled_rates(sample: Sample, population: Population, says: Says | None) -> Rates:
+    heaviest, false = population.heaviest, sample.hallucination
     of_flag, of_quiet = population.flagged.heaviest, population.unflagged.heaviest
-    if says is None:
-        says = sample.flagged
-    else:
+    flags, caught = sample.flagged, sample.caught
+    if says is not None:
+        flags, caught = says.flagged, says.on_the_words & false
         of_flag = of_quiet = heaviest
-    everything = np.ones(len(wrong), bool)
+    everything = np.ones(len(false), bool)
 
     def rate(within: Mask, event: Mask, of_event: float, of_rest: float) -> Rate:
         return share(
@@ -144,15 +226,14 @@ def pooled_rates(sample: Sample, population: Population, says: Mask | None = Non
             heaviest_event=of_event,
         )
 
-    false_negative_rate = rate(wrong | sample.unsure, ~says, of_quiet, of_flag)
-    uncorrected = wrong & (sample.heard | ~sample.flagged)
+    false_negative_rate = rate(false | sample.unsure, ~caught, of_quiet, of_flag)
     return Rates(
-        prevalence=rate(everything, wrong, heaviest, heaviest),
-        missed=rate(everything, wrong & ~says, of_quiet, heaviest),
-        heard_uncorrected=rate(everything, uncorrected, heaviest, heaviest),
+        prevalence=rate(everything, false, heaviest, heaviest),
+        missed=rate(everything, false & ~caught, of_quiet, heaviest),
+        heard_uncorrected=rate(everything, sample.heard, heaviest, heaviest),
         false_negative_rate=false_negative_rate,
-        false_positive_rate=rate(~wrong, says, of_flag, of_quiet),
-        precision=complement(rate(says, ~wrong, of_flag, of_flag)),
+        false_positive_rate=rate(~false, flags, of_flag, of_quiet),
+        precision=rate(flags, caught, of_flag, of_flag),
         recall=complement(false_negative_rate),
     )
 
@@ -160,12 +241,15 @@ def pooled_rates(sample: Sample, population: Population, says: Mask | None = Non
 def with_more_reviews(sample: Sample, population: Population, times: int) -> Rates:
     """What the intervals would be if `times` as many reviews found the same rates."""
     repeated = sample[np.repeat(np.arange(len(sample.weight)), times)]
-    strata = [getattr(population, field.name) for field in fields(population)]
     return live_rates(
-        replace(repeated, weight=repeated.weight / times),
-        Population(*(Stratum(stratum.turns, stratum.heaviest / times) for stratum in strata)),
+        replace(repeated, weight=repeated.weight / times), population.weighing(1 / times, 1 / times)
     )
 
 
 def complement(rate: Rate) -> Rate:
     return Rate(None if rate.estimate is None else 1 - rate.estimate, 1 - rate.high, 1 - rate.low)
+
+
+def _spanning(ends: Iterable[Rates]) -> Rates:
+    table = [[getattr(rates, column.name) for column in fields(Rates)] for rates in ends]
+    return Rates(*(spanning(*column) for column in zip(*table, strict=True)))

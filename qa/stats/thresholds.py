@@ -7,7 +7,7 @@ import numpy as np
 
 from qa.stats.design import Floats
 from qa.stats.intervals import Rate, share
-from qa.stats.rates import Population, Sample
+from qa.stats.sample import Population, Sample
 
 GRID = [step / 40 for step in range(38, 0, -1)]
 ONE_SIDED_TAIL = 0.05

@@ -1,13 +1,15 @@
 """Filters that show a call's text. All of it is escaped."""
 
 import json
-import re
 from collections.abc import Iterable
+from itertools import chain, pairwise
 from typing import Any
 
 from django import template
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
+
+from grounding.spans import Place
 
 register = template.Library()
 
@@ -23,14 +25,20 @@ def exact(text: str) -> SafeString:
 
 
 @register.filter
-def marked(text: str, spans: Iterable[str]) -> SafeString:
-    wanted = sorted(set(filter(None, spans)), key=len, reverse=True)
-    parts = re.split(f"({'|'.join(map(re.escape, wanted))})", text) if wanted else [text]
+def marked(text: str, places: Iterable[Place]) -> SafeString:
+    """The places are in order, and do not overlap."""
+    cuts = [0, *chain.from_iterable(places), len(text)]
+    parts = (text[start:end] for start, end in pairwise(cuts))
     return format_html_join(
         "",
         "{}",
         ((format_html("<mark>{}</mark>", p) if at % 2 else p,) for at, p in enumerate(parts)),
     )
+
+
+@register.filter
+def as_field(places: Iterable[Place]) -> str:
+    return " ".join(f"{start}-{end}" for start, end in places)
 
 
 @register.filter

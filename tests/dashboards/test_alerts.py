@@ -12,8 +12,8 @@ from dashboards.alerts.sending import send_notices
 from dashboards.alerts.watching import watch
 from dashboards.models import Alert, Channel, Notice
 from detection_logs.models import Agent, DailyCount, Prompt, State
-from qa.draw import draw
 from qa.models import Task
+from qa.queue.draw import draw
 from tests.cast import call, label, said, store, traffic, verdict
 
 pytestmark = pytest.mark.django_db

@@ -12,8 +12,8 @@ from dashboards.pages import search
 from dashboards.urls import DASHBOARDS
 from detection_logs.models import Agent
 from detection_logs.writing import write_raw
-from qa.draw import draw
 from qa.models import Task
+from qa.queue.draw import draw
 from tests.cast import asked, call, label, said, store, verdict
 
 MARKUP = '<a href="//x.test">x</a><img src=x onerror=alert(1)>'
@@ -224,15 +224,15 @@ def test_a_search_says_when_other_dates_were_not_searched(login):
     assert [row[0].text for row in table.rows] == ["old"]
 
 
-def test_a_rate_is_not_said_to_cover_turns_in_no_started_queue(login):
+def test_a_rate_is_not_said_to_cover_turns_that_were_not_sampled(login):
     store(*(call(f"c{n}", said("Yes.", verdict(), label())) for n in range(12)))
     draw(10)
     blocked = said("No.", verdict(True, outcome="blocked"), label(True))
     store(call("late", blocked, said("Bye.", verdict())))
     client = login("olu")
     week, _, tiles, *_ = client.get(url("overview")).context["blocks"]
-    tile = tiles.tiles[1]
+    tile = tiles.tiles[2]
     assert (tile.cell.text, tile.cell.aside) == ("0.0%", "exact")
-    assert tile.note == "of 12 checked turns, without 2 that are in no started queue"
+    assert tile.note == "of 12 agent turns, without 2 that have not been sampled"
+    assert tile.note.replace("agent", "checked") in client.get(url("detector")).text
     assert "leaves out 2" in week.points[0].text
-    assert tile.note in client.get(url("detector")).text

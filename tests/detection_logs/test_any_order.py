@@ -14,7 +14,7 @@ from detection_logs.reading import calls_as_json
 from detection_logs.recount import set_default_detector
 from detection_logs.writing import write_raw
 from detection_logs.writing.group_commit import GroupCommit
-from qa.draw import draw
+from qa.queue.draw import draw
 from tests.cast import asked, call, label, said, store, turn_of, verdict
 from tests.ledger import assert_counts_equal_a_recount, at_once
 

@@ -135,11 +135,11 @@ def test_labels_are_revisions_in_the_order_of_their_dates(api):
     where = {"call": "c1", "turn": 1}
     api.post("/labels", label(True, labelled_at="2026-12-03", **where))
     api.post("/labels", label(False, labelled_at="2026-12-02", **where))
-    assert turn_of("c1").judgement.hallucination is True
+    assert turn_of("c1").final_label.hallucination is True
     assert counts(api.post("/labels", label(False, **where))) == (200, 0, 1, 0)
     assert counts(api.post("/labels", label(False, labelled_at="2026-12-03", **where)))[0] == 422
     api.post("/labels", label(False, note="On second thought.", **where))
-    assert turn_of("c1").judgement.hallucination is False
+    assert turn_of("c1").final_label.hallucination is False
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ def test_one_false_sentence_makes_the_turn_false_in_any_order(api, order, dated)
     ]
     for position in order:
         store([*graded, SENTENCES][position])
-    assert turn_of("c1").judgement.label.note == "It is $6."
+    assert turn_of("c1").final_label.label.note == "It is $6."
     read = api.get("/calls/c1").json()
     assert [each["hallucination"] for each in read["turns"][1]["labels"]] == [True]
     assert store(*graded, read).stored == 0
@@ -84,7 +84,7 @@ def test_one_false_sentence_makes_the_turn_false_in_any_order(api, order, dated)
 def test_a_sentence_is_revised_by_its_quote_and_the_turn_by_its_number():
     def after(hallucination, **where):
         store(label(hallucination, call="c1", **where))
-        return turn_of("c1").judgement.hallucination
+        return turn_of("c1").final_label.hallucination
 
     store(SENTENCES)
     assert after(True, quote="It costs") is after(True, quote="Really") is True

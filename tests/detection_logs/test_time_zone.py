@@ -12,7 +12,7 @@ from detection_logs.time_zone import settle_time_zone
 from jobs import tasks
 from jobs.running import run_now
 from jobs.schedule import install_schedule
-from qa.draw import draw
+from qa.queue.draw import draw
 from tests.cast import call, said, store, verdict
 from tests.ledger import assert_counts_equal_a_recount
 

@@ -1,5 +1,5 @@
 import json
-from datetime import datetime, timedelta
+from datetime import timedelta
 from io import StringIO
 
 import pytest
@@ -121,15 +121,16 @@ def test_the_context_is_what_the_agent_saw_and_no_more():
     assert [turn.role for turn in context.turns] == ["caller", "tool"]
 
 
-def test_a_half_judged_turn_is_not_stored_as_clean_and_is_finished_next_time(llm):
+def test_a_half_judged_turn_is_checked_and_is_finished_next_time(llm):
     store("call", "It is covered. Your copay is $0.")
     working = llm.default
     llm.default = lambda body: Reply(refusal="No.") if "$0" in sentence_of(body) else verdict()
-    with pytest.raises(CommandError, match="The model refused to answer"):
-        detect("llm")
-    assert not Verdict.objects.exists()
+    assert detect("llm")["not_judged"] == 1
+    assert Verdict.objects.get().text == "It is covered."
+    assert Turn.objects.get(index=2).state == State.UNFLAGGED
     llm.default = working
     assert detect("llm")["flagged"] == 1
+    assert detect("llm")["judged"] == 0
     assert len(llm.requests) == 3  # The first sentence came from the cache.
 
 
@@ -225,19 +226,15 @@ def test_ops_can_see_what_the_llm_cost(llm, login):
     assert "scripted" in login("olu").get(reverse("admin:judging_llmusage_changelist")).text
 
 
-def test_it_says_which_live_detector_it_displaced_and_how_to_undo_that(api):
-    theirs = {"verdicts": [{"detector": "theirs", "hallucination": True}]}
-    store("a", WRONG, turn=theirs | {"labels": [{"reviewer": "ana", "hallucination": True}]})
-    store("b", RIGHT, turn=theirs)
-    store("named", RIGHT, turn=theirs, checked_by="theirs")
-    store("unchecked", RIGHT)
-    assert detect("facts", "--shadow")["displaced"] == []
+def test_it_runs_in_shadow_beside_a_teams_detector_until_it_is_made_the_default(api):
+    store("a", WRONG, turn={"verdicts": [{"detector": "theirs", "hallucination": False}]})
+    store("unchecked", WRONG)
+    before = api.get("/rates").json()
     call_command("detect", "--detector", "facts", stdout=(out := StringIO()), stderr=StringIO())
-    assert "in place of theirs on 2 turns of benefits" in out.getvalue()
-    [displaced] = detect("facts")["displaced"]
-    assert f"add theirs as a default detector since {displaced['since']}" in out.getvalue()
+    assert "It ran in shadow for benefits" in out.getvalue()
+    assert api.get("/rates").json() == before
 
-    since = timezone.make_aware(datetime.fromisoformat(displaced["since"]))
-    set_default_detector(Agent.objects.get(), Detector.objects.get(name="theirs"), since)
-    assert api.get("/rates", {"detector": "theirs"}).json()["turns"] == 3
-    assert detect("facts")["displaced"] == []
+    since = timezone.now() - timedelta(days=3650)
+    set_default_detector(Agent.objects.get(), Detector.objects.get(name__startswith="facts"), since)
+    assert detect("facts")["made_live"] == 2
+    assert api.get("/rates").json()["flagged"] == 2

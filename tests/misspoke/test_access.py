@@ -9,7 +9,7 @@ from detection_logs.keys import revoke
 from detection_logs.models import ApiKey
 from jobs.models import AuditEntry
 from misspoke.api import api as routes
-from qa.draw import draw
+from qa.queue.draw import draw
 from tests.cast import PASSWORD, label, store, traffic, turn_of
 
 ROUTES = {
@@ -25,6 +25,7 @@ EVERYONE, STAFF, ADMINS = {"ana", "lee", "olu"}, {"lee", "olu"}, set()
 PAGES = {
     "/admin/review/": {"ana", "lee"},
     "/admin/review/draw/": {"lee"},
+    "/admin/review/void/": {"lee"},
     "{call}": EVERYONE,
     "{call}documents/": EVERYONE,
     "{call}turns/1/": {"ana", "lee"},
@@ -33,7 +34,7 @@ PAGES = {
     "/admin/dashboards/alert/": STAFF,
     "/admin/dashboards/channel/": ADMINS,
     "/admin/qa/dispute/": {"lee"},
-    "/admin/qa/judgement/": STAFF,
+    "/admin/qa/finallabel/": STAFF,
     "/admin/qa/queue/": STAFF,
     "/admin/detection_logs/call/": EVERYONE,
     "/admin/detection_logs/agent/": STAFF,

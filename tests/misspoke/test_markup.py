@@ -9,7 +9,7 @@ from django.urls import resolve
 from detection_logs.documents.article import Article
 from detection_logs.documents.storing import agent_named, store_articles
 from jobs.running import run_now
-from qa.draw import draw
+from qa.queue.draw import draw
 from tests.cast import asked, call, label, said, store, verdict
 from tests.llm_server import LlmServer
 

@@ -12,16 +12,16 @@ STATE = """
 import json
 from detection_logs.models import Call
 from detection_logs.reading import calls_as_json
-from qa.leasing import lease_next
-from qa.rates import measure
-from qa.slices import Slice
+from qa.queue.leases import lease_next
+from qa.rates.report import measure
+from qa.rates.slices import Slice
 calls = calls_as_json(list(Call.objects.order_by("key")))
 print(json.dumps([calls, measure(Slice()).as_json(), str(lease_next("ana").turn)]))
 """
 REVIEW = """
 from detection_logs.writing import write_raw
-from qa.draw import draw
-from qa.leasing import lease_next
+from qa.queue.draw import draw
+from qa.queue.leases import lease_next
 draw(20)
 for _ in range(12):
     turn = lease_next("ana").turn

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from schemathesis import GenerationMode
 
 from detection_logs.keys import make_key
-from qa.draw import draw
+from qa.queue.draw import draw
 from tests.cast import store, traffic
 
 
@@ -31,7 +31,7 @@ def test_no_request_gets_a_server_error(transactional_db):
     assert {200, 404, 422} <= statuses
 
 
-def test_a_mistyped_route_is_explained_in_json():
+def test_a_mistyped_route_is_explained_in_json(db):
     reply = Client(enforce_csrf_checks=True).post("/api/v1/verdicts/")
     assert reply.status_code == 404
     assert "slash" in reply.json()["detail"]

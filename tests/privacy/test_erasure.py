@@ -15,7 +15,7 @@ from detection_logs.signals import calls_erased
 from jobs.models import AuditEntry
 from jobs.running import run_now
 from knowledge.models import Finding, GapQuestion
-from qa.draw import draw
+from qa.queue.draw import draw
 from tests.cast import asked, call, label, said, store, traffic, verdict
 from tests.importers import payloads
 from tests.importers.test_otlp import evaluation, log

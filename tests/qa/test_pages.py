@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 from detection_logs.documents.article import Article
 from detection_logs.documents.storing import store_articles
 from detection_logs.models import Agent, Label, Source
-from qa import leasing
-from qa.draw import draw
+from qa.queue import leases
+from qa.queue.draw import draw
 from qa.templatetags.transcript import readable
 from tests.cast import asked, call, label, said, store, traffic, turn_of, verdict
 
@@ -26,12 +26,14 @@ def leaks(reply):
 
 
 def post(client, turn, answer, **fields):
-    return client.post(REVIEW, {"turn": turn.pk, "answer": answer, **fields})
+    serving = turn.servings.order_by("at").last()
+    served = f"{serving.pk} {serving.look}" if serving else ""
+    return client.post(REVIEW, {"serving": served, "answer": answer, **fields})
 
 
 @pytest.mark.parametrize("name", ["ben", "lee"])
 def test_a_review_is_blind_on_every_page_until_its_label_is_in(login, flagged, name):
-    leasing.lease_next("ana")
+    leases.lease_next("ana")
     store(label(False, "ana", call="c1", turn=1, note="secret note"))
     client, call_page = login(name), flagged.call.get_absolute_url()
     page = client.get(REVIEW)
@@ -51,7 +53,7 @@ def test_a_reviewer_never_sees_the_verdict_on_a_turn_they_have_not_labelled(logi
 def test_a_label_cannot_be_undone_after_a_look_at_the_verdict(login, flagged):
     client = login("ana")
     client.get(REVIEW)
-    post(client, flagged, "clean")
+    post(client, flagged, "hallucination")
     client.get(flagged.call.get_absolute_url())
     assert post(client, flagged, "undo").status_code == 400
 
@@ -61,9 +63,7 @@ def test_only_the_served_turn_can_be_labelled_and_cannot_judge_needs_a_reason(lo
     assert post(client, flagged, "clean").status_code == 400
     client.get(REVIEW)
     assert "Say why" in post(client, flagged, "unsure").text
-    assert (
-        "within the turn" in post(client, flagged, "hallucination", span_start=3, span_end=99).text
-    )
+    assert "within the turn" in post(client, flagged, "hallucination", places="0-2 3-99").text
     assert post(client, flagged, "unsure", note="Garbled.").status_code == 200
     assert Label.objects.get().hallucination is None
 
@@ -84,7 +84,7 @@ def test_a_leads_ruling_settles_a_dispute(login):
     assert login("ana").post(url, {"answer": "clean", **ruling}).status_code == 403
     login("lee").post(url, {"answer": "clean", **ruling})
     login("ana").post(url, {"answer": "hallucination"})
-    assert turn_of("c1").judgement.hallucination is False
+    assert turn_of("c1").final_label.hallucination is False
     assert Label.objects.get(reviewer="ana").source == Source.HAND_PICKED
     assert url not in login("lee").get("/admin/qa/dispute/").text
 
@@ -147,10 +147,31 @@ def test_a_reviewer_labels_by_keyboard_and_mouse_and_the_rates_change(browse, ap
     for done in range(4, 10):
         press("c", done=done)
     assert api.get("/rates").json()["basis"] == "none"
-    page.keyboard.press("c")
+    press("c", done=10)
+    for done in (11, 12):
+        expect(page.locator("#question")).to_contain_text("Second look")
+        press("h", "Enter", done=done) if done == 11 else page.keyboard.type("h\n")
     expect(page.get_by_text("Done.")).to_be_visible()
+    assert Label.objects.latest("pk").spans == by_mouse.spans
     page.goto("/admin/dashboard/detector/")
     expect(page.locator("#true-rates tr", has_text="Hallucinated")).to_contain_text("22.2%")
+
+
+def test_a_reviewer_marks_several_stretches_and_the_call_page_marks_just_those(browse):
+    text = "🎉 It is $4 and opens at 4. Parking is free."
+    store(*(call(f"c{n}", asked(), said(text, verdict())) for n in range(2)))
+    draw(10)
+    page, right = browse("ana", REVIEW), "ArrowRight"
+    for key in (right, " ", "Backspace", *[right] * 7, " ", right, f"Shift+{right}", " "):
+        page.keyboard.press(key)
+    page.get_by_label("Unmark Parking is").click()
+    for key in (right, "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_text("1 done")).to_be_visible()
+    label = Label.objects.get()
+    assert label.spans == [{"text": "4", "start": 24}, {"text": "free", "start": 38}]
+    page = browse("lee", label.call.get_absolute_url())
+    assert page.locator("mark").all_inner_texts() == ["4", "free"]
 
 
 def test_a_long_turn_is_never_clipped_and_the_page_follows_the_selection(browse):

@@ -4,32 +4,17 @@ from functools import partial
 import pytest
 from django.utils import timezone
 
-from detection_logs.models import Agent, Call, Label, Source, Turn
-from detection_logs.signals import calls_erased
-from qa import leasing
-from qa.declaring import declare
-from qa.draw import draw, draw_closed_days
-from qa.models import Member, Queue, Task
-from tests.cast import call, label, store, traffic, turn_of, verdict
+from detection_logs.models import Agent, Label, Source
+from detection_logs.privacy.erasing import remove_text
+from qa.models import Queue, QueuedTurn, Task
+from qa.queue import leases
+from qa.queue.declared_samples import declare
+from qa.queue.draw import draw, draw_closed_days
+from tests.cast import asked, call, label, said, store, traffic, turn_of, verdict
 from tests.ledger import assert_counts_equal_a_recount, at_once
+from tests.qa.reviewing import answer, order
 
 pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture(autouse=True)
-def no_overlap(monkeypatch):
-    monkeypatch.setattr("qa.settling.OVERLAP_SHARE", 0)
-
-
-def answer(reviewer, hallucination="as flagged"):
-    turn = leasing.lease_next(reviewer).turn
-    hallucination = turn.flagged if hallucination == "as flagged" else hallucination
-    store(label(hallucination, reviewer, call=turn.call.key, turn=turn.index))
-    return Turn.objects.get(pk=turn.pk)
-
-
-def order():
-    return list(Member.objects.order_by("position").values_list("turn__call__key", flat=True))
 
 
 def test_the_route_serves_the_queue_blind_and_then_says_it_is_done(api):
@@ -50,11 +35,11 @@ def test_the_route_serves_the_queue_blind_and_then_says_it_is_done(api):
 def test_two_people_get_different_turns_and_an_abandoned_one_returns():
     store(*traffic(2))
     draw(10)
-    first, second = leasing.lease_next("ana"), leasing.lease_next("ben")
-    assert first != second
-    assert (leasing.lease_next("cy"), leasing.why_idle("cy")) == (None, leasing.Idle.HELD)
-    Task.objects.filter(pk=first.pk).update(leased_until=timezone.now())
-    assert leasing.lease_next("cy") == first
+    first, second = leases.lease_next("ana"), leases.lease_next("ben")
+    assert first.turn != second.turn
+    assert (leases.lease_next("cy"), leases.why_idle("cy")) == (None, leases.Idle.HELD)
+    Task.objects.filter(turn=first.turn).update(leased_until=timezone.now())
+    assert leases.lease_next("cy").turn == first.turn
 
 
 def test_concurrent_reviewers_label_each_turn_once(transactional_db):
@@ -62,7 +47,7 @@ def test_concurrent_reviewers_label_each_turn_once(transactional_db):
     draw(60)
 
     def work(reviewer):
-        while leasing.lease_next(reviewer):
+        while leases.lease_next(reviewer):
             answer(reviewer)
 
     at_once(*(partial(work, f"reviewer {number}") for number in range(5)))
@@ -74,12 +59,12 @@ def test_concurrent_reviewers_label_each_turn_once(transactional_db):
 def test_a_skip_holds_back_later_labels_and_soon_returns_to_a_team_of_one(reviews, between):
     store(*traffic(40))
     draw(reviews)
-    skipped = leasing.lease_next("ana")
-    leasing.skip("ana", skipped.pk)
+    skipped = leases.lease_next("ana")
+    leases.skip(skipped)
     for _ in range(between):
         answer("ana")
     assert Queue.objects.get().sampled == 0
-    assert answer("ana").pk == skipped.pk
+    assert answer("ana") == skipped.turn
     assert Queue.objects.get().sampled == between + 1
 
 
@@ -96,8 +81,8 @@ def test_a_skipped_turn_is_left_for_a_colleague(api):
     answer("ben")
     leased = api.post("/queue/next", {"reviewer": "ana"}).json()
     api.post("/queue/skip", {"reviewer": "ana", "call": leased["call"], "turn": 1})
-    assert leasing.lease_next("ana") is None
-    assert leasing.lease_next("ben").turn.call.key == leased["call"]
+    assert leases.lease_next("ana") is None
+    assert leases.lease_next("ben").turn.call.key == leased["call"]
 
 
 def test_a_hand_picked_label_counts_only_once_the_queue_reaches_it(api):
@@ -124,7 +109,7 @@ def test_a_draw_replaces_an_unstarted_queue_and_leaves_a_started_one(api):
     assert Queue.objects.get().turns == 60
     assert [key for key in order() if key in before] == before
     assert api.get("/rates").json()["uncovered"] == 60
-    while leasing.lease_next("ana"):
+    while leases.lease_next("ana"):
         answer("ana")
     store(*traffic(15, prefix="e"))
     draw(10)
@@ -156,80 +141,20 @@ def test_a_shadows_scores_make_the_bands():
     where = {"detector": "local@1", "shadow": True, "turn": 1}
     store(*(verdict(call=f"c{n}", severity=n / 100, **where) for n in range(100)))
     draw(10)
-    assert [turn_of(f"c{n}").member.band for n in (0, 60, 90, 99)] == [0, 1, 2, 3]
-
-
-@pytest.mark.parametrize(
-    ("flagged", "answers", "final", "disputed", "wants_more"),
-    [
-        (True, [True], True, False, False),
-        (True, [False], False, False, True),
-        (True, [False, True], True, False, False),
-        (True, [False, False], False, False, True),
-        (True, [False, False, True], True, False, False),
-        (True, [False, False, False], False, False, False),
-        (False, [True, True], True, False, False),
-        (False, [True, False], True, True, True),
-        (False, [True, False, False], False, False, False),
-        (False, [None], None, False, True),
-        (False, [None, None], None, False, False),
-        (False, [None, False], False, False, False),
-    ],
-)
-def test_a_label_that_contradicts_the_detector_gets_more_blind_reviews(
-    flagged, answers, final, disputed, wants_more
-):
-    store(*traffic(1, flagged=flagged))
-    draw(10)
-    for reviewer, hallucination in zip(("ana", "ben", "cy"), answers, strict=False):
-        judgement = answer(reviewer, hallucination).judgement
-    assert (judgement.hallucination, judgement.disputed) == (final, disputed)
-    assert Task.objects.exists() == wants_more
-    assert (leasing.lease_next("ana"), leasing.why_idle("ana")) == (None, leasing.Idle.DONE)
-
-
-def test_a_shadow_that_disagrees_asks_for_a_second_review():
-    store(*traffic(1))
-    draw(10)
-    answer("ana", False)
-    store(verdict(True, "new@1", shadow=True, call="c0", turn=1))
-    assert Task.objects.get().source == Source.SECOND
-
-
-def test_a_random_overlap_is_reviewed_twice(monkeypatch):
-    monkeypatch.setattr("qa.settling.OVERLAP_SHARE", 1)
-    store(*traffic(1))
-    draw(10)
-    answer("ana", False)
-    assert answer("ben", True).judgement.disputed
-    assert Label.objects.get(reviewer="ben").source == Source.OVERLAP
-
-
-@pytest.mark.parametrize(
-    ("answers", "final", "disputed"),
-    [
-        ([True, True, False], True, False),
-        ([True, False], None, True),
-        ([None, False], False, False),
-    ],
-)
-def test_imported_labels_go_by_majority(answers, final, disputed):
-    store(*traffic(1), *(label(a, f"r{n}", call="c0", turn=1) for n, a in enumerate(answers)))
-    judgement = turn_of("c0").judgement
-    assert (judgement.hallucination, judgement.disputed) == (final, disputed)
+    assert [turn_of(f"c{n}").queued.band for n in (0, 60, 90, 99)] == [0, 1, 2, 3]
 
 
 def test_undo_withdraws_the_label_and_serves_the_turn_again():
     store(*traffic(20))
     draw(10)
     turn = answer("ana", True)
-    leasing.lease_next("ana")
-    assert leasing.undo("ana")
+    leases.lease_next("ana")
+    assert leases.undo("ana")
     assert Queue.objects.get().sampled == 0
-    assert answer("ana", False).judgement.hallucination is False
+    assert answer("ana", False).final_label.hallucination is False
     assert turn.labels.count() == 2
     Label.objects.update(received_at=timezone.now() - timedelta(hours=1))
-    assert leasing.undo("ana") is None
+    assert leases.undo("ana") is None
 
 
 def test_a_declared_sample_weighs_each_class_by_its_size(api):
@@ -244,22 +169,77 @@ def test_a_declared_sample_weighs_each_class_by_its_size(api):
     assert (rates["declared"], draw(10).reviews) == (True, 0)
 
 
-def test_an_erased_turn_holds_back_no_label_and_expiry_keeps_the_weights():
-    def erase(keys):
-        calls = Call.objects.filter(key__in=keys)
-        calls.update(erased_at=timezone.now())
-        calls_erased.send(Call, call_ids=[call.pk for call in calls], expired=False)
+def test_a_declared_sample_needs_no_detector(api):
+    store(*(call(f"c{n}", asked(), said()) for n in range(100)))
+    store(*(label(n < 2, call=f"c{n}", turn=1) for n in range(20)))
+    declare(Agent.objects.get(), date(2026, 12, 1), date(2026, 12, 1), within_classes=False, by="t")
+    assert api.get("/rates").json()["all_turns"]["prevalence"]["estimate"] == pytest.approx(0.1)
 
-    store(*traffic(60))
+
+def test_an_erased_turn_holds_back_no_label_and_expiry_keeps_the_rates(api):
+    store(*traffic(60, flagged=20))
     draw(30)
-    leasing.skip("ana", leasing.lease_next("ana").pk)
+    answer("ben")
+    leases.skip(skipped := leases.lease_next("ana"))
     for _ in range(12):
         answer("ana")
-    erase(order()[:1])
-    before = Queue.objects.values_list("sampled", "weights").get()
-    erase(order())
-    assert before[0] == 12
-    assert Queue.objects.values_list("sampled", "weights").get() == before
+    remove_text([skipped.turn.call.key], expired=False)
+    before = api.get("/rates").json()
+    assert (before["sampled"], before["uncovered"]) == (13, 1)
+    for key in order():
+        remove_text([key], expired=True)
+    assert api.get("/rates").json() == before
+    assert draw(30).reviews == 0
+    assert_counts_equal_a_recount()
+
+
+def test_later_labels_do_not_speak_for_turns_that_had_lost_their_text(api):
+    store(*traffic(100), *traffic(100, prefix="old", started_at="2026-11-01"))
+    draw(40)
+    for _ in range(40):
+        answer("ana")
+    old = api.get("/rates", {"until": "2026-11-01"}).json()
+    remove_text([f"old{n}" for n in range(100)], expired=True)
+    assert draw(50).reviews == 50
+    for _ in range(50):
+        answer("ana")
+    assert api.get("/rates", {"until": "2026-11-01"}).json() == old
+    assert api.get("/rates").json()["sampled"] == 90
+    assert_counts_equal_a_recount()
+
+
+def test_a_draw_can_take_one_agent():
+    store(*traffic(20), *traffic(20, prefix="h", agent="hotel"))
+    assert draw(15, agent=Agent.objects.get(name="hotel")).reviews == 15
+    assert set(Task.objects.values_list("agent__name", flat=True)) == {"hotel"}
+
+
+def test_an_unchecked_turn_keeps_its_place_when_its_verdict_comes():
+    store(*(call(f"c{n}", asked(), said()) for n in range(20)))
+    draw(10)
+    store(verdict(True, call="c3", turn=1))
+    assert QueuedTurn.objects.count() == 20
+    assert_counts_equal_a_recount()
+
+
+def test_a_blocked_sentence_is_served_under_an_ordinary_index(api):
+    spoken = said("It is $40.", verdict(), label(), offset_ms=9000, heard="It is")
+    store(call("c1", asked(offset_ms=0), spoken, asked(offset_ms=20_000)))
+    at = {"call": "c1", "said_at": "2026-12-01T10:00:05Z"}
+    store(verdict(True, text="Parking is free for all.", outcome="blocked", **at))
+    draw(10)
+    leased = api.post("/queue/next", {"reviewer": "ben"}).json()
+    assert [turn["index"] for turn in leased["context"]["turns"]] == [0, 1]
+    assert leased["turn"] == 1
+    for _ in range(2):  # A retry means the same turn.
+        api.post("/labels", label(True, "ben", call="c1", turn=1))
+    assert Label.objects.get(reviewer="ben").turn.text == "Parking is free for all."
+
+
+def test_what_was_heard_is_not_served(api):
+    store(call("c1", said("Hello.", label(), heard="Hel"), said("It is free.", heard="")))
+    draw(10)
+    assert "heard" not in api.post("/queue/next", {"reviewer": "ben"}).text
 
 
 def test_a_reviewer_sees_the_prompt_of_a_call_that_only_named_its_version(api):

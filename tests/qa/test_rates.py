@@ -6,10 +6,10 @@ from django.core.management import CommandError, call_command
 from django.db import transaction
 
 from detection_logs.models import Installation
-from qa.draw import draw
 from qa.models import Task
-from qa.rates import measure
-from qa.slices import Slice
+from qa.queue.draw import draw
+from qa.rates.report import measure
+from qa.rates.slices import Slice
 from tests.cast import asked, call, label, said, store, traffic, verdict
 
 pytestmark = pytest.mark.django_db
@@ -136,7 +136,7 @@ def test_a_shadow_with_no_live_detector_is_measured_by_a_census(api):
 
 
 def test_a_displaced_detector_is_no_shadow_and_its_known_flags_are_counted(api, login):
-    opinions = verdict(False, "facts@1"), verdict(True, "theirs"), label(True)
+    opinions = verdict(False, "another"), verdict(True, "theirs"), label(True)
     store(call("a", said("No.", *opinions)), call("b", said("Yes.", opinions[0])))
     rates = api.get("/rates", {"detector": "theirs"}).json()
     assert (rates["basis"], rates["flagged"], rates["as_reviewed"]["tp"]) == ("none", 1, 1)

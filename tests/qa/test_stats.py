@@ -1,13 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
+from benchmarks.coverage import ERRING, World, measure
 from qa.stats import design
 from qa.stats.agreement import krippendorff_alpha
 from qa.stats.intervals import UNKNOWN, share
-from qa.stats.rates import Population, Sample, Stratum, live_rates, with_more_reviews
+from qa.stats.rates import live_rates, with_more_reviews
+from qa.stats.sample import PASSED, Population, Sample, Stratum
+from qa.stats.sensitivity import Sensitivity
 from qa.stats.thresholds import advise, threshold_steps
 
 
@@ -20,18 +25,18 @@ def sample_of(*groups):
             strict=True,
         )
     )
-    return Sample(weight, flagged, flagged, false, np.zeros(len(weight), bool))
+    return Sample.faultless(weight, flagged * PASSED, false)
 
 
 VECTOR = sample_of((100, 1000, False, 1), (60, 250, False, 2), (40, 100, True, 37))
-POPULATION = Population(Stratum(115_000, 1200), Stratum(4000, 100), Stratum(4000, 100))
+POPULATION = Population(Stratum(115_000, 1200), {PASSED: Stratum(4000, 100)})
 
 
 def triple(rate):
     return pytest.approx((rate.estimate, rate.low, rate.high), abs=1e-6)
 
 
-def test_the_published_test_vector():
+def test_a_worked_example():
     unflagged, flagged = VECTOR[~VECTOR.flagged], VECTOR[VECTOR.flagged]
     q = share(unflagged.weight, unflagged.hallucination, unflagged.unsure, 1200)
     r = share(flagged.weight, ~flagged.hallucination, flagged.unsure, 100)
@@ -66,8 +71,7 @@ def test_a_class_with_no_sample_leaves_only_the_rates_that_do_not_need_it():
 
 
 def test_with_no_flags_precision_is_unknown_and_nothing_is_falsely_flagged():
-    nobody = Stratum(0, 0)
-    rates = live_rates(VECTOR[~VECTOR.flagged], Population(POPULATION.unflagged, nobody, nobody))
+    rates = live_rates(VECTOR[~VECTOR.flagged], Population(POPULATION.unflagged, {}))
     assert rates.precision == UNKNOWN
     assert triple(rates.false_positive_rate) == (0, 0, 0)
     assert rates.false_negative_rate.estimate == 1
@@ -79,6 +83,47 @@ def test_more_reviews_keep_the_estimate_and_narrow_the_interval():
     assert later.high - later.low < (now.high - now.low) / 2
 
 
+def test_a_flag_on_other_words_is_a_miss_and_costs_precision():
+    beside = VECTOR.flagged & (np.arange(200) < 164)
+    sample = replace(VECTOR, caught=VECTOR.caught & ~beside, placed=VECTOR.flagged)
+    rates, plain = live_rates(sample, POPULATION), live_rates(VECTOR, POPULATION)
+    assert rates.missed.estimate == pytest.approx((1500 + 400) / 119_000)
+    assert rates.precision.estimate == pytest.approx(0.825)
+    assert rates.prevalence.estimate == pytest.approx(plain.prevalence.estimate)
+    assert rates.false_positive_rate.estimate == pytest.approx(plain.false_positive_rate.estimate)
+
+
+@pytest.mark.parametrize(("catches", "found", "times"), [(19, 10, 1), (20, 10, 2), (40, 40, 1)])
+def test_finds_on_unflagged_turns_are_divided_by_the_sensitivity(catches, found, times):
+    blind = replace(VECTOR, agent=np.ones(200, int), found_at_once=VECTOR.hallucination)
+    population = replace(POPULATION, sensitivity={1: Sensitivity(catches, found)})
+    missed, plain = live_rates(blind, population).missed, live_rates(VECTOR, POPULATION).missed
+    assert missed.estimate == pytest.approx(times * plain.estimate)
+    assert (missed.high > times * plain.high + 1e-9) == (catches >= 20)
+    assert live_rates(VECTOR, population).missed == plain  # Imported labels are left as they are.
+
+
+@given(st.sets(st.integers(0, 199), max_size=12), st.data())
+def test_while_looks_wait_the_intervals_hold_whatever_they_may_find(waiting, data):
+    waits = np.isin(np.arange(200), list(waiting))
+    false = VECTOR.hallucination.copy()
+    false[waits] = [data.draw(st.booleans()) for _ in waiting]
+    now = live_rates(replace(VECTOR, waiting=waits), POPULATION)
+    later = live_rates(Sample.faultless(VECTOR.weight, VECTOR.flag, false), POPULATION)
+    for name, rate in vars(now).items():
+        assert rate.estimate == getattr(live_rates(VECTOR, POPULATION), name).estimate
+        assert rate.low - 1e-9 <= getattr(later, name).estimate <= rate.high + 1e-9
+
+
+def test_erring_reviewers_leave_the_rates_unbiased_and_covered():
+    random = np.random.default_rng(0)
+    found = measure(World(random, turns=100_000), ERRING, 200, random)
+    for name in ("missed", "false_positive_rate"):
+        assert abs(found.bias(name)) < 0.1
+        assert found.coverage(name) >= 0.94
+    assert found.more_reviews < 0.1
+
+
 def test_a_turn_equal_to_a_cut_goes_in_the_lower_band():
     flagged = np.arange(104) >= 101
     bands = design.assign_bands(flagged, np.array([*range(101), 1, 2, 3], float))
@@ -87,9 +132,9 @@ def test_a_turn_equal_to_a_cut_goes_in_the_lower_band():
 
 
 def test_flags_get_a_fifth_of_the_size_and_bands_with_errors_get_more():
-    turns = np.array([500, 300, 150, 50, 20, 20])
-    sizes = design.band_sizes(turns, np.array([0, 0, 1, 9, 0, 0]), np.full(6, 50))
-    assert (sizes * turns)[4:].sum() == pytest.approx(0.2)
+    turns = np.array([500, 300, 150, 50, 20, 20, 70])
+    sizes = design.band_sizes(turns, np.array([0, 0, 1, 9, 0, 0, 0]), np.full(7, 50))
+    assert (sizes * turns)[4:6].sum() == pytest.approx(0.2)
     assert (sizes * turns).sum() == pytest.approx(1)
     assert sizes[3] > sizes[2] > sizes[0]
 
@@ -124,8 +169,9 @@ def test_the_advised_threshold_rarely_breaks_its_ceiling():
     for _ in range(40):
         at = np.concatenate([random.choice(others, 1600), random.choice(flags, 400)])
         weights = np.where(flagged[at], strata[1].heaviest, strata[0].heaviest)
-        sample = Sample(weights, flagged[at], flagged[at], false[at], np.zeros(2000, bool))
-        steps = threshold_steps(sample, Population(*strata, strata[1]), severity[at], live=True)
+        sample = Sample.faultless(weights, flagged[at] * PASSED, false[at])
+        population = Population(strata[0], {PASSED: strata[1]})
+        steps = threshold_steps(sample, population, severity[at], live=True)
         threshold = advise(steps, ceiling).threshold
         assert threshold < 0.9
         broken.append((severity[~false] >= threshold).mean() > ceiling)

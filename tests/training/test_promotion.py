@@ -62,7 +62,7 @@ def test_blind_reviews_of_disagreements_lead_to_a_promotion_that_can_be_rolled_b
         run("promote", "new@1")
 
     review_all(api)
-    assert set(Label.objects.values_list("source", flat=True)) == {Source.COMPARISON}
+    assert set(Label.objects.values_list("source", flat=True)) == {Source.COMPARISON, Source.SECOND}
     second = run("compare", "new@1")
     assert (second["comparison"], second["decision"]) == (first["comparison"], "promote")
     assert second["change"]["missed"]["estimate"] == pytest.approx(-0.7)
@@ -79,6 +79,16 @@ def test_blind_reviews_of_disagreements_lead_to_a_promotion_that_can_be_rolled_b
     assert [entry.action for entry in actions] == ["promoted", "rolled back"]
     with pytest.raises(CommandError, match="did not come from a promotion"):
         run("promote", "--roll-back")
+
+
+def test_a_challengers_flag_that_a_first_look_overlooked_gets_a_look_that_moves_no_rate(api):
+    store(*shadowed("false", 70, False, True), *shadowed("same", 30, False, False))
+    run("compare", "new@1", *WIDE)
+    while (reply := api.post("/queue/next", {"reviewer": "ana"})).status_code == 200:
+        where = {name: reply.json()[name] for name in ("call", "turn")}
+        api.post("/labels", where | label(reply.json()["look"] == "second"))
+    assert run("compare", "new@1")["change"]["missed"]["estimate"] == pytest.approx(-0.7)
+    assert api.get("/rates").json()["as_reviewed"] == {"tp": 0, "fn": 0, "fp": 0, "tn": 50}
 
 
 @pytest.mark.django_db

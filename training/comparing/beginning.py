@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
 from detection_logs.judging.detect import judgeable_turns
 from detection_logs.models import Agent, Detector, Installation, Turn, Verdict, VerdictCount
 from jobs.kinds import JobError
-from qa.slices import Slice
+from qa.rates.slices import Slice
 from qa.stats.design import uniform
 from training.comparing.stats import LOOKS, Limits
 from training.datasets.recipe import Split
@@ -65,7 +65,7 @@ def begin(
         dropped=len(lots) - added,
         sample=[lot[1:] for lot in heapq.nsmallest(LOOKS[-1], lots)],
         only_reviewed=unlabelled < count / 2
-        and turns.filter(either, judgement=None).exclude(both).count() > count / 10,
+        and turns.filter(either, final_label=None).exclude(both).count() > count / 10,
         latency={each.name: _latency(each, shared) for each in (incumbent, challenger)},
         missed_limit=limits.missed,
         false_alarm_limit=limits.false_alarms,
@@ -110,7 +110,7 @@ def _flags(detector: Detector) -> Exists:
 
 
 def _sizes(turns: QuerySet[Turn]) -> tuple[int, int]:
-    found = turns.aggregate(all=Count("pk"), labelled=Count("judgement"))
+    found = turns.aggregate(all=Count("pk"), labelled=Count("final_label"))
     return found["all"], found["all"] - found["labelled"]
 
 

@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from detection_logs.models import Agent, DailyCount, Detector, VerdictCount
 from detection_logs.recount import set_default_detector
+from grounding.loading import family_of
 from jobs import audit
 from jobs.kinds import JobError
-from qa.slices import Slice
+from qa.rates.slices import Slice
 from training.comparing.standing import standing_of
 from training.comparing.stats import Decision
 from training.models import Comparison, Promotion
@@ -117,5 +118,5 @@ def _how_to_run(detector: Detector) -> str:
     """Empty if Misspoke cannot run it. An `llm` detector depends on a wording that is not kept."""
     if run := detector.runs.last():
         return str(run.folder)
-    family = detector.name.partition("@")[0]
+    family = family_of(detector.name)
     return family if family in BUILT_IN else ""

@@ -3,8 +3,9 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from detection_logs.models import Turn
-from qa.settling import request_reviews
+from detection_logs.models import Label, Source, Turn
+from qa.final_labels.rules import BLIND
+from qa.queue.comparisons import request_looks
 from training.comparing.stats import Decision, Interval, Limits, Outcome, Period, decide
 from training.models import Comparison
 
@@ -29,7 +30,8 @@ class Standing:
         return [turn for place, turn in self.unlabelled if place < look]
 
     def request_reviews(self) -> None:
-        request_reviews(self.needed_for(self.outcome.next_look))
+        turns = self.needed_for(self.outcome.next_look)
+        request_looks([turn.pk for turn in turns], self.comparison.challenger)
 
     @property
     def advice(self) -> str:
@@ -118,18 +120,24 @@ class Standing:
 
 
 def standing_of(comparison: Comparison) -> Standing:
-    rows = Turn.objects.select_related("call", "judgement", "task")
+    rows = Turn.objects.select_related("call", "final_label__label", "task")
     rows = rows.defer("call__own_prompt", "call__variables", "call__metadata")
     turns = rows.in_bulk([pk for pk, _ in comparison.sample])
+    rechecks = Label.objects.filter(turn__in=turns, source=Source.RECHECK, withdrawn=False)
+    rechecked = dict(rechecks.order_by("pk").values_list("turn", "hallucination"))
     reviewed: list[tuple[bool, bool | None]] = []
     changed, unlabelled = [], []
     for place, (pk, added) in enumerate(comparison.sample):
         turn = turns[pk]
-        judgement = getattr(turn, "judgement", None)
-        if not judgement and not turn.call.erased_at:
+        final = getattr(turn, "final_label", None)
+        # Both detectors' flags get an informed look, or overlooked errors would favour one.
+        glanced = added and _was_only_glanced_at(turn)
+        waits = not final or final.second_look_waits or (glanced and pk not in rechecked)
+        if waits and not turn.call.erased_at:
             unlabelled.append((place, turn))
             continue
-        false = judgement.hallucination if judgement and not judgement.disputed else None
+        false = final.hallucination if final and not final.disputed else None
+        false = rechecked.get(pk, false) if glanced else false
         if not unlabelled:
             reviewed.append((added, false))
         if false is not None and not hasattr(turn, "task"):
@@ -142,6 +150,14 @@ def standing_of(comparison: Comparison) -> Standing:
     if comparison.only_reviewed:
         outcome = replace(outcome, decision=Decision.UNPROVEN, next_look=0)
     return Standing(comparison, outcome, changed, unlabelled)
+
+
+def _was_only_glanced_at(turn: Turn) -> bool:
+    """A blind look called it clean, and nothing has pointed anyone at its words."""
+    final = getattr(turn, "final_label", None)
+    if not final or final.hallucination is not False or turn.flagged:
+        return False
+    return final.label.source in BLIND and not (final.disputed or final.second_look_waits)
 
 
 def _points(change: Interval, limit: float) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from detection_logs.flags import Flag
 from grounding.cases import MAX_LEAD_IN
 from grounding.detector import Case, Context, Judgement
 from grounding.judge import render_input
@@ -15,7 +16,7 @@ from grounding.personal import StandIns, find
 from grounding.schema import Role
 from grounding.sentences import Sentence, split_sentences
 from grounding.words import stem_set
-from training.datasets.lessons import Lesson, Mark, lessons_from_flags, lessons_of
+from training.datasets.lessons import Lesson, Marks, lessons_from_flags, lessons_of
 from training.datasets.recipe import Format, LeftOut, Recipe
 
 
@@ -25,9 +26,9 @@ class JudgedTurn:
     index: int
     context: Context
     text: str
-    label: Mark | None
+    label: Marks | None
     """None if the turn is clean, or unreviewed."""
-    flags: Sequence[Mark] | None
+    flags: Sequence[Flag] | None
     """None if no detector checked the turn."""
     reviewed: bool = True
     correction: str = ""
@@ -132,9 +133,10 @@ class Disguise:
             return lesson
         target, mistake = self._quoting(lesson.target), lesson.mistake
         mistake = mistake and self._quoting(mistake)
-        if target.span not in sentence or (mistake and mistake.span not in sentence):
+        spans = tuple(self.text(span, self._said) for span in lesson.spans)
+        if not all(span in sentence for span in (*spans, target.span, (mistake or target).span)):
             return None
-        return Lesson(lesson.chunk, target, mistake)
+        return Lesson(lesson.chunk, target, mistake, spans)
 
     def _quoting(self, said: Judgement) -> Judgement:
         return replace(said, span=self.text(said.span, self._said)) if said.span else said

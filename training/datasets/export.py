@@ -11,7 +11,7 @@ from django.utils import timezone
 from detection_logs import sql
 from jobs import audit
 from jobs.kinds import JobError, Progress, no_progress
-from qa.slices import BadSlice, Slice
+from qa.rates.slices import BadSlice, Slice
 from training.datasets import storing
 from training.datasets.card import left_out as reasons
 from training.datasets.reading import read_turns

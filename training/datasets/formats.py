@@ -62,6 +62,7 @@ def _truth(example: Example) -> Row:
         "sentence": example.case.sentence,
         "hallucination": target.hallucination,
         "span": target.span,
+        "spans": as_json(list(example.lesson.spans)),
         "type": str(target.type or ""),
         "claim": str(target.claim or ""),
     }

@@ -1,146 +1,134 @@
 """Labels are per turn and verdicts per sentence. This finds what each sentence can teach."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from detection_logs.flags import Flag
+from detection_logs.models import Label
 from grounding.assertions import QUESTION, asserted
 from grounding.detector import Judgement
 from grounding.schema import Claim, Type
 from grounding.sentences import Sentence
+from grounding.spans import Place, overlap, places_of
 
 CLEAN = Judgement(False, 0.0)
 
 
-class Mark(NamedTuple):
-    """What a label or a flag says of the false words. Only a flag has a text and a chunk."""
+@dataclass(frozen=True)
+class Marks:
+    """What reviewers said of a turn's false words."""
 
-    span: str = ""
-    span_start: int | None = None
+    places: Sequence[Place] = ()
+    doubtful: Sequence[Sequence[Place]] = ()
+    """For each quote that fits several places or none, the places that it fits."""
     type: str = ""
     claim: str = ""
-    text: str = ""
-    chunk: int | None = None
+
+    @classmethod
+    def of(cls, places: Sequence[Place], label: Label, text: str) -> "Marks":
+        found = [places_of(span["text"], text, span.get("start")) for span in label.spans]
+        return cls(places, [each for each in found if len(each) != 1], label.type, label.claim)
 
 
 @dataclass(frozen=True, slots=True)
 class Lesson:
     chunk: int
     target: Judgement
-    """A hallucination has no span if its reviewer marked none."""
+    """Its span runs from the sentence's first false word to its last, if any were marked."""
     mistake: Judgement | None
     """What the live detector said, where it is known to have said the opposite."""
+    spans: tuple[str, ...] = ()
 
 
 def lessons_of(
-    text: str, sentences: Sequence[Sentence], label: Mark | None, flags: Sequence[Mark] | None
+    text: str, sentences: Sequence[Sentence], label: Marks | None, flags: Sequence[Flag] | None
 ) -> list[Lesson]:
     """`label` is None for a clean turn, and `flags` for an unchecked one.
 
     There are no lessons if the label cannot be placed.
     """
-    false = _place_label(text, sentences, label) if label else {}
+    false, unsure = _false_sentences(text, sentences, label) if label else ({}, set())
     if label and not false:
         return []
-    placed = [_place_flag(text, sentences, flag) for flag in flags or ()]
-    flagged = {chunk: said for found in placed for chunk, said in found.items()}
-    knows_the_rest = flags is not None and all(placed)
+    flagged, all_placed = _flagged_sentences(text, sentences, flags or ())
+    # Beside a catch, no second look has said whether the detector's other flags are wrong.
+    unsure |= flagged.keys() if flagged.keys() & false.keys() else set()
     lessons = []
-    for chunk, sentence in enumerate(sentences):
-        if chunk in false:
-            missed = knows_the_rest and chunk not in flagged
-            lessons.append(Lesson(chunk, false[chunk], CLEAN if missed else None))
-        elif not label:
+    for chunk in range(len(sentences)):
+        if label and chunk in false:
+            missed = flags is not None and all_placed and chunk not in flagged
+            target = _accusation(label.type, label.claim, text, false[chunk])
+            spans = tuple(text[start:end] for start, end in false[chunk])
+            lessons.append(Lesson(chunk, target, CLEAN if missed else None, spans))
+        elif chunk not in unsure:
             lessons.append(Lesson(chunk, CLEAN, flagged.get(chunk)))
-        # A reviewer marks one span, so a flag or the same words elsewhere may be false too.
-        elif chunk not in flagged and not (label.span and _places(sentence.text, label.span)):
-            lessons.append(Lesson(chunk, CLEAN, None))
     return lessons
 
 
 def lessons_from_flags(
-    text: str, sentences: Sequence[Sentence], flags: Sequence[Mark]
+    text: str, sentences: Sequence[Sentence], flags: Sequence[Flag]
 ) -> list[Lesson]:
     """For a turn that nobody reviewed, the detector's own view."""
-    placed = [_place_flag(text, sentences, flag) for flag in flags]
-    flagged = {chunk: said for found in placed for chunk, said in found.items()}
-    chunks = range(len(sentences) if all(placed) else 0)
-    return [Lesson(chunk, flagged.get(chunk, CLEAN), None) for chunk in chunks]
+    flagged, all_placed = _flagged_sentences(text, sentences, flags)
+    said = [flagged.get(chunk, CLEAN) for chunk in range(len(sentences) if all_placed else 0)]
+    return [Lesson(n, each, None, (each.span,) if each.span else ()) for n, each in enumerate(said)]
 
 
-def _place_label(text: str, sentences: Sequence[Sentence], label: Mark) -> dict[int, Judgement]:
-    if found := _by_span(text, sentences, label):
-        return found
+def _false_sentences(
+    text: str, sentences: Sequence[Sentence], label: Marks
+) -> tuple[dict[int, list[Place]], set[int]]:
+    """The false words of each false sentence, and the sentences that may be false too."""
+    sure, unsure = list(label.places), set[int]()
+    for places in label.doubtful:
+        chunks = _by_sentence(text, sentences, places).keys()
+        if len(chunks) != 1:
+            sure = [place for place in sure if tuple(place) not in places]
+            unsure |= chunks or set(range(len(sentences)))
+    if false := _by_sentence(text, sentences, sure):
+        # A reviewer may not mark the same words twice.
+        again = [place for start, end in sure for place in places_of(text[start:end], text)]
+        return false, unsure | _by_sentence(text, sentences, again).keys()
     suspects = [
         chunk
         for chunk, sentence in enumerate(sentences)
         if len(sentences) == 1 or asserted(sentence.text) or QUESTION.search(sentence.text)
     ]
-    return {suspects[0]: _accusation(label, "")} if len(suspects) == 1 else {}
+    return {suspects[0]: []} if len(suspects) == 1 else {}, set()
 
 
-def _place_flag(text: str, sentences: Sequence[Sentence], flag: Mark) -> dict[int, Judgement]:
-    # The sender may split sentences otherwise, so its words count for more than its chunk.
-    if len(sentences) == 1:
-        within = {0: CLEAN}
-    elif flag.text:
-        within = _by_span(text, sentences, Mark(flag.text))
-    elif flag.chunk is not None and not flag.span:
-        within = {flag.chunk: CLEAN} if flag.chunk < len(sentences) else {}
-    else:
-        within = dict.fromkeys(range(len(sentences)), CLEAN)
-    if len(within) == 1:
-        [chunk] = within
-        span = flag.span.strip()
-        return {chunk: _accusation(flag, span if span in sentences[chunk].text else "")}
-    return _by_span(text, sentences, flag._replace(span_start=None) if flag.text else flag)
+def _flagged_sentences(
+    text: str, sentences: Sequence[Sentence], flags: Sequence[Flag]
+) -> tuple[dict[int, Judgement], bool]:
+    """What the detector said of each, and whether every flag could be put on its sentence."""
+    flagged, all_placed = {}, True
+    for flag in flags:
+        verdict = flag.verdict
+        has_span = bool(places_of(verdict.span, text))
+        parts = _by_sentence(text, sentences, flag.words) or ({0: []} if not sentences[1:] else {})
+        # One quote may run over two sentences. A chunk that does could mean either.
+        if not parts or (len(parts) > 1 and not (has_span and len(flag.words) == 1)):
+            all_placed = False
+            continue
+        for chunk, places in parts.items():
+            quoted = places[:1] if has_span else []
+            flagged[chunk] = _accusation(verdict.type, verdict.claim, text, quoted)
+    return flagged, all_placed
 
 
-def _by_span(text: str, sentences: Sequence[Sentence], mark: Mark) -> dict[int, Judgement]:
-    """Each sentence that the span touches, with its part of it. Empty if that is ambiguous."""
-    if not mark.span.strip():
-        return {}
-    if mark.span_start is not None and text.startswith(mark.span, mark.span_start):
-        places = [(mark.span_start, mark.span_start + len(mark.span))]
-    else:
-        places = _places(text, mark.span)
-    found: dict[int, Judgement] = {}
-    for start, end in places:
-        parts = {
-            chunk: text[max(start, sentence.start) : min(end, sentence.end)].strip()
-            for chunk, sentence in enumerate(sentences)
-        }
-        here = {
-            chunk: _accusation(mark, part)
-            for chunk, part in parts.items()
-            if any(map(str.isalnum, part))
-        }
-        if found and here.keys() != found.keys():
-            return {}
-        found = found or here
+def _by_sentence(
+    text: str, sentences: Sequence[Sentence], places: Sequence[Place]
+) -> dict[int, list[Place]]:
+    """Each sentence that the places touch, with its parts of them."""
+    found: dict[int, list[Place]] = {}
+    for chunk, sentence in enumerate(sentences):
+        for start, end in places:
+            if overlap((start, end), (sentence.start, sentence.end)):
+                part = max(start, sentence.start), min(end, sentence.end)
+                if any(map(str.isalnum, text[slice(*part)])):
+                    found.setdefault(chunk, []).append(part)
     return found
 
 
-def _places(text: str, span: str) -> list[tuple[int, int]]:
-    """Where the span stands as whole words, so that "$4" is not found in "$40"."""
-    span, places = span.strip(), []
-    start = text.find(span) if span else -1
-    while start >= 0:
-        end = start + len(span)
-        if not (_joins(text, start) or _joins(text, end)):
-            places.append((start, end))
-        start = text.find(span, end)
-    return places
-
-
-INSIDE_A_WORD = re.compile(r"(?<=[A-Za-z\d])[A-Za-z\d]|(?<=\d)[.,]\d|(?<=\d[.,])\d")
-
-
-def _joins(text: str, at: int) -> bool:
-    return bool(INSIDE_A_WORD.match(text, at))
-
-
-def _accusation(mark: Mark, span: str) -> Judgement:
-    kind, claim = Type(mark.type) if mark.type else None, Claim(mark.claim) if mark.claim else None
-    return Judgement(True, 1.0, span, kind, claim)
+def _accusation(kind: str, claim: str, text: str, places: Sequence[Place]) -> Judgement:
+    span = text[places[0][0] : places[-1][1]].strip() if places else ""
+    return Judgement(True, 1.0, span, Type(kind) if kind else None, Claim(claim) if claim else None)

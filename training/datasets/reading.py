@@ -6,22 +6,22 @@ from typing import NamedTuple
 
 from django.db.models import F
 
+from detection_logs.flags import flags_of
 from detection_logs.judging.contexts import contexts_of
 from detection_logs.judging.detect import judgeable_turns
 from detection_logs.models import FLAGGED, INFERRED_INDEX, State, Turn, Verdict
 from jobs.kinds import Progress
-from qa.evidence import Evidence
-from qa.models import Judgement
-from qa.slices import Slice
+from qa.models import FinalLabel
+from qa.rates.evidence import Evidence
+from qa.rates.slices import Slice
 from training.datasets.examples import JudgedTurn
-from training.datasets.lessons import Mark
+from training.datasets.lessons import Marks
 from training.datasets.likeness import BRIDGE
 from training.datasets.placing import place
 from training.datasets.recipe import LeftOut, Split
 
 TURNS_PER_BATCH = 200
 ROWS_PER_FETCH = 2_000
-LABEL = [f"label__{name}" for name in ("spans", "type", "claim")]
 
 
 class Chosen(NamedTuple):
@@ -36,7 +36,7 @@ def read_turns(
     part: Slice, unreviewed: int, left_out: Counter[LeftOut], progress: Progress
 ) -> Iterator[tuple[Split, int, JudgedTurn]]:
     """Each turn with its split and its call's id."""
-    weights = {row.turn_id: float(row.weight) for row in Evidence.of(part).sampled}
+    weights = {row.turn_id: float(row.weight) for row in Evidence.of(part).widest.sampled}
     # Sorted here, since the two databases order text differently.
     chosen = sorted([*_reviewed(part, left_out), *_unreviewed(part, unreviewed)])
     splits = place({each.call_id: each.call for each in chosen}, progress)
@@ -55,7 +55,7 @@ def read_turns(
 
 
 def _reviewed(part: Slice, left_out: Counter[LeftOut]) -> Iterator[Chosen]:
-    rows = Judgement.objects.filter(part.q("turn__"), turn__day__isnull=False).values_list(
+    rows = FinalLabel.objects.filter(part.q("turn__"), turn__day__isnull=False).values_list(
         *("turn__call__key", "turn__index", "turn__call", "turn"),
         *("hallucination", "disputed", "turn__call__erased_at"),
     )
@@ -74,7 +74,7 @@ def _reviewed(part: Slice, left_out: Counter[LeftOut]) -> Iterator[Chosen]:
 
 def _unreviewed(part: Slice, count: int) -> list[Chosen]:
     """The latest turns, up to half of them flagged."""
-    turns = judgeable_turns().filter(part.q(), judgement=None).order_by("-pk")
+    turns = judgeable_turns().filter(part.q(), final_label=None).order_by("-pk")
     rows = turns.values_list("call__key", "index", "call", "pk")
     found = list(rows.filter(state__in=FLAGGED)[: count // 2])
     found += rows.filter(state=State.UNFLAGGED)[: count - len(found)]
@@ -85,19 +85,14 @@ def _judged(chosen: list[Chosen], weights: dict[int, float]) -> Iterator[tuple[C
     ids = [each.turn_id for each in chosen]
     turns = Turn.objects.in_bulk(ids)
     contexts = contexts_of([turns[pk] for pk in ids])
-    false = Judgement.objects.filter(turn__in=ids, hallucination=True)
-    labels = {
-        pk: (Mark(first.get("text", ""), first.get("start"), *kinds), correction)
-        for pk, correction, spans, *kinds in false.values_list("turn", "label__correction", *LABEL)
-        for first in spans[:1] or [{}]
-    }
-    flags = defaultdict(list)
-    live = Verdict.objects.filter(Verdict.FLAGGED, turn__in=ids, detector=F("turn__detector"))
-    for pk, *mark in live.order_by("place").values_list("turn", *Mark._fields):
-        flags[pk].append(Mark(*mark))
+    false = FinalLabel.objects.filter(hallucination=True).select_related("label").in_bulk(ids)
+    verdicts = defaultdict(list)
+    live = Verdict.objects.filter(turn__in=ids, detector=F("turn__detector"), shadow=False)
+    for verdict in live.order_by("place"):
+        verdicts[verdict.turn_id].append(verdict)
     for each, context in zip(chosen, contexts, strict=True):
-        turn = turns[each.turn_id]
-        label, correction = labels.get(turn.pk, (None, ""))
+        turn, final = turns[each.turn_id], false.get(each.turn_id)
+        label = Marks.of(final.places, final.label, turn.text) if final else None
         yield (
             each,
             JudgedTurn(
@@ -106,9 +101,9 @@ def _judged(chosen: list[Chosen], weights: dict[int, float]) -> Iterator[tuple[C
                 context,
                 turn.text,
                 label,
-                flags[turn.pk] if turn.state else None,
+                flags_of(turn.text, verdicts[turn.pk]) if turn.state else None,
                 each.reviewed,
-                correction,
+                final.label.correction if final else "",
                 weights.get(turn.pk, 0.0),
             ),
         )

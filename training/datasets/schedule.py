@@ -5,7 +5,7 @@ from django.conf import settings
 from detection_logs.models import Label
 from jobs import audit
 from jobs.kinds import JobError, Progress
-from qa.slices import BadSlice, Slice
+from qa.rates.slices import BadSlice, Slice
 from training.datasets import storing
 from training.datasets.export import export
 from training.datasets.recipe import Format, Recipe

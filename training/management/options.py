@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from detection_logs.models import Detector
 from grounding.loading import UnknownDetector
 from grounding.trained.card import FILE, Card
-from qa.slices import BadSlice, Slice
+from qa.rates.slices import BadSlice, Slice
 
 Schema = TypeVar("Schema", bound=BaseModel)
 

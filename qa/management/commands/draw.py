@@ -2,12 +2,12 @@ from argparse import ArgumentParser
 from typing import Any
 
 from jobs.commands import Command as BaseCommand
-from qa.rates import measure
-from qa.slices import Slice
+from qa.rates.report import measure
+from qa.rates.slices import Slice
 
 
 class Command(BaseCommand):
-    help = "Queue the checked turns that are due, and ask for their first reviews."
+    help = "Queue the agent turns that are due, and ask for their first reviews."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -17,10 +17,11 @@ class Command(BaseCommand):
             help="First reviews in all, and at least 10 for each new queue. What the new queues "
             "cannot take tops up the older ones. By default, the agents' daily reviews.",
         )
+        parser.add_argument("--agent", default="", help="Only this agent's turns.")
         parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
 
-    def handle(self, *, reviews: int | None, json: bool, **_: Any) -> None:
-        drawn = self.run_job("draw", reviews=reviews)
+    def handle(self, *, reviews: int | None, agent: str, json: bool, **_: Any) -> None:
+        drawn = self.run_job("draw", reviews=reviews, agent=agent)
         if json:
             self.write_json(drawn)
         elif drawn["queues"] or drawn["reviews"]:
@@ -28,7 +29,7 @@ class Command(BaseCommand):
                 "Queued {turns:,} turns and asked for {reviews:,} reviews. "
                 "Review them at /admin/review/ (`misspoke serve`).".format(**drawn)
             )
-        elif not (report := measure(Slice())).turns:
+        elif not (report := measure(Slice.named(agent))).all_turns.turns:
             self.stdout.write(" ".join(report.notes))
         else:
-            self.stdout.write("Nothing is due: no checked turn lacks a queue or a wanted review.")
+            self.stdout.write("Nothing is due: every turn has a label or is waiting for one.")

@@ -6,10 +6,10 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from jobs.commands import Command as BaseCommand
-from qa.evidence import Basis
-from qa.formatting import interval, percent
-from qa.rates import MEANINGS, Report, measure
-from qa.slices import BadSlice, Slice
+from qa.rates.evidence import Basis
+from qa.rates.formatting import interval, percent
+from qa.rates.report import MEANINGS, AllTurns, Report, divisor, measure
+from qa.rates.slices import BadSlice, Slice
 
 ROW = "{:<21}{:>9}  {:<19}{:>11}  {}"
 FILTERS = ("agent", "detector", "prompt", "since", "until")
@@ -20,7 +20,7 @@ def day(text: str) -> date:
 
 
 class Command(BaseCommand):
-    help = "Print the detector's true error rates, with their intervals."
+    help = "Print how often callers heard something false, and the detector's true error rates."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--agent")
@@ -38,6 +38,7 @@ class Command(BaseCommand):
         if json:
             self.write_json(report.as_json())
             return
+        self.write_headline(report.all_turns)
         self.stdout.write(
             f"{report.turns:,} checked turns ({report.unchecked:,} unchecked), "
             f"{report.flagged:,} flagged, {report.reviewed:,} reviewed. Basis: {report.basis}.\n\n"
@@ -46,6 +47,15 @@ class Command(BaseCommand):
             self.write_table(report)
         for note in report.notes:
             self.stdout.write(textwrap.fill(note, 88))
+
+    def write_headline(self, whole: AllTurns) -> None:
+        if whole.basis != Basis.NONE:
+            self.stdout.write(f"Of {divisor(whole, 'agent turns')}:")
+            for name in ("heard_uncorrected", "prevalence"):
+                rate = getattr(whole, name)
+                cells = MEANINGS[name].title, percent(rate.estimate), interval(rate), "", ""
+                self.stdout.write(ROW.format(*cells).rstrip())
+            self.stdout.write("")
 
     def write_table(self, report: Report) -> None:
         self.stdout.write(ROW.format("", "True rate", "95% interval", "As reviewed", "Share of"))

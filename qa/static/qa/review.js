@@ -1,7 +1,7 @@
 // The label form: its keys, its three modes, and swapping in the next turn.
 
 import { hasModifier, isTyping } from "./evidence.js";
-import { clearSpan, moveByWord, takeSelection } from "./span.js";
+import { dropLast, keepChoice, moveByWord, resetSpans, takeSelection } from "./span.js";
 
 const review = document.getElementById("review");
 const form = () => document.getElementById("label");
@@ -13,7 +13,7 @@ function open(next) {
   for (const part of review.querySelectorAll("[data-mode]")) {
     part.hidden = !part.dataset.mode.split(" ").includes(mode);
   }
-  if (mode === "choose") clearSpan();
+  if (mode === "choose") resetSpans();
   const conversation = review.querySelector(".conversation");
   if (!conversation) return;
   document.getElementById("save").value = mode;
@@ -71,6 +71,11 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     open("hallucination");
     return moveByWord(step, event.shiftKey);
+  }
+  const edit = { " ": keepChoice, Backspace: dropLast }[event.key];
+  if (edit && mode === "hallucination" && !isTyping(event) && !event.target.matches("button")) {
+    event.preventDefault();
+    return edit();
   }
   const target = targetOf(event);
   // A key held down must not label turns that nobody has read.

@@ -49,21 +49,22 @@ class Command(BaseCommand):
 
     def summarise(self, result: dict[str, Any]) -> None:
         how = "in shadow" if result["shadow"] else "live"
+        if result["in_shadow"] and not result["shadow"]:
+            how = f"({result['in_shadow']:,} of them in shadow)"
         self.stdout.write(
             f"{result['detector']} judged {result['judged']:,} turns {how}, "
             f"and flagged {result['flagged']:,}."
         )
         if result["made_live"]:
             self.stdout.write(f"Its shadow verdicts on {result['made_live']:,} turns are now live.")
-        for each in result["displaced"]:
+        if result["beside"]:
             self.stdout.write(
-                "It is live in place of {detector} on {turns:,} turns of {agent}. To undo that, "
-                "open the agent under Agents, and add {detector} as a default detector since "
-                "{since} 00:00.".format(**each)
+                f"It ran in shadow for {', '.join(result['beside'])}, where another detector is "
+                f"live, so those rates are as they were. `misspoke rates --detector "
+                f"{result['detector']}` measures it. To make it live, use `misspoke promote`, or "
+                "make it the default detector on the agent's page and run this again."
             )
-        if result["displaced"]:
-            self.stdout.write("With --shadow, a run displaces no detector.")
         for missing in result["without"]:
             self.stdout.write(f"It ran without {missing}")
         for reason, count in result["reasons"].items():
-            self.stdout.write(f"Not judged, and left for the next run: {count:,}. {reason}")
+            self.stdout.write(f"Not judged in full, and left for the next run: {count:,}. {reason}")

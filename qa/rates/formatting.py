@@ -14,3 +14,7 @@ def interval(rate: Rate) -> str:
     if rate.low == rate.high:
         return "exact"
     return f"{percent(rate.low)} to {percent(rate.high)}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

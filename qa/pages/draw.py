@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from backoffice.pages import page
 from jobs.kinds import JobError
 from jobs.running import run_now
-from qa.draw import MAX_REVIEWS
+from qa.queue.draw import MAX_REVIEWS
 
 
 class DrawForm(forms.Form):
@@ -30,6 +30,6 @@ def draw_now(request: HttpRequest) -> HttpResponse:
     else:
         if not drawn["reviews"]:
             messages.warning(
-                request, "Nothing is due. Only turns that a detector checked are drawn."
+                request, "Nothing is due: every turn has a label or is waiting for one."
             )
     return redirect("qa:review")

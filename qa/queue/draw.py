@@ -1,20 +1,21 @@
-"""Makes queues from the checked turns that are in none, and asks for their first reviews."""
+"""Makes queues from the agent turns that are in none, and asks for their first reviews."""
 
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
 from detection_logs import sql
-from detection_logs.models import Agent, DailyCount, Source, State
+from detection_logs.models import Agent, DailyCount, Source
 from jobs.kinds import Progress, no_progress
-from qa.models import Member, Queue, QueueCount, Task
-from qa.ordering import count_members, make_queue
-from qa.settling import QUEUES_LOCK, advance
+from qa.models import Queue, QueueCount, QueuedTurn, Task
+from qa.queue.frontier import QUEUES_LOCK, advance
+from qa.queue.order import counts_of, make_queues
 from qa.stats.design import split_budget
 
 DRAW_LOCK = "draw"
@@ -30,18 +31,21 @@ class Drawn:
     reviews: int = 0
 
 
-def draw(reviews: int | None = None, progress: Progress = no_progress) -> Drawn:
+def draw(
+    reviews: int | None = None, progress: Progress = no_progress, agent: Agent | None = None
+) -> Drawn:
     """Queue everything so far. Reviews that the new queues cannot take top up the older ones."""
-    agents = list(Agent.objects.all())
+    agents = [agent] if agent else list(Agent.objects.all())
     reviews = _usual_reviews(agents) if reviews is None else reviews
     drawn = _draw(_due(agents, date.max), reviews, progress)
-    drawn.reviews += _top_up(reviews - Task.objects.filter(source=Source.QUEUE).count())
+    waiting = Task.objects.filter(agent__in=agents, source=Source.QUEUE).count()
+    drawn.reviews += _top_up(agents, reviews - waiting)
     return drawn
 
 
 def draw_closed_days(today: date, progress: Progress = no_progress) -> Drawn:
-    stale = Task.objects.filter(queue__started=True, created_at__lt=timezone.now() - GIVE_UP_AFTER)
-    stale.delete()
+    dispensable = Q(queue__started=True) | Q(source=Source.OVERLAP)
+    Task.objects.filter(dispensable, created_at__lt=timezone.now() - GIVE_UP_AFTER).delete()
     due = _due(list(Agent.objects.filter(daily_reviews__gt=0)), today - timedelta(days=1))
     return _draw(due, _usual_reviews(list(due)), progress)
 
@@ -53,15 +57,14 @@ def _usual_reviews(agents: list[Agent]) -> int:
 
 
 def _due(agents: list[Agent], through: date) -> dict[Agent, Counter[date]]:
-    due = {agent: uncovered_days(agent, through) for agent in agents}
+    due = {agent: due_days(agent, through) for agent in agents}
     return {agent: days for agent, days in due.items() if days}
 
 
-def uncovered_days(agent: Agent, through: date) -> Counter[date]:
-    """The checked turns in no started queue, by day. The counts say so without a scan."""
-    started = agent.queues.filter(started=True).values("pk")
-    checked = DailyCount.objects.exclude(state=State.UNCHECKED)
-    covered = QueueCount.objects.filter(queue_id__in=started)
+def due_days(agent: Agent, through: date) -> Counter[date]:
+    """The turns that a draw would take, by day. The counts say so without a scan."""
+    lasting = agent.queues.filter(Q(started=True) | Q(closed=True)).values("pk")
+    taken = QueueCount.objects.filter(queue_id__in=lasting)
     totals = [
         Counter(
             dict(
@@ -70,7 +73,7 @@ def uncovered_days(agent: Agent, through: date) -> Counter[date]:
                 .annotate(Sum("count"))
             )
         )
-        for counts in (checked, covered)
+        for counts in (DailyCount.objects, taken)
     ]
     return totals[0] - totals[1]
 
@@ -83,9 +86,9 @@ def _draw(due: dict[Agent, Counter[date]], reviews: int, progress: Progress) -> 
         progress(done, len(due), agent.name)
         with transaction.atomic():
             replaced = release_unstarted(agent)
-            queue = make_queue(agent, list(days))
-            open_queue(agent, queue, replaced, days)
-            if queue:
+            queues = make_queues(agent, list(days))
+            open_queues(agent, queues, replaced, days)
+            for queue in filter(lambda queue: not queue.closed, queues):
                 drawn.queues += 1
                 drawn.turns += queue.turns
                 drawn.reviews += _ask(queue, share)
@@ -93,41 +96,52 @@ def _draw(due: dict[Agent, Counter[date]], reviews: int, progress: Progress) -> 
 
 
 def release_unstarted(agent: Agent) -> list[int]:
-    """Free the turns of the agent's unstarted queues. `open_queue` then drops the queues."""
+    """Free the turns of the agent's unstarted queues. `open_queues` then drops the queues."""
     sql.lock(DRAW_LOCK, [agent.pk])
-    unstarted = list(agent.queues.filter(started=False).values_list("pk", flat=True))
-    Member.objects.filter(queue__in=unstarted).delete()
+    unstarted = list(agent.queues.filter(started=False, closed=False).values_list("pk", flat=True))
+    QueuedTurn.objects.filter(queue__in=unstarted).delete()
     return unstarted
 
 
-def open_queue(
-    agent: Agent, queue: Queue | None, replaced: list[int], days: Collection[date] = ()
+def open_queues(
+    agent: Agent, queues: list[Queue], replaced: list[int], days: Collection[date] = ()
 ) -> None:
     # From here to the commit no writer may move a turn, or it would be counted where it was.
     sql.lock(QUEUES_LOCK, [agent.pk])
     Task.objects.filter(queue__in=replaced).exclude(leased_until__gt=timezone.now()).delete()
     QueueCount.objects.filter(queue_id__in=replaced).delete()
     Queue.objects.filter(pk__in=replaced).delete()
-    if queue:
-        count_members(queue, days)
-        advance([queue.pk])
+    for queue in queues:
+        sql.add_counts(QueueCount, counts_of(queue, days))
+    advance(queue.pk for queue in queues)
 
 
-def _top_up(reviews: int) -> int:
+def _top_up(agents: list[Agent], reviews: int) -> int:
     if reviews <= 0:
         return 0
-    queues = list(Queue.objects.filter(declared=False).annotate(waiting=Count("tasks")))
-    room = [max(0, queue.turns - queue.frontier - queue.waiting) for queue in queues]
+    unclosed = Queue.objects.filter(agent__in=agents, closed=False)
+    queues = list(unclosed.annotate(waiting=Count("tasks")))
+    room = [_room(queue, reviews) for queue in queues]
     shares = split_budget(reviews, [queue.turns for queue in queues], room, least=0)
     return sum(_ask(queue, share) for queue, share in zip(queues, shares, strict=True) if share)
+
+
+def _room(queue: Any, most: int) -> int:
+    if queue.has_erased:
+        return _unasked(queue)[:most].count()
+    return max(0, queue.turns - queue.sampled - queue.waiting)
+
+
+def _unasked(queue: Queue) -> QuerySet[QueuedTurn]:
+    unlabelled = queue.members.filter(turn__final_label=None, turn__call__erased_at=None)
+    return unlabelled.filter(turn__task__queue=None).order_by("position")
 
 
 @transaction.atomic
 def _ask(queue: Queue, reviews: int) -> int:
     """Ask for the next unlabelled turns in the queue's order."""
     sql.lock(QUEUES_LOCK, [queue.agent_id])
-    unlabelled = queue.members.filter(turn__judgement=None, turn__call__erased_at=None)
-    members = list(unlabelled.filter(turn__task__queue=None).order_by("position")[:reviews])
+    members = list(_unasked(queue)[:reviews])
     Task.objects.bulk_create(
         [
             Task(

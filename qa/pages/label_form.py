@@ -8,7 +8,9 @@ from django.utils import timezone
 from detection_logs.models import Source, Turn
 from detection_logs.models.calls import choices
 from detection_logs.writing import write
+from grounding.limits import MAX_SPANS
 from grounding.schema import Claim, Harm, LoneLabel, Type
+from grounding.spans import Place, merged
 from jobs import audit
 
 ANSWERS = {"clean": False, "hallucination": True, "unsure": None}
@@ -22,8 +24,7 @@ TYPE_HINTS = {
 
 class LabelForm(forms.Form):
     answer = forms.ChoiceField(choices=[(answer, answer) for answer in ANSWERS])
-    span_start = forms.IntegerField(required=False, min_value=0)
-    span_end = forms.IntegerField(required=False, min_value=0)
+    places = forms.RegexField(r"^\d{1,9}-\d{1,9}( \d{1,9}-\d{1,9})*$", required=False)
     type = forms.ChoiceField(choices=choices(Type), required=False)
     claim = forms.ChoiceField(choices=choices(Claim), required=False)
     harm = forms.ChoiceField(choices=choices(Harm), required=False)
@@ -38,15 +39,23 @@ class LabelForm(forms.Form):
         data = self.cleaned_data
         if data.get("answer") == "unsure" and not data.get("note"):
             raise forms.ValidationError("Say why you cannot judge this turn.")
-        start, end = data.get("span_start"), data.get("span_end")
-        if start is not None and not (end and start < end <= len(self.turn.text)):
+
+    def clean_places(self) -> list[Place]:
+        """They come as "4-9 20-31", counted in code points."""
+        pairs = (each.partition("-") for each in self.cleaned_data["places"].split())
+        places = [(int(start), int(end)) for start, _, end in pairs]
+        if not all(start < end <= len(self.turn.text) for start, end in places):
             raise forms.ValidationError("Select words within the turn.")
+        if len(places) > MAX_SPANS:
+            raise forms.ValidationError(f"Mark at most {MAX_SPANS} stretches.")
+        return merged(places)
 
     @property
     def message(self) -> str:
         return " ".join(str(error) for errors in self.errors.values() for error in errors)
 
-    def save(self, reviewer: str, source: Source) -> None:
+    def save(self, reviewer: str, source: Source = Source.IMPORTED) -> None:
+        """With no `source`, the label answers the look that the reviewer was served."""
         data = self.cleaned_data
         label = LoneLabel(
             call=self.turn.call.key,
@@ -63,9 +72,10 @@ class LabelForm(forms.Form):
     def _details(self) -> dict[str, Any]:
         data = self.cleaned_data
         details = {name: data[name] or None for name in ("type", "claim", "harm", "correction")}
-        if (start := data["span_start"]) is not None:
-            details |= {"span": self.turn.text[start : data["span_end"]], "span_start": start}
-        return details
+        spans = [
+            {"text": self.turn.text[start:end], "start": start} for start, end in data["places"]
+        ]
+        return details | {"spans": spans}
 
 
 def turn_context(turn: Turn) -> dict[str, Any]:

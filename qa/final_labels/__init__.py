@@ -1,0 +1,1 @@
+"""What the labels of one turn come to."""

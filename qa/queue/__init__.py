@@ -1,0 +1,1 @@
+"""Which turns are reviewed, in which order, and by whom."""

@@ -1,0 +1,1 @@
+"""True rates, from the counts and the reviewed turns."""
