@@ -43,6 +43,17 @@ def parse_json(text: bytes | str) -> Any:
         raise ValueError(f"This is not readable JSON: {error}.") from None
 
 
+def has_more_parts(document: Any, limit: int) -> bool:
+    """Whether its lists have more items in all. Each costs a hundred times the bytes of `{},`."""
+    unseen = [document]
+    while unseen:
+        if isinstance(value := unseen.pop(), list) and (limit := limit - len(value)) < 0:
+            return True
+        if isinstance(value, dict | list):
+            unseen += value.values() if isinstance(value, dict) else value
+    return False
+
+
 def read_items(request: HttpRequest) -> list[Any]:
     try:
         document = parse_json(read_body(request))

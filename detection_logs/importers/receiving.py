@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from detection_logs.bodies import parse_json
+from detection_logs.bodies import has_more_parts, parse_json
 from detection_logs.importers.keeping import keep
 from detection_logs.importers.models import Payload
 from detection_logs.importers.platforms import PLATFORMS, Platform
@@ -15,6 +15,12 @@ from detection_logs.writing.write import ItemError
 from grounding import schema
 
 NO_AGENT = "The payload names no agent. Add ?agent=NAME to the address, or --agent for a file."
+MAX_PARTS = 250_000
+"""Retell lists each word twice, so this is about twelve hours of speech."""
+
+
+class TooLarge(Refused):
+    """Like a body over the limit, it is not kept: no mending would make it a call."""
 
 
 def receive(platform: Platform, body: bytes, agent: str = "") -> Report:
@@ -22,7 +28,7 @@ def receive(platform: Platform, body: bytes, agent: str = "") -> Report:
     try:
         return _store(platform, body, agent)
     except Refused as refused:
-        if not keep(platform, body, agent, str(refused)):
+        if not (isinstance(refused, TooLarge) or keep(platform, body, agent, str(refused))):
             return Report(unchanged=1)
         return Report(errors=[ItemError(0, refused.field, refused.message)])
 
@@ -39,6 +45,8 @@ def replay(payload: Payload) -> bool:
 
 
 def call_of(platform: Platform, payload: Any, agent: str) -> Raw | None:
+    if has_more_parts(payload, MAX_PARTS):
+        raise TooLarge("", f"A payload's lists may hold at most {MAX_PARTS:,} items in all.")
     if call := platform.read(payload):
         call["agent"] = agent or call.get("agent")
         if not call["agent"]:

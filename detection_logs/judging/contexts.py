@@ -1,7 +1,5 @@
 """What the agent could see at a stored turn, in the form that detectors take."""
 
-from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,6 +7,7 @@ from django.utils import timezone
 
 from detection_logs.documents.models import Document
 from detection_logs.documents.passages import closest_passages
+from detection_logs.judging.histories import History
 from detection_logs.models import Call, Turn
 from detection_logs.models.calls import INFERRED_INDEX
 from grounding import schema
@@ -19,28 +18,41 @@ def context_of(turn: Turn) -> CallContext:
     return contexts_of([turn])[0]
 
 
-def contexts_of(turns: Sequence[Turn]) -> list[CallContext]:
-    """One for each agent turn. The calls and their transcripts are read once for them all."""
+def contexts_of(
+    turns: Sequence[Turn], histories: dict[int, History] | None = None
+) -> list[CallContext]:
+    """One for each agent turn. The calls and their transcripts are read once for them all.
+
+    Whoever works in batches passes the same `histories`, so a long call is read only once.
+    """
     calls = Call.objects.select_related("prompt").in_bulk({turn.call_id for turn in turns})
-    last = min(max((turn.index for turn in turns), default=0), INFERRED_INDEX)
-    transcripts = defaultdict(list)
-    rows = Turn.objects.filter(call__in=list(calls), index__lt=last).order_by("index")
-    for row in rows.values("call", "index", "role", "text", "name", "arguments", "offset_ms"):
-        transcripts[row["call"]].append(_as_sent(row))
+    histories = {} if histories is None else histories
+    _read_histories(turns, histories)
 
     # Searching costs a query for each turn, which an agent with no documents is spared.
     owners = set(Document.objects.order_by().values_list("agent", flat=True).distinct())
     contexts = []
     for turn in turns:
-        transcript = transcripts[turn.call_id]
-        if turn.inferred:
-            count = turn.earlier().count()
-        else:
-            count = bisect_left(transcript, turn.index, key=lambda each: each.index or 0)
-        call = calls[turn.call_id]
+        history, call = histories[turn.call_id], calls[turn.call_id]
+        count = turn.earlier().count() if turn.inferred else history.count_before(turn.index)
         reads = None in owners or call.agent_id in owners
-        contexts.append(_context(call, transcript[:count], turn.text, reads))
+        contexts.append(_context(call, history.for_turn(count, turn.text), turn.text, reads))
     return contexts
+
+
+def _read_histories(turns: Sequence[Turn], histories: dict[int, History]) -> None:
+    """Leaves those of these turns' calls, and no others."""
+    for call_id in histories.keys() - {turn.call_id for turn in turns}:
+        del histories[call_id]
+    unread: dict[int, list[schema.Turn]] = {
+        turn.call_id: []
+        for turn in turns
+        if turn.call_id not in histories or not histories[turn.call_id].has(turn.index)
+    }
+    rows = Turn.objects.filter(call__in=list(unread), index__lt=INFERRED_INDEX).order_by("index")
+    for row in rows.values("call", "index", "role", "text", "name", "arguments", "offset_ms"):
+        unread[row["call"]].append(_as_sent(row))
+    histories.update((call_id, History(each)) for call_id, each in unread.items())
 
 
 def _context(call: Call, earlier: list[schema.Turn], said: str, reads: bool) -> CallContext:

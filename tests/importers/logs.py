@@ -193,6 +193,10 @@ WITH_TOOLS = {
         ],
         "message": SAID,
     },
+    "a call and a result on the message": {
+        "system": PROMPT,
+        "messages": [USER, SAID | {"tool_call": FUNCTION, "tool_result": FOUND}],
+    },
     "a trace of events": {
         "system": PROMPT,
         "trace": [
@@ -258,6 +262,9 @@ PLAIN = {
     "key: body": pair("sender", {"type": "user"}, {"type": "bot"}, "body", "events"),
     "key: deep inside": {"data": {"conversation_id": "x"} | pair("role", "user", "ai", "msg")},
     "key: Assistants": {"data": [USER, assistant(text({"value": ANSWER, "annotations": []}))]},
+    "key: beside a type": {"messages": [USER | {"type": "audio"}, SAID | {"type": "voice_call"}]},
+    "key: beside a file": {"messages": [USER | {"type": "file"}, SAID | {"document": {"id": 1}}]},
+    "key: beside a phone": {"from": "+15550100", "transcript": [USER, SAID]},
     "roles: capitals": pair(
         "ParticipantRole", "CUSTOMER", "Virtual Agent", "Content", "Transcript"
     ),
@@ -294,6 +301,9 @@ REFUSED = [
     ({"messages": [USER, {"role": "assistant", "audio": {"id": "a"}}]}, "messages.1.audio"),
     ({"messages": [USER, {"role": "rep", "content": ANSWER}]}, "messages.1.role"),
     ({"messages": [USER, {"content": ANSWER}]}, "messages.1.content"),
+    ({"messages": [USER, {"role": "ai", "summary": ANSWER}]}, "messages.1.summary"),
+    ({"messages": [USER, {"role": "ai", "words": [{"word": "It"}]}]}, "messages.1.words.0.word"),
+    ({"messages": [USER, assistant({"type": "image", "say": ANSWER})]}, "messages.1.content.0.say"),
     ({"messages": [ASKED, ANSWER]}, "messages.0"),
     ({"messages": [USER], "gen": "Yes"}, "gen"),
     ({"messages": [*EARLIER, USER], "gen": {"v": ["At six"]}}, "gen.v.0"),

@@ -37,8 +37,12 @@ def plain(text: str) -> str:
     return "_".join(text.casefold().replace("_", " ").split())
 
 
+def keyword(text: str) -> str:
+    return plain(text).rstrip(".!")
+
+
 def answer(text: str, ours: Mapping[str, str]) -> bool | None:
-    word = ours.get(plain(text), plain(text).rstrip(".!"))
+    word = ours.get(plain(text), keyword(text))
     if word not in ANSWERS:
         raise ValueError(
             f"{shown(text)} is neither yes nor no. Say which with --value yes=WORD or no=WORD."
@@ -57,6 +61,7 @@ def role(text: str, ours: Mapping[str, str]) -> str:
 
 def share(text: str) -> float:
     """A share is at most 1, so a comma can only be a decimal one."""
+    text = unicodedata.normalize("NFKC", text)
     try:
         number = float(text.removesuffix("%").replace(",", "."))
     except ValueError:

@@ -125,7 +125,7 @@ def _without(value: Any, path: list[str]) -> Any:
 def _require_whole(reader: RecordReader, steps: list[Step], record: Raw) -> None:
     kinds = [step.kind for step in steps if step.text.strip() or step.kind == Kind.TOOL_CALL]
     placed = [step.text for step in steps]
-    if Kind.AGENT not in kinds:
+    if not {Kind.AGENT, Kind.TOOL_CALL} & {*kinds}:
         require_no_speech(reader.left, Doubt.ANY_TEXT, placed)
     elif kinds[-1] != Kind.AGENT:
         require_no_speech(reader.left, Doubt.PHRASES, placed)

@@ -55,7 +55,7 @@ class RowReader:
             (("text", "quote", "span", "correction", "prompt"), cells.words),
             (("severity", "threshold"), cells.share),
             (("chunk", "latency_ms", "offset_ms"), cells.whole),
-            (("type", "claim", "outcome", "harm"), cells.plain),
+            (("type", "claim", "outcome", "harm"), cells.keyword),
         ):
             self.readers |= dict.fromkeys(names, reader)
 
@@ -90,12 +90,13 @@ class RowReader:
         label = label and self.stretches.whole(row, label)
         if self.has_turns:
             seen = self._seen(key)
-            if not seen.has_words:
-                raise Refused("text", "No row of this call has any text. Check --column text=NAME.")
             seen.agent = row.get("agent", seen.agent)
-            return _piece_of_call(
+            piece = _piece_of_call(
                 row | {"agent": seen.agent} | self._times(row, seen), verdict, label
             )
+            if not seen.has_words:
+                raise Refused("text", "No row of this call has any text. Check --column text=NAME.")
+            return piece
         where = _picked(row, "call", "turn")
         if label:
             return label | where | _picked(row, "quote")

@@ -79,9 +79,6 @@ class Fields:
             left[:] = [field for field in left if id(field) not in taken]
         return fields
 
-    def discard(self) -> None:
-        self._left.clear()
-
     def take_word(self, *keys: str) -> str:
         field = self.take(*keys, kind=str | int)
         return str(field.value) if field else ""

@@ -6,6 +6,7 @@ from enum import IntEnum
 
 from detection_logs.importers.messages.fields import Field
 from detection_logs.importers.messages.vocabulary import (
+    NEVER_SAID,
     NO_SPEECH,
     NO_SPEECH_NAMES,
     SPEECH,
@@ -25,6 +26,8 @@ class Doubt(IntEnum):
     SENTENCES = 0
     PHRASES = 1
     ANY_TEXT = 2
+    EMPTY_MESSAGE = 3
+    """Even a field that is usually no speech may then hold the words."""
 
 
 def require_no_speech(fields: Iterable[Field], doubt: Doubt, placed: Collection[str]) -> None:
@@ -44,23 +47,29 @@ def is_no_speech(name: str) -> bool:
     return key_of(name) in NO_SPEECH_NAMES or not NO_SPEECH.isdisjoint(words_of(name)[-1:])
 
 
-def _possible_speech(field: Field, doubt: Doubt, *, by_name: bool = False) -> Iterator[Field]:
-    """With `by_name` we are inside metadata, where only a field named as speech is suspect."""
+def _possible_speech(field: Field, doubt: Doubt) -> Iterator[Field]:
     if is_no_speech(field.name):
-        if doubt < Doubt.ANY_TEXT or key_of(field.name) not in ("metadata", "meta", "extra"):
-            return
-        by_name = True
+        if doubt == Doubt.EMPTY_MESSAGE:
+            yield from _plain_speech(field)
+        return
     if not isinstance(text := field.value, str):
         for child in field.children():
-            yield from _possible_speech(child, doubt, by_name=by_name)
-    elif not SPEECH.isdisjoint(words_of(field.name)[-1:]) or (not by_name and _speaks(text, doubt)):
+            yield from _possible_speech(child, doubt)
+    elif doubt >= Doubt.ANY_TEXT or _is_speech(field) or (doubt and PHRASE.search(text)):
         yield field
 
 
-def _speaks(text: str, doubt: Doubt) -> bool:
-    if doubt == Doubt.ANY_TEXT:
-        return True
-    return bool(SENTENCE.search(text) or (doubt == Doubt.PHRASES and PHRASE.search(text)))
+def _plain_speech(field: Field) -> Iterator[Field]:
+    if NEVER_SAID.isdisjoint(words_of(field.name)):
+        yield from [field] * _is_speech(field)
+        yield from (found for child in field.children() for found in _plain_speech(child))
+
+
+def _is_speech(field: Field) -> bool:
+    """By its name or by its look."""
+    if not isinstance(field.value, str):
+        return False
+    return not SPEECH.isdisjoint(words_of(field.name)[-1:]) or bool(SENTENCE.search(field.value))
 
 
 def _lines(text: str) -> Iterator[str]:

@@ -33,8 +33,19 @@ class Parts:
         else:
             raise content.refusal("Nothing says who said this. Give --column role=FIELD.")
 
-    def of_object(self, fields: Fields) -> Iterator[Step]:
-        """A message, or one of its parts."""
+    def of_message(self, fields: Fields) -> Iterator[Step]:
+        """The text of someone who speaks is speech, whatever else the message is or carries."""
+        kind, text = fields.peek(*names.TYPE), Field(fields.peek(self.text_key, *names.TEXT))
+        is_call = names.CALL_TYPE.fullmatch(key_of(kind)) and text.decoded().value != text.value
+        is_aside = key_of(kind) in names.UNSPOKEN_TYPES or names.RESULT_TYPE.fullmatch(key_of(kind))
+        if self.speaker in SPEECH and text.value is not None and not (is_call or is_aside):
+            yield from self._of_text(fields)
+            if not (fields.peek(*names.ARGUMENTS) and fields.peek(*names.TOOL_NAME)):
+                self.left += fields
+                return
+        yield from self._of_object(fields)
+
+    def _of_object(self, fields: Fields) -> Iterator[Step]:
         kind = fields.peek(*names.TYPE)
         if key_of(kind) in names.UNSPOKEN_TYPES or fields.peek("thought") is True:
             return
@@ -42,11 +53,10 @@ class Parts:
             yield from steps
         elif passage := _passage(fields, kind):
             yield passage
-            return
-        elif not names.MEDIA.isdisjoint(words_of(kind)) and not fields.peek("role", "parts"):
+        elif not names.MEDIA.isdisjoint(words_of(kind)):
             yield from self._of_media(fields, str(kind))
         else:
-            yield from self._of_text(fields, kind)
+            yield from self._of_text(fields)
         self.left += fields
 
     def of_tool_call(self, call: Field) -> list[Step]:
@@ -65,12 +75,12 @@ class Parts:
 
     def _of_part(self, fields: Fields) -> Iterator[Step]:
         before = len(self.left)
-        steps = list(self.of_object(fields))
+        steps = list(self._of_object(fields))
         if not steps:
-            require_no_speech(self.left[before:], Doubt.ANY_TEXT, ())
+            require_no_speech(self.left[before:], Doubt.EMPTY_MESSAGE, ())
         yield from steps
 
-    def _of_text(self, fields: Fields, kind: object) -> Iterator[Step]:
+    def _of_text(self, fields: Fields) -> Iterator[Step]:
         steps: list[Step] = []
         # Only the first field that holds words is read. The others must repeat it.
         while not any(step.kind in SPEECH for step in steps):
@@ -88,7 +98,7 @@ class Parts:
         """Its transcript if it has one, or else a mark that it was there."""
         mime = as_text(fields.peek("mimetype", "modality"))
         words = fields.take("transcript", "text", "caption", kind=str)
-        fields.discard()
+        fields.take_all("content", "data", "source", *names.MEDIA_KEYS)  # The bytes themselves.
         if words:
             yield from self.of_content(words)
         elif self.speaker == Kind.AGENT and "audio" in words_of(f"{kind} {mime}"):
@@ -99,10 +109,16 @@ class Parts:
 
 def _passage(fields: Fields, kind: object) -> Step | None:
     """A document or a search result that came with the message, if its text is there."""
-    if not (fields.unwrap("document", "searchresult") or key_of(kind) in names.PASSAGE_TYPES):
+    is_wrapped = not fields.peek(*names.TEXT) and fields.unwrap("document", "searchresult")
+    if not (is_wrapped or key_of(kind) in names.PASSAGE_TYPES):
         return None
     fields.unwrap("source")
     is_text = any(each.value == "text" for each in fields.take_all("type"))
     text = fields.take("content", "text", *["data"] * is_text)
-    found = [fields.take_word("title", "name"), tools.result_text(text.value) if text else ""]
+    fields.take_all("data", "bytes", "source")
+    found = [
+        fields.take_word("title", "name"),
+        fields.take_word("context"),
+        tools.result_text(text.value) if text else "",
+    ]
     return Step(Kind.EVIDENCE, "\n".join(filter(None, found)) if text else "[document]", "document")

@@ -66,7 +66,7 @@ class MessageReader:
         steps = _joined(steps)
         placed += [step.text for step in steps]
         if not (steps and self.lenient):
-            require_no_speech(parts.left, Doubt.SENTENCES if steps else Doubt.ANY_TEXT, placed)
+            require_no_speech(parts.left, Doubt.SENTENCES if steps else Doubt.EMPTY_MESSAGE, placed)
         return steps
 
     def _speaker(self, fields: Fields) -> Kind | None:
@@ -117,13 +117,13 @@ def _steps(fields: Fields, parts: Parts) -> Iterator[Step]:
         parts.left += fields
         return
     listed = [item for each in fields.take_all(*names.TOOL_CALLS) for item in each.items()]
-    results = [item for each in fields.take_all("toolresults") for item in each.items()]
+    results = [item for each in fields.take_all(*names.TOOL_RESULTS) for item in each.items()]
     if parts.speaker == Kind.TOOL_CALL and not listed:
         if not (text := fields.take(*names.TEXT)):
             yield from tools.read_call(fields)
         listed = list(text.decoded().items()) if text else []
     calls = [parts.of_tool_call(item) for item in listed]
-    own = list(parts.of_object(fields))
+    own = list(parts.of_message(fields))
     # LangChain repeats a call in up to three places.
     seen = {step.id for step in own if step.kind == Kind.TOOL_CALL}
     new = []
@@ -132,10 +132,11 @@ def _steps(fields: Fields, parts: Parts) -> Iterator[Step]:
             seen.add(call[0].id)
             new.append(call)
     # A result that is logged with the message was known before it was said.
-    yield from (step for call in new if len(call) > 1 for step in call)
-    yield from own
-    yield from (call[0] for call in new if len(call) == 1)
+    answered = [call for call in new if len(call) > 1 or results]
+    yield from (step for call in answered for step in call)
     yield from map(parts.of_tool_result, results)
+    yield from own
+    yield from (call[0] for call in new if len(call) == 1 and not results)
 
 
 def _joined(steps: list[Step]) -> list[Step]:

@@ -62,8 +62,11 @@ class RecordReader:
 
     def is_conversation(self, record: dict[str, Any]) -> bool:
         """Whether it has a list of messages, as against being one."""
-        found = (each for each in Field(record).children() if key_of(each.name) not in names.TEXT)
-        return any(self.holds_messages(f) for f in found if key_of(f.name) not in names.TOOL_CALLS)
+        for each in filter(self.holds_messages, Field(record).children()):
+            is_content = key_of(each.name) in (*names.TEXT, *names.TOOL_CALLS)
+            if not is_content or any(Fields(item).peek(*names.SPEAKER) for item in each.children()):
+                return True
+        return False
 
     def is_item(self, value: Any) -> bool:
         """Whether it is one message. A whole call may also have a field such as `from`."""
@@ -95,10 +98,17 @@ class RecordReader:
         self, earlier: list[Step], requests: list[Field], replies: list[Field], *, alone: bool
     ) -> list[Step]:
         """Bare text is a turn only where one is missing: `answer` may be an answer key."""
+        if _awaits_reply(earlier):  # Then a `message` that names no speaker may be the reply.
+            unsure = [each for each in requests if self._is_unsigned(each)]
+            self.left += unsure
+            requests = [each for each in requests if each not in unsure]
         asked = self._first(requests, Kind.CALLER, bare=bool(replies) or alone or not earlier)
         awaited = _awaits_reply(_continued(earlier, asked)) or (alone and not earlier)
         answered = self._first(replies, Kind.AGENT, bare=awaited)
         return _continued(earlier, _continued(asked, answered))
+
+    def _is_unsigned(self, found: Field) -> bool:
+        return key_of(found.name) == "message" and not self.messages.is_message(found.value)
 
     def _first(self, found: list[Field], side: Kind, *, bare: bool) -> list[Step]:
         """The first that holds any turns. The others must repeat it."""

@@ -15,7 +15,8 @@ def read_tool(fields: Fields, kind: Any) -> list[Step] | None:
         return [read_result(fields)]
     if fields.unwrap(*names.CALL_WRAPPERS) or key_of(kind) in ("toolcall", "functioncall"):
         return read_call(fields)
-    if names.CALL_TYPE.fullmatch(key_of(kind)):
+    marks = (*names.ARGUMENTS, *names.TOOL_NAME, *names.TOOL_ID, "status")
+    if names.CALL_TYPE.fullmatch(key_of(kind)) and fields.peek(*marks):
         return read_call(fields, name=str(kind))
     if words_of(kind)[:1] == ("tool",) and fields.peek("toolcallid"):  # As "tool-getWeather".
         return read_call(fields, name=str(kind)[len("tool-") :])
@@ -56,7 +57,7 @@ def holds_results(message: Fields) -> bool:
 
 
 def _may_be_data(field: Field) -> bool:
-    return isinstance(field.value, str | dict | list) and not is_no_speech(field.name)
+    return not (is_no_speech(field.name) or key_of(field.name) in ("iserror", "secondsfromstart"))
 
 
 def result_text(result: Any) -> str:

@@ -44,7 +44,7 @@ AFTER_ROLE = re.compile(r"(message(chunk)?|utterance|turn|text|input|prompt|tran
 WRAPPERS = _names("data kwargs additionalkwargs message")
 TEXT = _names(
     "parts content text value message utterance transcript refusal body msg outputtext "
-    "audiotranscription citationscontent guardcontent"
+    "audiotranscript audiotranscription citationscontent guardcontent"
 )
 TIME = _names("timestamp createdat created createtime sentat startedat time")
 MEDIA = frozenset(_names("image audio video file blob uri attachment"))
@@ -56,7 +56,8 @@ UNSPOKEN_TYPES = _names(
 PASSAGE_TYPES = _names("document searchresult textplain")
 
 # Tools.
-TOOL_CALLS = _names("toolcalls functioncall toolinvocations invalidtoolcalls")
+TOOL_CALLS = _names("toolcalls toolcall tooluse functioncall toolinvocations invalidtoolcalls")
+TOOL_RESULTS = _names("toolresults toolresult toolresponse tooloutput")
 CALL_WRAPPERS = _names("tooluse functioncall toolcall toolinvocation executablecode")
 RESULT_WRAPPERS = _names("toolresult functionresponse toolresponse codeexecutionresult")
 CALL_TYPE = re.compile(r".*(tooluse|call|invocation)|dynamictool")
@@ -80,7 +81,7 @@ REPLY = _names(
     "output outputs response responsebody choices candidates generations completion reply answer "
     "outputtext outputmessages outputbodyjson responsetext assistantmessage assistantresponse "
     "assistantreply botresponse botreply botmessage agentresponse agentreply modelresponse "
-    "modeloutput airesponse llmresponse finaloutput finalresponse finalanswer"
+    "modeloutput airesponse llmresponse finaloutput finalresponse finalanswer generatedtext"
 )
 EVIDENCE = _names("context contexts retrievedcontext retrievedcontexts documents passages")
 CALL_ID = _names("conversationid sessionid threadid chatid call callid")
@@ -89,7 +90,7 @@ CALL_ID = _names("conversationid sessionid threadid chatid call callid")
 SPEECH = frozenset(
     _names(
         "text content message messages msg reply answer response output completion said says "
-        "utterance transcript transcription speech spoken body question delta"
+        "utterance transcript transcription speech spoken body question delta word"
     )
 )
 NO_SPEECH = frozenset(
@@ -106,6 +107,7 @@ NO_SPEECH = frozenset(
         "tools functions schema choice stop sequence sequences control artifact participants"
     )
 )
+NEVER_SAID = frozenset(_names("thinking thought thoughts reasoning error errors citations"))
 NO_SPEECH_NAMES = frozenset(
     _names(
         "reasoningcontent thinkingblocks encryptedcontent expectedoutput expectedanswer "

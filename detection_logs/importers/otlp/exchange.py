@@ -12,11 +12,13 @@ from ninja.errors import HttpError
 from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 
-from detection_logs.bodies import parse_json, read_body
+from detection_logs.bodies import has_more_parts, parse_json, read_body
 from detection_logs.importers.otlp import records
 from detection_logs.importers.otlp.storing import store
 
 JSON, PROTOBUF = "application/json", "application/x-protobuf"
+MAX_PARTS = 500_000
+"""More than real attributes can fill a body with."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ def _decode(request: Any, signal: Signal) -> Any:
             return signal.request.FromString(body)
         if not isinstance(document := parse_json(body), dict):
             raise HttpError(400, "An OTLP export request is a JSON object.")
+        if has_more_parts(document, MAX_PARTS):
+            raise HttpError(413, f"An export's lists may hold at most {MAX_PARTS:,} items in all.")
         return json_format.ParseDict(document, signal.request(), ignore_unknown_fields=True)
     except (DecodeError, json_format.ParseError, ValueError, TypeError, RecursionError) as error:
         cause = ascii(str(error)[:200])
