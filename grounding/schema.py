@@ -6,7 +6,7 @@ A time with no zone stays naive here. The service reads it in the project's zone
 from enum import StrEnum
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, FailFast, Field, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
 from grounding.fields import (
@@ -23,6 +23,9 @@ from grounding.fields import (
     Text,
 )
 from grounding.limits import MAX_SPANS, MAX_TURNS
+
+# Only the first fault is shown, and a list of a million would take gigabytes to describe.
+FAIL_FAST = FailFast()
 
 
 class Role(StrEnum):
@@ -106,7 +109,7 @@ class Label(Accusation):
 
     reviewer: Name
     hallucination: bool | None = Field(description='null means "cannot judge".')
-    spans: Annotated[list[Span], Field(max_length=MAX_SPANS), NULL_IS_DEFAULT] = Field(
+    spans: Annotated[list[Span], FAIL_FAST, Field(max_length=MAX_SPANS), NULL_IS_DEFAULT] = Field(
         default_factory=list, description="Every false stretch. `span` is the short form for one."
     )
     harm: Harm | None = None
@@ -138,8 +141,8 @@ class Turn(Item):
     name: OptionalName = Field("", description="The tool's name.")
     arguments: Json = None
     offset_ms: Milliseconds | None = None
-    verdicts: Annotated[list[Verdict], NULL_IS_DEFAULT] = Field(default_factory=list)
-    labels: Annotated[list[Label], NULL_IS_DEFAULT] = Field(default_factory=list)
+    verdicts: Annotated[list[Verdict], FAIL_FAST, NULL_IS_DEFAULT] = Field(default_factory=list)
+    labels: Annotated[list[Label], FAIL_FAST, NULL_IS_DEFAULT] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _only_the_agent_is_judged(self) -> Self:
@@ -160,7 +163,7 @@ class Call(Item):
     recording_url: OptionalText = ""
     metadata: JsonObject = Field(default_factory=dict)
     variables: JsonObject = Field(default_factory=dict)
-    turns: Annotated[list[Turn], Field(max_length=MAX_TURNS), NULL_IS_DEFAULT] = Field(
+    turns: Annotated[list[Turn], FAIL_FAST, Field(max_length=MAX_TURNS), NULL_IS_DEFAULT] = Field(
         default_factory=list
     )
 

@@ -8,13 +8,14 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from detection_logs.judging.contexts import contexts_of
+from detection_logs.judging.histories import History
 from detection_logs.judging.llm import job_client
 from detection_logs.judging.models import FailedAttempt
 from detection_logs.models import Turn, Verdict
 from detection_logs.models.calls import INFERRED_INDEX
 from detection_logs.writing import write
 from grounding import load_detector
-from grounding.cases import cases_of
+from grounding.cases import CallContext, cases_of
 from grounding.detector import Case, Detector, Judgement, NotJudged
 from grounding.embeddings import ModelUnavailable
 from grounding.judge.llm_judge import LlmJudge
@@ -92,8 +93,9 @@ def detect(
     due = turns.filter(Q(~has_verdict(detector.name)) | unfinished)
     total = result.judged + result.not_judged.total() + due.count()
     progress(result.judged, total, detector.name)
+    histories: dict[int, History] = {}
     for batch in batches(due):
-        _judge(detector, batch, shadow, result)
+        _judge(detector, batch, contexts_of(batch, histories), shadow, result)
         progress(result.judged + result.not_judged.total(), total, detector.name)
         if result.stopped:
             break
@@ -107,8 +109,9 @@ def batches(turns: QuerySet[Turn]) -> Iterator[list[Turn]]:
         after = batch[-1].pk
 
 
-def _judge(detector: Detector, turns: list[Turn], shadow: bool, result: Result) -> None:
-    contexts = contexts_of(turns)
+def _judge(
+    detector: Detector, turns: list[Turn], contexts: list[CallContext], shadow: bool, result: Result
+) -> None:
     cases = [cases_of(context, turn.text) for context, turn in zip(contexts, turns, strict=True)]
     answers = iter(detector.judge([case for sentences in cases for case in sentences]))
     halt = detector.client.halt if isinstance(detector, LlmJudge) else None
