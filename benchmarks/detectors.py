@@ -66,7 +66,7 @@ def score(detector: Detector, examples: Sequence[Example]) -> list[Scored]:
     for example in examples:
         answers = [next(results) for _ in example.cases]
         judged = [answer for answer in answers if isinstance(answer, Judgement)]
-        flagged = any(each.hallucination and each.severity >= detector.threshold for each in judged)
+        flagged = any(each.is_flag(detector.threshold) for each in judged)
         if flagged or len(judged) == len(answers):
             scored.append(Scored(example, max((j.severity for j in judged), default=0), flagged))
     return scored

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
-from grounding.schema import Claim, Turn, Type
+from grounding.schema import Claim, Turn, Type, is_flag
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,9 @@ class Judgement:
     type: Type | None = None
     claim: Claim | None = None
     reason: str = ""
+
+    def is_flag(self, threshold: float) -> bool:
+        return is_flag(self.hallucination, self.severity, threshold)
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,7 @@ class Gate:
                     continue  # The guard's detector may read it, and then its word is enough.
                 if not isinstance(answer, Judgement):
                     unjudged.add(line)
-                elif answer.hallucination and answer.severity >= threshold:
+                elif answer.is_flag(threshold):
                     # Each check has its own scale, and a report has one threshold for them all.
                     severity = max(answer.severity, tiers.threshold)
                     line.judgement, line.flagged = replace(answer, severity=severity), True

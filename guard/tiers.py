@@ -58,11 +58,7 @@ class Tiers:
         self._detector_threads = ThreadPoolExecutor(MAX_DETECTOR_THREADS, "guard-detector")
 
     def flags(self, judgement: Judgement | NotJudged | None) -> bool:
-        return (
-            isinstance(judgement, Judgement)
-            and judgement.hallucination
-            and judgement.severity >= self.threshold
-        )
+        return isinstance(judgement, Judgement) and judgement.is_flag(self.threshold)
 
     def look_ahead(self, unfinished: str) -> None:
         """Start the second tier on a sentence that is still being written, if a thread is free."""

@@ -37,10 +37,11 @@ def kill(process):
 
 
 class Service:
-    def __init__(self, home, **settings):
+    def __init__(self, home, code=ROOT, **settings):
         unset = ("DATABASE_URL", "CELERY_BROKER_URL", "DJANGO_SETTINGS_MODULE")
         self.env = {name: value for name, value in os.environ.items() if name not in unset}
-        self.env |= {"MISSPOKE_HOME": str(home), **settings}
+        self.env |= {"MISSPOKE_HOME": str(home), "PYTHONPATH": str(code), **settings}
+        self.code = code
         self.home, self.port, self.processes = Path(home), free_port(), []
         self.url = f"http://127.0.0.1:{self.port}"
 
@@ -53,7 +54,7 @@ class Service:
 
     def run(self, *arguments, check=True):
         command = [sys.executable, "-m", "misspoke", *map(str, arguments)]
-        done = subprocess.run(command, env=self.env, cwd=ROOT, capture_output=True, text=True)
+        done = subprocess.run(command, env=self.env, cwd=self.code, capture_output=True, text=True)
         assert not check or done.returncode == 0, done.stderr
         return done
 

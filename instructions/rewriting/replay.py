@@ -106,7 +106,7 @@ class Replayer:
     def _judge(self, text: str, context: CallContext, recorded: str) -> Answer | None:
         results = self.detector.judge(cases_of(context, text))
         judged = [result for result in results if isinstance(result, Judgement)]
-        wrong = any(x.hallucination and x.severity >= self.detector.threshold for x in judged)
+        wrong = any(each.is_flag(self.detector.threshold) for each in judged)
         if len(judged) < len(results) and not wrong:
             return None
         text = text.replace("’", "'")
