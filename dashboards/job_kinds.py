@@ -8,13 +8,13 @@ from dashboards.alerts.sending import send_notices
 from dashboards.alerts.watching import watch
 from dashboards.models import Alert
 from detection_logs.models import Agent
-from jobs.kinds import Progress, job
+from jobs.kinds import UPKEEP, Progress, job
 from qa.rates.report import measure
 from qa.rates.slices import Slice
 from qa.stats.alerts import MISSED_DAYS
 
 
-@job("rates", "Measure the rates and check the daily alerts", cron="30 6 * * *")
+@job("rates", "Measure the rates and check the daily alerts", needs=UPKEEP, cron="30 6 * * *")
 def rates(progress: Progress) -> dict[str, Any]:
     """The result keeps each agent's last two weeks as they stood that morning."""
     watch(rules.DAILY, timezone.now())
@@ -27,7 +27,7 @@ def rates(progress: Progress) -> dict[str, Any]:
     }
 
 
-@job("alerts", "Check the hourly alerts", cron="20 * * * *")
+@job("alerts", "Check the hourly alerts", needs=UPKEEP, cron="20 * * * *")
 def alerts(progress: Progress) -> dict[str, int]:
     watch(rules.HOURLY, timezone.now())
     return {"unsent": send_notices(), "open": Alert.objects.filter(cleared_at=None).count()}

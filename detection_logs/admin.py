@@ -3,15 +3,17 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from unfold.admin import TabularInline
-from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminSelectWidget
 
 from backoffice.lists import Admin, ReadOnlyAdmin
 from backoffice.pages import render_page
 from detection_logs import keys
+from detection_logs.judging.registry import registered_detectors
 from detection_logs.models import (
     Agent,
     ApiKey,
@@ -24,6 +26,7 @@ from detection_logs.models import (
 )
 from detection_logs.writing.cleaning import mask_patterns
 from grounding.personal import mask
+from jobs.forms import RegisteredField
 from jobs.queueing import start
 
 ALWAYS = datetime(1970, 1, 1, tzinfo=UTC)
@@ -50,8 +53,23 @@ class DefaultDetectorInline(TabularInline):
         return False
 
 
+class AgentForm(forms.ModelForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if "judged_by" in self.fields:
+            self.initial.pop("judged_by", None)
+            self.fields["judged_by"] = RegisteredField(
+                registered_detectors(),
+                self.instance.judged_by,
+                required=False,
+                widget=UnfoldAdminSelectWidget,
+                help_text="Have Misspoke judge new calls with this detector.",
+            )
+
+
 @admin.register(Agent)
 class AgentAdmin(NamedAdmin):
+    form = AgentForm
     list_display = ["name", "daily_reviews", "judged_by", "retention_days"]
     inlines = [DefaultDetectorInline]
     fieldsets = [
@@ -128,6 +146,8 @@ class CallAdmin(ReadOnlyAdmin):
         return (queryset.filter(key=key) if key else queryset), False
 
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
         return redirect(get_object_or_404(Call, pk=int(object_id) if object_id.isdecimal() else 0))
 
 

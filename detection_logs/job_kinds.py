@@ -5,17 +5,23 @@ from django.utils import timezone
 
 from detection_logs import recount
 from detection_logs.models import Refusal
-from jobs.kinds import Progress, job
+from jobs.kinds import UPKEEP, Progress, job
 
 KEEP_REFUSALS = timedelta(days=30)
 
 
-@job("follow_defaults", "Apply a change of default detector", long=True)
-def follow_defaults(progress: Progress, agent_id: int, since: str) -> None:
-    recount.follow_defaults(agent_id, datetime.fromisoformat(since), progress)
+@job(
+    "follow_defaults",
+    "Apply a change of default detector",
+    needs="detection_logs.change_agent",
+    long=True,
+    listed=False,
+)
+def follow_defaults(progress: Progress, agent_id: int, since: datetime) -> None:
+    recount.follow_defaults(agent_id, since, progress)
 
 
-@job("tidy", "Tidy up", long=True, cron="40 3 * * *")
+@job("tidy", "Tidy up", needs=UPKEEP, long=True, cron="40 3 * * *")
 def tidy(progress: Progress) -> None:
     recount.recount_days(progress)  # Work under way when the zone changed kept the former one.
     Refusal.objects.filter(at__lt=timezone.now() - KEEP_REFUSALS).delete()

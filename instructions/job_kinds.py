@@ -1,22 +1,32 @@
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import Field
+
+from detection_logs.job_arguments import AgentName
+from detection_logs.judging.registry import DetectorArgument
 from jobs.kinds import JobError, Progress, job
 
 TURNS, MAX_TURNS = 40, 200
-"""How many failures a replay takes at most, and as many clean turns."""
+DECIDE = "instructions.change_pattern"
+Turns = Annotated[
+    int,
+    Field(ge=1, le=MAX_TURNS, description="The most failures to replay, with as many clean turns."),
+]
 
 
-@job("suggest", "Find patterns and draft rewrites", long=True, cron="0 3 * * *")
+@job("suggest", "Find patterns and draft rewrites", needs=DECIDE, long=True, cron="0 3 * * *")
 def suggest(
-    progress: Progress, agent: str = "", llm: bool = True, detector: str = "", turns: int = TURNS
+    progress: Progress,
+    agent: AgentName = "",
+    llm: Annotated[bool, Field(title="Use the LLM, where one is set")] = True,
+    detector: DetectorArgument = "",
+    turns: Turns = TURNS,
 ) -> dict[str, Any]:
     from detection_logs.models import Agent
     from instructions.models import Pattern
     from instructions.suggesting import Run
     from qa.rates.slices import BadSlice, Slice
 
-    if turns not in range(1, MAX_TURNS + 1):
-        raise JobError(f"A replay takes 1 to {MAX_TURNS} turns of each kind, not {turns!r}.")
     try:
         chosen = Slice.named(agent).agent
     except BadSlice as error:
@@ -28,9 +38,9 @@ def suggest(
     return {"open_patterns": found.count(), "left_out": sorted(run.left_out)}
 
 
-@job("replay", "Replay a rewrite", long=True)
+@job("replay", "Replay a rewrite", needs=DECIDE, listed=False, long=True)
 def replay(
-    progress: Progress, rewrite: int, detector: str = "", turns: int = TURNS
+    progress: Progress, rewrite: int, detector: DetectorArgument = "", turns: Turns = TURNS
 ) -> dict[str, str]:
     from grounding.llm import Budget, LlmError
     from instructions import proposing

@@ -1,65 +1,53 @@
 from typing import Any
 
-from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django_celery_beat import models as beat
 from unfold.decorators import display
-from unfold.widgets import UnfoldAdminSelectWidget
 
-from backoffice.lists import Admin, ReadOnlyAdmin
-from jobs import queueing
-from jobs.kinds import KINDS, JobError
+from backoffice.lists import ReadOnlyAdmin
+from backoffice.pages import render_page
+from jobs import queueing, schedule
+from jobs.forms import ArgumentsForm, ScheduleForm
+from jobs.kinds import KINDS, UPKEEP, JobError, Kind
 from jobs.models import AuditEntry, Job
 
 STATE_COLOURS = {"done": "success", "failed": "danger", "running": "info", "queued": "warning"}
 
 
-def _kinds() -> list[tuple[str, str]]:
-    return [
-        (kind.name, f"{kind.title} (needs {', '.join(kind.needs)})" if kind.needs else kind.title)
-        for kind in sorted(KINDS.values(), key=lambda kind: (bool(kind.needs), kind.title))
-    ]
-
-
-class StartForm(forms.ModelForm):
-    kind = forms.ChoiceField(choices=_kinds, widget=UnfoldAdminSelectWidget)
-
-    class Meta:
-        help_texts = {"params": 'What the kind needs, as JSON: {"detector": "facts"}'}
-
-    def clean(self) -> dict[str, Any]:
-        data = self.cleaned_data
-        data["params"] = data.get("params") or {}
-        if "kind" in data:
-            try:
-                KINDS[data["kind"]].check(data["params"])
-            except JobError as error:
-                raise forms.ValidationError(str(error)) from error
-        return data
+def _kinds_for(request: HttpRequest) -> list[Kind]:
+    allowed = (kind for kind in KINDS.values() if request.user.has_perm(kind.permission))
+    return sorted((kind for kind in allowed if kind.listed), key=lambda kind: kind.title)
 
 
 @admin.register(Job)
 class JobAdmin(ReadOnlyAdmin):
     list_display = ["title", "status", "progress", "attempts", "started_by", "created_at", "error"]
     list_filter = ["state"]
+    fields = [*list_display, "params", "result", "started_at", "finished_at"]
     actions = ["retry", "cancel"]
-    form = StartForm
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("jobs.add_job")
+        return self.has_view_permission(request) and bool(_kinds_for(request))
 
-    def get_fields(self, request: HttpRequest, obj: Job | None = None) -> list[str]:
-        if obj is None:
-            return ["kind", "params"]
-        return [*self.list_display, "params", "result", "started_at", "finished_at"]
-
-    def get_form(self, request: HttpRequest, obj: Job | None = None, **kwargs: Any) -> Any:
-        return super().get_form(request, obj, **kwargs | {"fields": ["kind", "params"]})
-
-    def save_model(self, request: HttpRequest, obj: Job, form: Any, change: bool) -> None:
-        obj.pk = queueing.start(obj.kind, by=request.user, **obj.params).pk
+    def add_view(self, request: HttpRequest, *_: Any, **__: Any) -> HttpResponse:
+        """First the kinds that the user may start, then the chosen one's form."""
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        if not (name := request.POST.get("kind") or request.GET.get("kind")):
+            return render_page(request, "jobs/kinds.html", "Start a job", kinds=_kinds_for(request))
+        if not (kind := KINDS.get(name)):
+            raise Http404
+        if kind not in _kinds_for(request):
+            raise PermissionDenied
+        form = ArgumentsForm(kind, request.POST if request.method == "POST" else None)
+        if not form.is_valid():
+            return render_page(request, "jobs/form.html", kind.title, form=form, button="Start")
+        job = queueing.start(kind.name, by=request.user, **form.params)
+        return redirect("admin:jobs_job_change", job.pk)
 
     @admin.display(description="job")
     def title(self, job: Job) -> str:
@@ -76,12 +64,29 @@ class JobAdmin(ReadOnlyAdmin):
 
     @admin.action(description="Run again", permissions=["add"])
     def retry(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
-        started = {queueing.retry(job, request.user) for job in jobs.filter(kind__in=KINDS)}
+        started = set()
+        for job in self._permitted(request, jobs):
+            try:
+                started.add(queueing.start(job.kind, by=request.user, **job.params))
+            except JobError as error:
+                messages.error(request, str(error))
         self.message_user(request, f"Queued: {len(started)}.")
 
     @admin.action(description="Cancel", permissions=["add"])
     def cancel(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
-        self.message_user(request, f"Cancelled: {sum(map(queueing.cancel, jobs))}.")
+        cancelled = sum(map(queueing.cancel, self._permitted(request, jobs)))
+        self.message_user(request, f"Cancelled: {cancelled}.")
+
+    def _permitted(self, request: HttpRequest, jobs: QuerySet[Job]) -> list[Job]:
+        permitted, others = [], set()
+        for job in jobs:
+            if request.user.has_perm(KINDS[job.kind].permission if job.kind in KINDS else UPKEEP):
+                permitted.append(job)
+            else:
+                others.add(self.title(job))
+        for title in sorted(others):
+            messages.error(request, f"{title}: your group may not start or stop this job.")
+        return permitted
 
 
 @admin.register(AuditEntry)
@@ -103,23 +108,35 @@ admin.site.unregister(
 
 
 @admin.register(beat.PeriodicTask)
-class ScheduleAdmin(Admin):
-    list_display = ["name", "crontab", "enabled", "last_run_at"]
-    list_select_related = ["crontab"]
-    fields = ["name", "enabled", "crontab", "kwargs", "last_run_at"]
-    readonly_fields = ["name", "last_run_at"]
+class ScheduleAdmin(ReadOnlyAdmin):
+    list_display = ["name", "when", "enabled", "last_run_at", "problem"]
     ordering = ["name"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return super().get_queryset(request).filter(task="jobs.start")
+        return schedule.entries().select_related("crontab").order_by("name")
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
+    def when(self, entry: beat.PeriodicTask) -> str:
+        return entry.crontab.human_readable
 
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
+    def problem(self, entry: beat.PeriodicTask) -> str:
+        try:
+            schedule.arguments_of(entry)
+        except JobError as error:
+            return f"{error} It does not run until this is mended."
+        return ""
 
-
-@admin.register(beat.CrontabSchedule)
-class CrontabAdmin(Admin):
-    fields = ["minute", "hour", "day_of_week", "day_of_month", "month_of_year", "timezone"]
+    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+        if not request.user.has_perm("django_celery_beat.change_periodictask"):
+            raise PermissionDenied
+        if not (entry := self.get_object(request, object_id)):
+            raise Http404
+        if not request.user.has_perm(schedule.kind_of(entry).permission):
+            raise PermissionDenied
+        form = ScheduleForm(entry, request.POST if request.method == "POST" else None)
+        if not form.is_valid():
+            shown: dict[str, Any] = {"form": form, "button": "Save", "problem": self.problem(entry)}
+            return render_page(request, "jobs/form.html", entry.name, **shown)
+        enabled, when = form.cleaned_data["enabled"], form.cleaned_data["when"]
+        schedule.change_entry(entry, enabled, when, form.params, request.user)
+        messages.success(request, f"{entry.name}: saved.")
+        return redirect("admin:django_celery_beat_periodictask_changelist")

@@ -1,12 +1,19 @@
 """The kinds of job. An app declares its own with `@job` in a module named `job_kinds`."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from jobs.arguments import ASKER, Argument, arguments_in, schema_of
 
 SHORT_QUEUE = "celery"
 LONG_QUEUE = "long"
+UPKEEP = "jobs.add_job"
+"""The permission for routine work that no page stands for."""
 
 
 class JobError(Exception):
@@ -27,20 +34,38 @@ class Kind:
     name: str
     title: str
     work: Callable[..., Any]
+    permission: str
     queue: str
     cron: str
+    listed: bool
+
+    @cached_property
+    def schema(self) -> type[BaseModel]:
+        return schema_of(self.work)
 
     @property
-    def needs(self) -> list[str]:
-        """The parameters that have no default."""
-        _, *parameters = inspect.signature(self.work).parameters.values()
-        return [p.name for p in parameters if p.default is p.empty and p.kind != p.VAR_KEYWORD]
+    def arguments(self) -> list[Argument]:
+        return list(arguments_in(self.schema))
 
-    def check(self, params: dict[str, Any]) -> None:
+    def read(self, params: Mapping[str, Any]) -> BaseModel:
+        """A blank stands for the default, as in a form or a command."""
         try:
-            inspect.signature(self.work).bind(no_progress, **params)
-        except TypeError as error:
-            raise JobError(f"The parameters do not fit “{self.title}”: {error}.") from error
+            return self.schema.model_validate({n: v for n, v in params.items() if v != ""})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            given = "" if fault["type"] == "missing" else f", not {fault['input']!r:.60}"
+            problem = f"{fault['msg']}{given}"
+            if fault["type"] == "extra_forbidden":
+                problem = "There is no such argument"
+            raise JobError(f"{self.title}: {fault['loc'][-1]}: {problem}.") from None
+
+    def as_params(self, arguments: BaseModel) -> dict[str, Any]:
+        """As they are stored. Equal jobs have equal params, however they were asked for."""
+        return arguments.model_dump(mode="json", exclude_defaults=True)
+
+    def perform(self, progress: Progress, params: Mapping[str, Any], by: str) -> Any:
+        asker = {ASKER: by} if ASKER in inspect.signature(self.work).parameters else {}
+        return self.work(progress, **dict(self.read(params)), **asker)
 
 
 KINDS: dict[str, Kind] = {}
@@ -48,14 +73,25 @@ KINDS: dict[str, Kind] = {}
 Work = TypeVar("Work", bound=Callable[..., Any])
 
 
-def job(name: str, title: str, *, long: bool = False, cron: str = "") -> Callable[[Work], Work]:
-    """Declare `work(progress, **params)`, which returns JSON and must be safe to run twice.
+def job(
+    name: str, title: str, *, needs: str, long: bool = False, cron: str = "", listed: bool = True
+) -> Callable[[Work], Work]:
+    """Declare `work(progress, **arguments)`, which returns JSON and must be safe to run twice.
 
-    `long` work has its own queue. `cron` is the first schedule, which the admin may then edit.
+    A user `needs` that permission to start, repeat, cancel or schedule it. `long` work has its
+    own queue. `cron` is its first schedule. A kind that only its own page can sensibly start, such
+    as one that takes a row's id, is not `listed` under Add job.
     """
 
     def register(work: Work) -> Work:
-        KINDS[name] = Kind(name, title, work, LONG_QUEUE if long else SHORT_QUEUE, cron)
+        queue = LONG_QUEUE if long else SHORT_QUEUE
+        KINDS[name] = Kind(name, title, work, needs, queue, cron, listed)
         return work
 
     return register
+
+
+def kind_named(name: str) -> Kind:
+    if name not in KINDS:
+        raise JobError(f"There is no kind of job named {name!r}. Choose from {', '.join(KINDS)}.")
+    return KINDS[name]

@@ -8,11 +8,15 @@ from hashlib import sha256
 from typing import Any
 
 from celery import current_app
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 from kombu.exceptions import OperationalError
+from pydantic import BaseModel
 
-from jobs.kinds import KINDS, SHORT_QUEUE, JobError
+from jobs import audit
+from jobs.kinds import KINDS, SHORT_QUEUE, JobError, Kind, kind_named
 from jobs.models import Job
 
 logger = logging.getLogger(__name__)
@@ -22,13 +26,24 @@ RESEND_AFTER = timedelta(seconds=60)
 KEEP_FINISHED = timedelta(days=30)
 
 
-def new_job(kind: str, params: dict[str, Any], by: object) -> Job:
-    if kind not in KINDS:
-        raise JobError(f"There is no kind of job named {kind!r}. Choose from {', '.join(KINDS)}.")
-    KINDS[kind].check(params)
-    fingerprint = sha256(json.dumps([kind, params], sort_keys=True).encode()).hexdigest()
+def new_job(name: str, params: dict[str, Any], by: object) -> Job:
+    """Every job is made here, so here its arguments and a user's rights are checked."""
+    kind = kind_named(name)
+    arguments = kind.read(params)
+    if isinstance(by, User):
+        _check_rights(by, kind, arguments)
+    params = kind.as_params(arguments)
+    fingerprint = sha256(json.dumps([name, params], sort_keys=True).encode()).hexdigest()
     due_at = timezone.now() + RESEND_AFTER
-    return Job(kind=kind, params=params, fingerprint=fingerprint, started_by=str(by), due_at=due_at)
+    return Job(kind=name, params=params, fingerprint=fingerprint, started_by=str(by), due_at=due_at)
+
+
+def _check_rights(user: User, kind: Kind, arguments: BaseModel) -> None:
+    if not user.has_perm(kind.permission):
+        raise PermissionDenied
+    for argument in kind.arguments:
+        if not argument.suits_a_page(argument.value_in(arguments)):
+            raise JobError(f"{kind.title}: {argument.name}: Only a command can give this value.")
 
 
 def start(kind: str, /, *, by: object = "", **params: Any) -> Job:
@@ -41,8 +56,15 @@ def start(kind: str, /, *, by: object = "", **params: Any) -> Job:
     return job
 
 
-def retry(job: Job, by: object) -> Job:
-    return start(job.kind, by=by, **job.params)
+def start_scheduled(kind: str, params: dict[str, Any]) -> None:
+    """An entry that no longer fits its kind leaves a failed job, so that it is not missed."""
+    try:
+        kind_named(kind).read(params)
+    except JobError as error:
+        ending = {"state": Job.State.FAILED, "error": str(error), "finished_at": timezone.now()}
+        Job.objects.create(kind=kind, started_by=audit.SCHEDULE, **ending)
+    else:
+        start(kind, by=audit.SCHEDULE, **params)
 
 
 def cancel(job: Job) -> bool:

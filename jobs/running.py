@@ -99,7 +99,7 @@ def _perform(job: Job, also: Progress) -> Any:
                 raise Stopped
 
     with _heartbeat(job):
-        result = KINDS[job.kind].work(progress, **job.params)
+        result = KINDS[job.kind].perform(progress, job.params, job.started_by)
     _ours(job).update(state=Job.State.DONE, result=result, error="", finished_at=timezone.now())
     return result
 

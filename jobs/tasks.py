@@ -4,7 +4,7 @@ from typing import Any
 
 from celery import shared_task
 
-from jobs import audit, queueing, running
+from jobs import queueing, running
 
 
 @shared_task(name="jobs.run")
@@ -13,8 +13,8 @@ def run(job_id: int) -> None:
 
 
 @shared_task(name="jobs.start")
-def start(kind: str, **params: Any) -> None:
-    queueing.start(kind, by=audit.SCHEDULE, **params)
+def start(kind: str, /, **params: Any) -> None:
+    queueing.start_scheduled(kind, params)
 
 
 @shared_task(name="jobs.sweep")

@@ -12,6 +12,7 @@ from django.utils.text import Truncator
 
 from backoffice.lists import Admin, ReadOnlyAdmin
 from backoffice.pages import render_page
+from jobs.queueing import start
 from knowledge.life_cycle import audit_soon, decide
 from knowledge.models import LIVE, ExpectedQuestion, Finding, GapQuestion
 
@@ -80,7 +81,7 @@ class FindingAdmin(ReadOnlyAdmin):
             return super().changelist_view(request, {"title": "Findings"})
         if not self.has_decide_permission(request):
             raise PermissionDenied
-        audit_soon()
+        start("audit", by=request.user)
         messages.success(request, "The audit is queued. Jobs shows its progress.")
         return redirect(request.get_full_path())
 

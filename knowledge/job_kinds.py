@@ -1,8 +1,22 @@
+from typing import Annotated
+
+from pydantic import Field
+
 from jobs.kinds import Progress, job
 
 
-@job("audit", "Audit the knowledge base", long=True, cron="30 2 * * *")
-def audit(progress: Progress, nli: bool = True, llm: bool = True) -> dict[str, object]:
+@job(
+    "audit",
+    "Audit the knowledge base",
+    needs="knowledge.change_finding",
+    long=True,
+    cron="30 2 * * *",
+)
+def audit(
+    progress: Progress,
+    nli: Annotated[bool, Field(title="Use NLI, where it is installed")] = True,
+    llm: Annotated[bool, Field(title="Use the LLM, where one is set")] = True,
+) -> dict[str, object]:
     from knowledge.auditing import Auditor, audit_stored
 
     return audit_stored(Auditor.with_models(nli=nli, llm=llm), progress)

@@ -6,11 +6,11 @@ from misspoke.api import api, no_such_route
 from misspoke.monitoring import healthz, metrics
 
 urlpatterns = [
-    path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("", RedirectView.as_view(pattern_name="admin:index"), name="root"),
     path("healthz", healthz, name="healthz"),
-    path("metrics", metrics),
+    path("metrics", metrics, name="metrics"),
     path("api/v1/", api.urls),
-    path("api/<path:route>", no_such_route),
+    path("api/<path:route>", no_such_route, name="no_such_route"),
     path("admin/", include("detection_logs.importers.urls")),
     path("admin/", include("detection_logs.privacy.urls")),
     path("admin/", include("qa.urls")),

@@ -1,44 +1,54 @@
 from dataclasses import asdict
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
 from django.utils import timezone
+from pydantic import Field
 
+from detection_logs.job_arguments import AgentName
 from detection_logs.models import Agent
-from jobs.kinds import JobError, Progress, job
+from jobs.kinds import UPKEEP, JobError, Progress, job
 from qa.models import Queue
 from qa.queue import draw
 from qa.queue.declared_samples import declare
 from qa.rates.slices import BadSlice, Slice
 
+Reviews = Annotated[
+    int | None,
+    Field(ge=1, le=draw.MAX_REVIEWS, description="In all. Empty is the agents' daily reviews."),
+]
 
-@job("draw", "Draw turns for review")
-def draw_now(progress: Progress, reviews: int | None = None, agent: str = "") -> dict[str, Any]:
-    if reviews is not None and reviews not in range(1, draw.MAX_REVIEWS + 1):
-        raise JobError(f"Ask for 1 to {draw.MAX_REVIEWS:,} reviews, not {reviews!r}.")
+
+@job("draw", "Draw turns for review", needs="qa.rule")
+def draw_now(progress: Progress, reviews: Reviews = None, agent: AgentName = "") -> dict[str, Any]:
     try:
         return asdict(draw.draw(reviews, progress, Slice.named(agent).agent))
     except BadSlice as error:
         raise JobError(str(error)) from error
 
 
-@job("daily_draw", "Draw yesterday's turns for review", cron="10 1 * * *")
+@job("daily_draw", "Draw yesterday's turns for review", needs=UPKEEP, cron="10 1 * * *")
 def daily_draw(progress: Progress) -> dict[str, Any]:
     return asdict(draw.draw_closed_days(timezone.localdate(), progress))
 
 
-@job("declare_sample", "Declare imported labels a random sample")
+@job("declare_sample", "Declare imported labels a random sample", needs="qa.rule", listed=False)
 def declare_sample(
-    progress: Progress, agent: str, since: str, until: str, within_classes: bool, declared_by: str
+    progress: Progress,
+    agent: str,
+    since: date,
+    until: date,
+    within_classes: bool,
+    by: str,
+    declared_by: str = "",
 ) -> dict[str, int]:
     if not (sampled := Agent.objects.filter(name=agent).first()):
         raise JobError(f"There is no agent named {agent!r}.")
-    period = date.fromisoformat(since), date.fromisoformat(until)
     try:
-        queue = declare(sampled, *period, within_classes=within_classes, by=declared_by)
+        queue = declare(sampled, since, until, within_classes=within_classes, by=by)
     except JobError:
         declared = Queue.objects.filter(agent=sampled, declared=True)
-        if not (earlier := declared.filter(members__turn__day__range=period).first()):
+        if not (earlier := declared.filter(members__turn__day__range=(since, until)).first()):
             raise
         queue = earlier  # The same import was run again.
     return {"sampled": int(queue.sampled), "turns": queue.turns}

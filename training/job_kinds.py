@@ -1,36 +1,52 @@
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from detection_logs.job_arguments import AgentName, Since, Until
 from jobs import audit
-from jobs.kinds import JobError, Progress, job
+from jobs.arguments import CommandOnly
+from jobs.kinds import UPKEEP, JobError, Progress, job
+from training.datasets.recipe import Recipe
 from training.models import Run
 
 
-@job("export", "Export a dataset", long=True)
+class Order(Recipe):
+    """A recipe whose agent a form can offer."""
+
+    agent: AgentName = ""
+    since: Since = None
+    until: Until = None
+
+
+@job("export", "Export a dataset", needs="training.add_dataset", long=True)
 def export(
-    progress: Progress, recipe: dict[str, Any], out: str = "", asked_by: str = audit.COMMAND_LINE
+    progress: Progress, recipe: Order, by: str, out: Annotated[str, CommandOnly] = ""
 ) -> dict[str, Any]:
     from training.datasets import storing
     from training.datasets.export import export
-    from training.datasets.recipe import Recipe
 
-    dataset = export(Recipe(**recipe), asked_by, progress)
+    dataset = export(recipe, by, progress)
     if out:
         storing.copy_out(dataset, Path(out))
-        audit.record(asked_by, "downloaded dataset", dataset, out)
+        audit.record(by, "downloaded dataset", dataset, out)
     return {"dataset": dataset.pk} | {
         name: dataset.manifest[name] for name in ("splits", "left_out")
     }
 
 
-@job("export_when_due", "Export datasets when there are new labels", long=True, cron="30 4 * * *")
+@job(
+    "export_when_due",
+    "Export datasets when there are new labels",
+    needs=UPKEEP,
+    long=True,
+    cron="30 4 * * *",
+)
 def export_when_due(progress: Progress) -> dict[str, list[int]]:
     from training.datasets.schedule import export_due
 
     return {"datasets": [dataset.pk for dataset in export_due(progress)]}
 
 
-@job("train", "Train a detector", long=True)
+@job("train", "Train a detector", needs="training.add_dataset", long=True, listed=False)
 def train(progress: Progress, run: int) -> dict[str, Any]:
     from training import runs
 

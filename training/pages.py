@@ -54,7 +54,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 def export(request: HttpRequest) -> HttpResponse:
     if (form := request.POST.get("format")) not in list(Format):
         raise Http404
-    start("export", by=request.user, recipe={"format": form}, asked_by=str(request.user))
+    start("export", by=request.user, recipe={"format": form})
     messages.success(request, "The export is queued. Jobs shows its progress.")
     return redirect("training:overview")
 

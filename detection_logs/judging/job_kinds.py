@@ -1,31 +1,35 @@
 """The detectors are imported inside the jobs, since every process loads this module."""
 
 from datetime import date, timedelta
-from typing import Any
+from typing import Annotated, Any
 
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
+from pydantic import Field
 
+from detection_logs.job_arguments import AgentName, Since, Until
 from detection_logs.judging.models import FailedAttempt, LlmReply
+from detection_logs.judging.registry import DetectorArgument
 from detection_logs.models import Agent, Label
 from grounding.detector import Detector
 from grounding.llm import Budget
-from jobs.kinds import JobError, Progress, job
+from jobs.kinds import UPKEEP, JobError, Progress, job
 
+JUDGE = "detection_logs.change_detector"
 KEEP_REPLIES = timedelta(days=30)
 
 
-@job("detect", "Judge stored turns", long=True)
+@job("detect", "Judge stored turns", needs=JUDGE, long=True)
 def detect(
     progress: Progress,
-    detector: str,
-    shadow: bool = False,
-    reviewed: bool = False,
-    agent: str = "",
-    since: str = "",
-    until: str = "",
-    instructions: str = "",
-    budget: int | None = None,
+    detector: DetectorArgument,
+    shadow: Annotated[bool, Field(title="In shadow, as a second opinion")] = False,
+    reviewed: Annotated[bool, Field(title="Only the labelled turns, in shadow")] = False,
+    agent: AgentName = "",
+    since: Since = None,
+    until: Until = None,
+    instructions: Annotated[str, Field(description="Your own wording for the llm judge.")] = "",
+    budget: Annotated[int | None, Field(ge=0, description="Tokens that llm may spend.")] = None,
 ) -> dict[str, Any]:
     from detection_logs.judging import detect as judging
     from detection_logs.judging.live_runs import judge_live_or_in_shadow
@@ -55,7 +59,7 @@ def detect(
     return result.as_json() | {"shadow": shadow or result.is_all_shadow, "without": without}
 
 
-@job("judge_new_calls", "Judge new calls", long=True, cron="*/10 * * * *")
+@job("judge_new_calls", "Judge new calls", needs=JUDGE, long=True, cron="*/10 * * * *")
 def judge_new_calls(progress: Progress) -> dict[str, int]:
     """One agent's broken detector does not hold up the others. They share one LLM budget."""
     from detection_logs.judging import detect as judging
@@ -81,7 +85,7 @@ def judge_new_calls(progress: Progress) -> dict[str, int]:
     return judged
 
 
-@job("expire_llm_replies", "Remove old LLM replies", long=True, cron="50 3 * * *")
+@job("expire_llm_replies", "Remove old LLM replies", needs=UPKEEP, long=True, cron="50 3 * * *")
 def expire_llm_replies(progress: Progress) -> None:
     for model in (LlmReply, FailedAttempt):
         model.objects.filter(at__lt=timezone.now() - KEEP_REPLIES).delete()

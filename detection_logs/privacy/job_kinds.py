@@ -2,6 +2,12 @@ from detection_logs.privacy.retention import expire_calls
 from jobs.kinds import Progress, job
 
 
-@job("retention", "Remove the text of expired calls", long=True, cron="20 3 * * *")
+@job(
+    "retention",
+    "Remove the text of expired calls",
+    needs="privacy.erase",
+    long=True,
+    cron="20 3 * * *",
+)
 def retention(progress: Progress) -> dict[str, int]:
     return expire_calls(progress)

@@ -5,4 +5,4 @@ from misspoke.demo.story import BY
 
 
 def export_dataset() -> None:
-    run_now("export", by=BY, recipe={"format": "sft"}, asked_by=BY)
+    run_now("export", by=BY, recipe={"format": "sft"})

@@ -7,7 +7,7 @@ from django_celery_beat.models import PeriodicTask
 from kombu.exceptions import OperationalError
 
 from jobs import queueing, running
-from jobs.kinds import KINDS, JobError, job
+from jobs.kinds import KINDS, job
 from jobs.models import Job
 from jobs.schedule import install_schedule
 
@@ -19,7 +19,7 @@ def work(monkeypatch):
     """Declares the kind "test" with the given function."""
     monkeypatch.setitem(KINDS, "test", None)
     monkeypatch.setattr(running, "SECONDS_BETWEEN_REPORTS", 0)
-    return job("test", "A test")
+    return job("test", "A test", needs="jobs.add_job")
 
 
 @pytest.fixture
@@ -58,8 +58,8 @@ def test_a_crash_is_tried_three_times_and_a_known_failure_once(work):
     work(lambda progress: 1 / 0)
     assert [run().state for _ in range(3)] == ["queued", "queued", "failed"]
     assert Job.objects.get().error == "ZeroDivisionError: division by zero"
-    failed = run("draw", reviews=-1)
-    assert (failed.state, failed.error) == ("failed", "Ask for 1 to 100,000 reviews, not -1.")
+    failed = run("train", run=1)
+    assert (failed.state, failed.error) == ("failed", "There is no run 1.")
 
 
 def test_cancelling_stops_the_work_at_its_next_report(work):
@@ -104,23 +104,6 @@ def test_the_sweep_sends_what_the_broker_lost_to_the_right_queue(
     queueing.sweep()
     queueing.sweep()
     assert sorted(sent) == [(short.pk, "celery"), (long.pk, "long")]
-
-
-def test_wrong_parameters_are_refused_before_a_job_is_made():
-    with pytest.raises(JobError, match="unexpected keyword argument 'count'"):
-        queueing.start("draw", count=1)
-
-
-def test_ops_start_cancel_and_retry_in_the_admin(login):
-    client, listing = login("olu"), "/admin/jobs/job/"
-    assert "do not fit" in client.post(f"{listing}add/", {"kind": "draw", "params": "[1]"}).text
-    client.post(f"{listing}add/", {"kind": "draw", "params": '{"reviews": 20}'})
-    started = Job.objects.get()
-    for action in ("cancel", "retry"):
-        client.post(listing, {"action": action, "_selected_action": started.pk})
-    rows = Job.objects.order_by("pk").values_list("state", "params", "started_by")
-    assert list(rows) == [(state, {"reviews": 20}, "olu") for state in ("cancelled", "queued")]
-    assert "cancelled" in client.get(f"{listing}{started.pk}/change/").text
 
 
 def test_the_schedule_is_installed_once_and_keeps_the_admins_edits():

@@ -44,7 +44,7 @@ def test_no_page_of_the_product_lets_markup_through(login, api, settings, tmp_pa
     store_articles(articles, agent_named(MARKUP), by=MARKUP)
     draw(10)
     run_now("audit")
-    run_now("export", recipe={"format": "sft"}, asked_by=MARKUP)
+    run_now("export", recipe={"format": "sft"}, by=MARKUP)
     with LlmServer() as llm:
         llm.configure(monkeypatch)
         llm.default = lambda body: {"rule": MARKUP, "replaces": 0}

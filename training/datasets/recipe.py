@@ -52,7 +52,7 @@ class LeftOut(StrEnum):
 
 
 class Recipe(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
     format: Format
     agent: str = ""
