@@ -30,14 +30,12 @@ def calls_as_json(calls: Sequence[Call]) -> list[Json]:
 
 def call_as_json(call: Call) -> Json:
     """The call's own fields, without its turns."""
-    # Another call's text must not pass for this one's, or erasure could not follow it.
-    has_prompt = call.prompt_sent or (call.prompt and call.prompt.registered)
     return _filled(
         {
             "id": call.key,
             "agent": str(call.agent),
             "started_at": _moment(call.started_at),
-            "prompt": call.prompt_text if has_prompt else "",
+            "prompt": call.prompt_text,
             "prompt_version": call.prompt.version if call.prompt and call.prompt.named else "",
             "checked_by": call.checked_by.name if call.checked_by else "",
             "recording_url": call.recording_url,

@@ -38,5 +38,8 @@ turns_changed = Signal()
 calls_erased = Signal()
 """With `call_ids`, and `expired`: true for retention, false for a request to erase.
 
-Whatever holds a copy of a call's text removes it on this signal.
+Whatever holds a copy of a call's text removes it on this signal, while the call still has it.
 """
+
+calls_masked = Signal()
+"""With `call_ids`: words that these calls had stored are now masked, so copies of them must go."""

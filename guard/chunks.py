@@ -4,7 +4,7 @@ import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 
 from grounding.fields import storable
-from grounding.personal.digits import DIGITS_OF, REPEATS, joined, runs
+from grounding.personal.digits import ENGLISH, REPEATS, joined, runs
 from grounding.sentences import split_sentences
 
 MAX_SENTENCE = 600
@@ -13,7 +13,7 @@ MAX_SENTENCE = 600
 SHORTEST_SECRET = 7
 MAY_END = re.compile(r"""(?:[.!?…]["'”’)\]*_]*\s|[\n。！？।؟])\s*\S""")
 UNFINISHED = re.compile(r"(?:\W|\b(?:uh|um|er|dash|hyphen|double|triple)\b)*(\w*)", re.IGNORECASE)
-NUMBER_WORDS = (*DIGITS_OF, *REPEATS, "uh", "um", "er", "dash", "hyphen")
+NUMBER_WORDS = (*ENGLISH, *REPEATS, "uh", "um", "er", "dash", "hyphen")
 
 
 class Chunker:

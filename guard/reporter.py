@@ -2,7 +2,6 @@
 
 import atexit
 import hashlib
-import json
 import logging
 import os
 import random
@@ -15,8 +14,8 @@ from typing import Self
 
 import platformdirs
 
-from grounding.personal import mask_json
 from grounding.schema import Call
+from guard.masks import Masks
 from guard.spool import Spool, Undelivered
 
 logger = logging.getLogger(__name__)
@@ -25,7 +24,6 @@ BATCH_ITEMS = 500
 BATCH_BYTES = 4 * 1024 * 1024
 MAX_WAITING = 100_000
 MAX_PAUSE = 30.0
-NEVER_MASKED = frozenset({"id", "agent", "started_at", "prompt_version"})
 
 
 class Reporter:
@@ -93,9 +91,10 @@ class Reporter:
         return self._emptied
 
     def _write(self) -> None:
+        masks = Masks()
         while (call := self._waiting.get()) is not None:
             try:
-                self._inbox.add(_masked(call))
+                self._inbox.add(masks.body_of(call))
             except (sqlite3.Error, ValueError) as error:
                 self._lose(str(error))
         self._inbox.close()
@@ -139,15 +138,6 @@ class Reporter:
         self.sent += len(entries) - len(refusals)
         self.refused += len(refusals)
         return len(entries) == BATCH_ITEMS or sum(map(len, bodies)) > BATCH_BYTES // 2
-
-
-def _masked(call: Call) -> bytes:
-    """Card and social security numbers never reach the disk."""
-    fields = call.model_dump(mode="json", exclude_defaults=True)
-    masked = {
-        name: value if name in NEVER_MASKED else mask_json(value) for name, value in fields.items()
-    }
-    return json.dumps(masked, ensure_ascii=False).encode()
 
 
 def _default_spool(url: str) -> Path:

@@ -8,11 +8,14 @@ import ahocorasick
 
 from grounding.detector import Judgement
 from grounding.personal import Kind, Piece, find
+from grounding.personal.cards import TELLING_DIGITS
 from grounding.personal.digits import may_hold
-from grounding.personal.secret_numbers import CUE_REACH, SSN_LENGTH, secret_numbers
+from grounding.personal.secret_numbers import Text, secret_numbers
+from grounding.personal.talk import AGENT
 from grounding.schema import Claim, Type
 
 SECRETS = frozenset({Kind.CARD, Kind.SSN})
+CUE_REACH = 80
 # Scripts that are written without spaces match character by character.
 WORD = re.compile(r"[\u3040-\u9fff$€£%]|(?:[^\W_\u3040-\u9fff]|[\u0300-\u036f])+")
 
@@ -66,9 +69,8 @@ class Rules:
 
     def _pieces(self, sentence: str, before: str) -> list[Piece]:
         pieces = find(sentence) if self._masked - SECRETS else []
-        if may_hold(sentence, SSN_LENGTH):
-            # What came before may name the number as a secret, but may not excuse it.
-            pieces += [*secret_numbers(sentence), *secret_numbers(sentence, f"{before} it is")]
+        if may_hold(sentence, TELLING_DIGITS):
+            pieces += secret_numbers(Text(before, AGENT), Text(sentence, AGENT))
         return pieces
 
 

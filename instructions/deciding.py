@@ -9,6 +9,7 @@ from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
 from grounding.personal import mask
 from instructions import material
+from instructions.callers_words import without_filling
 from instructions.gathering import mistakes_of
 from instructions.models import Pattern, Rewrite
 from instructions.patterns import lock
@@ -54,8 +55,9 @@ def accept(rewrite: Rewrite, by: object, version: str = "") -> Prompt:
     _claim(rewrite)
     pattern, text = rewrite.pattern, rewrite.new_text
     head = head_prompt(pattern.agent_id)
-    if not rewrite.old_text:
+    if not (rewrite.base and rewrite.old_text):
         raise JobError("The calls came without their prompt's text, so there is nothing to edit.")
+    text = without_filling(text, rewrite.base)
     if is_stale(rewrite, head) and not (head and head.text == text):
         raise JobError(f"This rewrite is stale: the prompt has moved on to {head}.")
     version = storable(version).strip() or next_version(pattern.agent_id, rewrite.base)

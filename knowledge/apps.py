@@ -7,8 +7,9 @@ class KnowledgeConfig(AppConfig):
 
     def ready(self) -> None:
         from detection_logs.documents.storing import documents_changed
-        from detection_logs.signals import calls_erased
+        from detection_logs.signals import calls_erased, calls_masked
         from knowledge.life_cycle import audit_soon, forget_calls
 
         documents_changed.connect(audit_soon)
         calls_erased.connect(forget_calls)
+        calls_masked.connect(forget_calls)

@@ -5,7 +5,8 @@ class TrainingConfig(AppConfig):
     name = "training"
 
     def ready(self) -> None:
-        from detection_logs.signals import calls_erased
+        from detection_logs.signals import calls_erased, calls_masked
         from training.datasets.storing import withdraw
 
         calls_erased.connect(withdraw)
+        calls_masked.connect(withdraw)

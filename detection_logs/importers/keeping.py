@@ -20,7 +20,7 @@ from detection_logs.models import Agent, Call, Refusal
 from detection_logs.writing.cleaning import mask_patterns
 from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
-from grounding.personal import MASK, mask
+from grounding.personal import MASK, mask_fragment
 
 KEEP_DAYS = 30
 MAX_KEPT = 10_000
@@ -66,7 +66,11 @@ def keep(platform: Platform, body: bytes, agent: str, problem: str) -> Payload |
 
 
 def scrubbed(text: str) -> str:
-    return mask(HIDDEN_VALUE.sub(rf"\1{MASK}", storable(text)), mask_patterns())
+    return mask_fragment(without_hidden_values(storable(text)), mask_patterns())
+
+
+def without_hidden_values(text: str) -> str:
+    return HIDDEN_VALUE.sub(rf"\1{MASK}", text)
 
 
 def _key(value: Any) -> str:

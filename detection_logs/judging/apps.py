@@ -7,6 +7,7 @@ class JudgingConfig(AppConfig):
 
     def ready(self) -> None:
         from detection_logs.judging.llm import forget_calls
-        from detection_logs.signals import calls_erased
+        from detection_logs.signals import calls_erased, calls_masked
 
         calls_erased.connect(forget_calls)
+        calls_masked.connect(forget_calls)

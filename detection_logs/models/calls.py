@@ -81,7 +81,10 @@ class Call(models.Model):
 
     @property
     def prompt_text(self) -> str:
-        return self.own_prompt or (self.prompt.text if self.prompt else "")
+        """A version's text may be filled in for the caller whose call brought it."""
+        if self.own_prompt or not self.prompt:
+            return self.own_prompt
+        return self.prompt.text if self.prompt_sent or self.prompt.registered else ""
 
     @property
     def playable_url(self) -> str:

@@ -3,12 +3,13 @@ from django.http import HttpRequest, HttpResponse
 
 from backoffice.pages import page, render_page
 from detection_logs.models import Call
-from detection_logs.privacy.erasing import erase
+from detection_logs.privacy.erasing import UnknownCalls, erase
 from grounding.limits import MAX_ID_LENGTH, MAX_ITEMS
 
 
 class EraseForm(forms.Form):
     calls = forms.CharField(widget=forms.Textarea({"class": "field", "rows": 4}), strip=False)
+    reserve = forms.BooleanField(required=False)
 
     def clean_calls(self) -> list[str]:
         lines = [line for line in self.cleaned_data["calls"].splitlines() if line.strip()]
@@ -26,5 +27,10 @@ def erase_page(request: HttpRequest) -> HttpResponse:
     form = EraseForm(sent, initial={"calls": request.GET.get("call", "")})
     result = None
     if form.is_valid():
-        result, form = erase(form.cleaned_data["calls"], by=request.user), EraseForm()
+        asked = form.cleaned_data
+        try:
+            result = erase(asked["calls"], by=request.user, reserve=asked["reserve"])
+            form = EraseForm()
+        except UnknownCalls as error:
+            form.add_error("calls", f"{error} Check the spelling.")
     return render_page(request, "privacy/erase.html", "Erase calls", form=form, result=result)

@@ -9,12 +9,15 @@ from pydantic_core import ErrorDetails
 
 from grounding.fields import storable
 from grounding.limits import MAX_TURNS
-from grounding.personal import mask
+from grounding.personal import mask, mask_fragment
+from grounding.personal.calls import QUOTES, REMARKS
 from grounding.schema import Call, LoneLabel, LoneVerdict
 
 Item = Call | LoneVerdict | LoneLabel
 
 TOO_MANY_TURNS = f"A call may have at most {MAX_TURNS:,} turns."
+WORDS = frozenset({*QUOTES, *REMARKS, "spans", "heard", "arguments"})
+"""The fields that may hold a part of a number whose other parts are elsewhere."""
 MESSAGES = {
     "missing": "This field is required",
     "extra_forbidden": "There is no such field. Check the spelling, or put it in `metadata`",
@@ -43,14 +46,15 @@ def parse(raw: Any, kind: type[Item] | None = None) -> Item:
         raise _refusal(error.errors(include_url=False)[0]) from None
 
 
-def shown(value: Any) -> str:
+def shown(value: Any, field: str = "") -> str:
     """A value as it may appear in a message: short, and masked."""
+    masked = mask_fragment if field.rpartition(".")[2] in WORDS else mask
     if isinstance(value, date):
         value = value.isoformat()
     if isinstance(value, str):
-        text = mask(repr(value[:200])[:200])
+        text = repr(masked(value[:200]))
     else:
-        text = mask(json.dumps(value, ensure_ascii=False, default=str)[:200])
+        text = masked(json.dumps(value, ensure_ascii=False, default=str)[:200])
     return text if len(text) <= 60 else f"{text[:57]}..."
 
 
@@ -60,5 +64,5 @@ def _refusal(error: ErrorDetails) -> Refused:
         return Refused(field, TOO_MANY_TURNS)
     message = MESSAGES.get(error["type"], error["msg"])
     if error["type"] not in MESSAGES and not isinstance(error["input"], dict | list):
-        message += f" (received {shown(error['input'])})"
+        message += f" (received {shown(error['input'], field)})"
     return Refused(field, f"{message}.")

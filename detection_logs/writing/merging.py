@@ -15,6 +15,8 @@ from detection_logs.writing.draft import Draft, new_row, place_of
 from detection_logs.writing.names import Names
 from detection_logs.writing.placing import turns_quoted
 from grounding import schema
+from grounding.personal import MASK, agree
+from grounding.personal.masking import Patterns
 from grounding.spans import plain
 
 TURN_FIELDS = ("role", "text", "name", "arguments", "offset_ms")
@@ -41,8 +43,9 @@ def _threshold(verdict: Verdict | schema.Verdict) -> float | None:
 
 
 def _conflict(field: str, value: Any) -> Refused:
+    received = shown(value, field)
     message = (
-        f"Conflict: something else is already stored under this key (received {shown(value)}). "
+        f"Conflict: something else is already stored under this key (received {received}). "
         "Send the stored value, or give this item its own id, index or chunk."
     )
     return Refused(field, message)
@@ -50,10 +53,16 @@ def _conflict(field: str, value: Any) -> Refused:
 
 class Merger:
     def __init__(
-        self, draft: Draft, names: Names, source: Source, served: Sequence[Served] = ()
+        self,
+        draft: Draft,
+        names: Names,
+        source: Source,
+        patterns: Patterns,
+        served: Sequence[Served],
     ) -> None:
         self.awaited = {(each.reviewer, each.turn): each for each in served if each.source}
         self.draft, self.names, self.source = draft, names, source
+        self.agree = partial(agree, patterns=patterns)
         self.undo: list[Callable[[], Any]] = []
         self.revisions: dict[tuple[str, int | str], list[Label]] = defaultdict(list)
         for label in draft.labels:
@@ -65,6 +74,15 @@ class Merger:
             for v in draft.verdicts.values()
             if v.by_text and v.turn_index is not None
         }
+        # Words that are part of a key are sent again as they were before they were masked.
+        self.masked: dict[int, set[str]] = defaultdict(set)
+        quotes = [label.quote for label in draft.labels]
+        for words in [*quotes, *(verdict.text for verdict in draft.verdicts.values())]:
+            if MASK in words:
+                self.masked[len(words)].add(words)
+
+    def _stored_forms(self, words: str) -> list[str]:
+        return sorted(each for each in self.masked.get(len(words), ()) if self.agree(each, words))
 
     def merge(self, item: Item) -> bool:
         """Whether the item brought anything new."""
@@ -75,7 +93,7 @@ class Merger:
             elif isinstance(item, schema.LoneVerdict):
                 self._verdict(item, self._judged_index(item.turn), "")
             else:
-                self._label(item, self._labelled_index(item), "")
+                self._lone_label(item)
         except Refused:
             for step in reversed(self.undo):
                 step()
@@ -91,9 +109,10 @@ class Merger:
     def _fill(self, row: Model, values: dict[str, Any], path: str) -> None:
         for name, value in values.items():
             if not _is_blank(value) and (old := getattr(row, name)) != value:
-                if not _is_blank(old):
+                if _is_blank(old):
+                    self._set(row, name, value)
+                elif not self.agree(old, value):
                     raise _conflict(path + name, value)
-                self._set(row, name, value)
 
     def _call(self, sent: schema.Call) -> None:
         call = self.draft.call
@@ -109,7 +128,7 @@ class Merger:
             for key, value in getattr(sent, field).items():
                 if merged.get(key) is None:
                     merged[key] = value
-                elif value is not None and value != merged[key]:
+                elif value is not None and not self.agree(merged[key], value):
                     raise _conflict(f"{field}.{key}"[:200], value)
             self._set(call, field, merged)
         for position, turn in enumerate(sent.turns):
@@ -121,8 +140,10 @@ class Merger:
             return
         stored = prompt if call.prompt_id == prompt.pk else call.prompt
         text = (call.own_prompt or stored.text) if stored and call.prompt_sent else ""
-        if text and sent.prompt and text != sent.prompt:
+        if text and sent.prompt and not self.agree(text, sent.prompt):
             raise _conflict("prompt", sent.prompt)
+        if stored and text and not prompt.named:
+            prompt = stored  # Its hash is of the text as it was first masked.
         if stored and stored.named:
             if prompt.named and prompt != stored:
                 raise _conflict("prompt_version", sent.prompt_version)
@@ -140,9 +161,10 @@ class Merger:
         if turn := self.draft.turns.get(sent.index):
             self._fill(turn, values, path)
             if sent.heard is not None:  # An empty text is not blank here: nothing was heard.
-                if turn.heard not in (None, sent.heard):
+                if turn.heard is None:
+                    self._set(turn, "heard", sent.heard)
+                elif not self.agree(turn.heard, sent.heard):
                     raise _conflict(f"{path}heard", sent.heard)
-                self._set(turn, "heard", sent.heard)
         elif self.draft.is_full:
             raise Refused(f"{path}index", TOO_MANY_TURNS)
         else:
@@ -160,6 +182,15 @@ class Merger:
             raise Refused("turn", f"Turn {index} is a {turn.role} turn. Only the agent is judged.")
         return index
 
+    def _lone_label(self, sent: schema.LoneLabel) -> None:
+        forms = self._stored_forms(sent.quote)
+        for label in self.draft.labels if forms else ():
+            is_same = label.reviewer == sent.reviewer and label.quote in forms
+            if is_same and sent.turn in (None, label.turn_index):
+                self._label(sent.model_copy(update={"quote": label.quote}), label.turn_index, "")
+                return
+        self._label(sent, self._labelled_index(sent), "")
+
     def _labelled_index(self, sent: schema.LoneLabel) -> int | None:
         if sent.turn is not None:
             return self._judged_index(sent.turn)
@@ -173,7 +204,11 @@ class Merger:
         said_at = sent.said_at if isinstance(sent, schema.LoneVerdict) else None
         key = self.names.detectors[sent.detector], place_of(index, sent.chunk, sent.text, said_at)
         values = _values(sent, VERDICT_FIELDS)
-        if verdict := self.draft.verdicts.get(key) or self.aliases.get(key):
+        verdict = self.draft.verdicts.get(key) or self.aliases.get(key)
+        for text in self._stored_forms(sent.text) if self.masked and not verdict else ():
+            masked_key = key[0], place_of(index, sent.chunk, text, said_at)
+            verdict = verdict or self.draft.verdicts.get(masked_key) or self.aliases.get(masked_key)
+        if verdict:
             stored, given = _threshold(verdict), _threshold(sent)
             self._fill(verdict, values | {"threshold": None}, path)
             if given is not None:
@@ -235,7 +270,7 @@ class Merger:
             if quote and label.quote and plain(quote) != plain(label.quote):
                 continue
             if sent.labelled_at is None:
-                if all(getattr(label, name) == value for name, value in values.items()):
+                if all(self.agree(getattr(label, name), value) for name, value in values.items()):
                     return True
             elif sent.labelled_at == label.at:
                 if (label.hallucination is None) != (sent.hallucination is None):

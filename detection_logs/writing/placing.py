@@ -6,6 +6,8 @@ from rapidfuzz import fuzz
 
 from detection_logs.models import INFERRED_INDEX, Turn, Verdict
 from detection_logs.writing.draft import Draft
+from grounding.personal import mask_fragment
+from grounding.personal.calls import has_mask
 from grounding.schema import Outcome, Role
 from grounding.spans import plain
 
@@ -20,9 +22,13 @@ MAX_OFFSET_MS = 2**31 - 1
 def turns_quoted(turns: Iterable[Turn], quote: str) -> list[Turn]:
     """The agent turns that fit the quote best. More than one means that it is ambiguous."""
     spoken = [turn for turn in turns if turn.role == Role.AGENT]
-    if whole := [turn for turn in spoken if plain(turn.text) == plain(quote)]:
+    quotes = [
+        mask_fragment(quote, shown=turn.text) if has_mask(turn.text) else quote for turn in spoken
+    ]
+    pairs = list(zip(spoken, quotes, strict=True))
+    if whole := [turn for turn, words in pairs if plain(turn.text) == plain(words)]:
         return whole
-    scored = [(_likeness(quote, turn.text), turn) for turn in spoken]
+    scored = [(_likeness(words, turn.text), turn) for turn, words in pairs]
     best = max((score for score, _ in scored), default=0)
     return [turn for score, turn in scored if score == best and score >= CLOSE_QUOTE]
 

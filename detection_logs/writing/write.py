@@ -13,6 +13,7 @@ from detection_logs.writing.cleaning import clean, mask_patterns
 from detection_logs.writing.deriving import Tally, derive
 from detection_logs.writing.draft import lock_drafts
 from detection_logs.writing.group_commit import GroupCommit
+from detection_logs.writing.masks import mask_drafts
 from detection_logs.writing.merging import Merger
 from detection_logs.writing.names import Names
 from detection_logs.writing.placing import place_by_words
@@ -21,6 +22,9 @@ from detection_logs.writing.served_turns import served_turns
 from grounding import schema
 from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
+from grounding.personal import mask, mask_json
+from grounding.personal.calls import CALL_VALUES, depends_on_its_call
+from grounding.personal.masking import Patterns
 
 DEADLOCK_RETRIES = 3
 MAX_LIVE_VERDICTS = 20
@@ -50,7 +54,7 @@ class Report:
 
 
 def write(items: Sequence[Item], *, source: Source = Source.IMPORTED) -> Report:
-    """Store validated items, which are masked in place. `source` is how their labels came.
+    """Mask and store validated items. `source` is how their labels came.
 
     Left as it is, a label from someone who was served its turn answers that look.
     """
@@ -96,24 +100,39 @@ def rederive(keys: Collection[str]) -> None:
     save(drafts, before)
 
 
+@transaction.atomic
+def mask_again(keys: Collection[str], patterns: Patterns) -> int:
+    """Mask stored calls by today's rules and patterns. Returns how many of them changed."""
+    drafts = [draft for draft in lock_drafts(keys, None).values() if not draft.call.erased_at]
+    before = Tally.of(drafts)
+    for draft in drafts:
+        call = draft.call
+        values = {name: mask_json(getattr(call, name), patterns) for name in CALL_VALUES}
+        draft.set(call, own_prompt=mask(call.own_prompt, patterns), **values)
+    mask_drafts(drafts, patterns, again=True)
+    changed = sum(bool(draft.changed) for draft in drafts)
+    save(drafts, before)
+    return changed
+
+
 def _store(items: Sequence[Item], source: Source = Source.IMPORTED) -> list[Result]:
     patterns = mask_patterns()
     for item in items:
         clean(item, patterns)
     for _ in range(DEADLOCK_RETRIES):
         try:
-            return _write(items, source)
+            return _write(items, source, patterns)
         except OperationalError as error:
             if connection.in_atomic_block or not isinstance(error.__cause__, DeadlockDetected):
                 raise
-    return _write(items, source)
+    return _write(items, source, patterns)
 
 
 _live_verdicts = GroupCommit[Item, Result](_store)
 
 
 @transaction.atomic
-def _write(items: Sequence[Item], source: Source) -> list[Result]:
+def _write(items: Sequence[Item], source: Source, patterns: Patterns) -> list[Result]:
     served = served_turns(items) if source == Source.IMPORTED else {}
     indexes = _only_indexes(items)
     locked = lock_drafts({call_key(item) for item in items}, indexes)
@@ -121,7 +140,8 @@ def _write(items: Sequence[Item], source: Source) -> list[Result]:
     before = Tally.of(drafts.values())
     names = Names([item for item in items if call_key(item) in drafts])
     mergers = {
-        key: Merger(draft, names, source, served.get(key, ())) for key, draft in drafts.items()
+        key: Merger(draft, names, source, patterns, served.get(key, ()))
+        for key, draft in drafts.items()
     }
     results: list[Result] = []
     for item in items:
@@ -131,6 +151,7 @@ def _write(items: Sequence[Item], source: Source) -> list[Result]:
         except Refused as refused:
             results.append(refused)
     if True in results:
+        mask_drafts(drafts.values(), patterns)
         for draft in drafts.values():
             if indexes is None:
                 place_by_words(draft)
@@ -143,7 +164,7 @@ def _only_indexes(items: Sequence[Item]) -> set[int] | None:
     """The turns that a batch is about, if it can affect no others."""
     indexes = set()
     for item in items:
-        if isinstance(item, schema.Call) or item.turn is None:
+        if isinstance(item, schema.Call) or item.turn is None or depends_on_its_call(vars(item)):
             return None
         indexes.add(item.turn)
     return indexes

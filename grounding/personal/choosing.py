@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import count
 
 from grounding.personal.dates import dates
-from grounding.personal.digits import DIGITS_OF, REPEATS, Group, joined, runs
+from grounding.personal.digits import ENGLISH, REPEATS, Group, joined, runs
 from grounding.personal.json_text import without_escapes
 from grounding.personal.pieces import Kind, Piece
 from grounding.personal.table import WORD, Table, lowered, word_key
@@ -17,7 +17,7 @@ from grounding.personal.words import IMPERSONAL, STAND_IN_NAMES
 TRIES = 30
 """After this many clashes a stand-in may be one character longer than its original."""
 SHARED_ENDING = 4
-NUMBER_KINDS = (Kind.CARD, Kind.SSN, Kind.PHONE)
+NUMBER_KINDS = (Kind.CARD, Kind.SSN, Kind.SECURITY_CODE, Kind.PHONE)
 NAMES_BY_LENGTH = {
     length: [name for name in STAND_IN_NAMES if len(name) == length] for length in range(2, 10)
 }
@@ -111,7 +111,7 @@ def _personal_words(piece: Piece) -> Iterator[str]:
     if piece.kind in NUMBER_KINDS or piece.kind == Kind.BIRTH_DATE:
         return
     for word in map(word_key, WORD.findall(piece.text)):
-        is_number = word in DIGITS_OF or word in REPEATS
+        is_number = word in ENGLISH or word in REPEATS
         if not is_number and (piece.kind == Kind.NAME or word not in IMPERSONAL):
             yield word
 

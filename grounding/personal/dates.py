@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grounding.personal.digits import NUMBER_WORD, joined, runs
+from grounding.personal.digits import ENGLISH, joined, runs
 from grounding.personal.pieces import Edit, cased_like
 
 MONTHS = (
@@ -23,7 +23,8 @@ SHORT_MONTHS = [month[:3] for month in MONTHS]
 
 _MONTH = rf"(?P<month>{'|'.join([*MONTHS, 'sept', *SHORT_MONTHS])})\b\.?"
 _DAY = rf"(?P<day>\d\d?(?:st|nd|rd|th)?|{'|'.join(ORDINALS).replace('-', '[ -]')})\b"
-_YEAR = rf"(?:,? (?P<year>\d{{4}}|(?:nineteen|twenty|two)(?:[ -](?:{NUMBER_WORD})\b){{1,3}}))?"
+_NUMBER = "|".join(ENGLISH)
+_YEAR = rf"(?:,? (?P<year>\d{{4}}|(?:nineteen|twenty|two)(?:[ -](?:{_NUMBER})\b){{1,3}}))?"
 SPELLINGS = [
     re.compile(rf"\b{spelling}(?!\d)", re.IGNORECASE | re.ASCII)
     for spelling in (

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from grounding.personal.cues import Topic, cues
 from grounding.personal.dates import dates
 from grounding.personal.digits import ONES, joined, may_hold, runs
 from grounding.personal.json_text import without_escapes
 from grounding.personal.pieces import Kind, Piece
-from grounding.personal.secret_numbers import NAMED_OTHERWISE, secret_numbers
+from grounding.personal.secret_numbers import Text, secret_numbers
 from grounding.personal.words import NOT_NAMES, STREET_TYPES
 
 MAX_CACHED_LENGTH = 20_000
@@ -111,9 +112,9 @@ _cached = lru_cache(maxsize=512)(_find)
 
 
 def _numbers(text: str) -> Iterator[Piece]:
+    yield from secret_numbers(Text(text))
     if not may_hold(text, 7):
         return
-    yield from secret_numbers(text)
     for run in runs(text):
         start, end, length = run[0].start, run[-1].end, len(joined(run))
         if not 5 <= length <= 20:
@@ -133,7 +134,12 @@ def _is_phone(written: str, length: int, before: str) -> bool:
     if written.startswith("+") or PHONE_CUE.search(before):
         return "hundred" not in written or length >= 10
     spoken = length in (10, 11) and written[0].isalpha() and "thousand" not in written
-    return bool(spoken or PHONE_LAYOUT.fullmatch(written)) and not NAMED_OTHERWISE.search(before)
+    return bool(spoken or PHONE_LAYOUT.fullmatch(written)) and not _names_an_id(before)
+
+
+def _names_an_id(before: str) -> bool:
+    ids = [cue for cue in cues(before) if cue.topic == Topic.ID]
+    return bool(ids and re.fullmatch(rf"{_IS}|\W{{0,6}}", before[ids[-1].end :]))
 
 
 def _by_form(text: str) -> Iterator[Piece]:

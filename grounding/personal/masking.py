@@ -1,93 +1,172 @@
 """Replaces what must never be stored, character for character."""
 
+import json
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+from grounding.personal.cards import SSN_LENGTH
+from grounding.personal.cues import UNKNOWN, Cue, cue_of_keys, secret_words
 from grounding.personal.digits import may_hold
-from grounding.personal.json_text import ESCAPE, Scalar, is_json, scalars, without_escapes
-from grounding.personal.secret_numbers import SSN_LENGTH, secret_numbers
+from grounding.personal.json_text import Scalar, is_json, scalars
+from grounding.personal.screen import glance, worth_reading
+from grounding.personal.secret_numbers import Conversation, Text
+from grounding.personal.spelling import fold, words_of
+from grounding.personal.talk import SOMEONE, WRITTEN
 
 MASK = "*"
+MAX_PASSES = 5
+"""Each mask can show a number beside it for what it is. The second pass nearly always ends it."""
+LABEL_KEYS = re.compile(r"name|key|field|type|label|slot|entity|id|kind", re.IGNORECASE)
+MAX_LABEL_FIELDS = 8
+RECORD = re.compile(r'\s*[\[{][\[{\s]*"')
+MAY_BE_SPEECH = re.compile(r" |^[0-9][0-9.,/-]{2,}[0-9]$")
 
 Patterns = Sequence[re.Pattern[str]]
+Span = tuple[int, int]
+
+
+class Passage(NamedTuple):
+    """A text of a call, plain or JSON."""
+
+    text: str
+    speaker: str = WRITTEN
+    keys: tuple[str, ...] = ()
+    """What it stands under, such as the name of the tool whose arguments it is."""
+    is_value: bool = False
+    """It is JSON that will be parsed again, so its length may change."""
 
 
 def mask(text: str, patterns: Patterns = ()) -> str:
-    """Put `*` over card numbers, social security numbers and whatever `patterns` match.
+    """Put `*` over the secret numbers of a written text, and over whatever `patterns` match.
 
     The length never changes, masking twice is masking once, and JSON stays JSON.
     """
-    if not patterns and not may_hold(text, SSN_LENGTH):
-        return text
-    while (masked := _mask_once(text, patterns)) != text:
-        text = masked  # What is left of a run of digits can be a number of its own.
-    return text
+    return mask_passages([Passage(text)], patterns)[0]
 
 
 def mask_json(value: Any, patterns: Patterns = ()) -> Any:
     """Mask the keys, strings and numbers of a JSON value. A masked number becomes a string."""
-    return _mask_value(value, patterns, "")
+    passage = as_passage(value)
+    masked = mask_passages([passage], patterns)[0]
+    return value if masked == passage.text else as_value(masked)
 
 
-def _mask_value(value: Any, patterns: Patterns, key: str) -> Any:
-    if isinstance(value, dict):
-        masked: dict[str, Any] = {}
-        for name, inner in value.items():
-            new_name = mask(name, patterns)
-            if new_name != name and (new_name in masked or new_name in value):
-                new_name += f" ({len(masked) + 1})"
-            masked[new_name] = _mask_value(inner, patterns, name)
-        return masked
-    if isinstance(value, list):
-        return [_mask_value(inner, patterns, key) for inner in value]
-    if value is None or isinstance(value, bool):
-        return value
-    text = str(value)
-    if is_json(text):
-        return mask(text, patterns)
-    covered = _settled(text, patterns, key)
-    return value if covered == text else covered
+def as_passage(value: Any, *keys: str) -> Passage:
+    return Passage(json.dumps(value, ensure_ascii=False), WRITTEN, keys, is_value=True)
 
 
-def _mask_once(text: str, patterns: Patterns) -> str:
-    if not is_json(text):
-        return _cover(text, patterns, "")
+def as_value(masked: str) -> Any:
+    return json.loads(masked, object_pairs_hook=_with_every_entry)
+
+
+def mask_passages(
+    passages: Sequence[Passage], patterns: Patterns = (), *, asked: Cue | None = None
+) -> list[str]:
+    """The texts of one conversation, each masked in the light of the others."""
+    current = list(passages)
+    for _ in range(MAX_PASSES):
+        if not (changed := _mask_once(current, patterns, asked)):
+            break
+        for place, text in changed.items():
+            current[place] = current[place]._replace(text=text)
+    return [passage.text for passage in current]
+
+
+class _Source(NamedTuple):
+    """Where a text of the conversation came from."""
+
+    passage: int
+    scalar: Scalar | None
+
+
+def _mask_once(passages: list[Passage], patterns: Patterns, asked: Cue | None) -> dict[int, str]:
+    glances = [glance(passage.text, bool(passage.speaker)) for passage in passages]
+    if not patterns and not any(each.longest for each in glances):
+        return {}
+    worth = worth_reading(glances)
+    read_all = bool(patterns or asked) or any(each.names_secret for each in glances)
+    if not (read_all or any(worth)):
+        return {}
+    texts: list[Text] = []
+    sources: list[_Source] = []
+    for place, passage in enumerate(passages):
+        if not (read_all or worth[place]) and passage.text.startswith(("{", "[")):
+            continue
+        for text, scalar in _texts(passage, everything=bool(patterns)):
+            texts.append(text)
+            sources.append(_Source(place, scalar))
+    secrets = Conversation(texts, asked=asked).secrets()
+    edits: dict[int, list[tuple[int, int, str]]] = {}
+    for at in range(len(texts)) if patterns else sorted(secrets):
+        spans = [(piece.start, piece.end) for piece in secrets.get(at, ())]
+        spans += [
+            match.span() for pattern in patterns for match in pattern.finditer(texts[at].text)
+        ]
+        place, scalar = sources[at]
+        if spans and (edit := _edit(passages[place], scalar, spans)):
+            edits.setdefault(place, []).append(edit)
+    return {place: _edited(passages[place].text, each) for place, each in edits.items()}
+
+
+def _texts(passage: Passage, *, everything: bool) -> Iterator[tuple[Text, Scalar | None]]:
+    text, speaker = passage.text, passage.speaker
+    is_record = speaker == SOMEONE and RECORD.match(text)
+    if not (passage.is_value or is_record or is_json(text)):
+        yield Text(text, speaker), None
+        return
+    for scalar in list(scalars(text, passage.keys)):
+        cue = UNKNOWN if scalar.keys is None else cue_of_keys(scalar.keys) or _label_of(scalar)
+        if is_record and cue == UNKNOWN and scalar.keys and MAY_BE_SPEECH.search(scalar.written):
+            cue = None if scalar.quoted else cue
+        if everything or not cue or cue.is_secret or _may_hold_a_secret(scalar.written):
+            yield Text(scalar.text, speaker, cue), scalar
+
+
+def _label_of(scalar: Scalar) -> Cue | None:
+    """As in `{"name": "ssn", "value": ...}`."""
+    for other in scalar.fields[:MAX_LABEL_FIELDS]:
+        is_label = other.keys and other.quoted and LABEL_KEYS.fullmatch(other.keys[-1])
+        if is_label and (cue := cue_of_keys((other.written,))) and cue != UNKNOWN:
+            return cue
+    return None
+
+
+def _may_hold_a_secret(written: str) -> bool:
+    if len(written) < 6:
+        return False
+    if " " in written and secret_words(words_of(fold(written))):
+        return True
+    return "\\" in written or may_hold(written, 6 if written.isdigit() else SSN_LENGTH)
+
+
+def _edit(
+    passage: Passage, scalar: Scalar | None, spans: list[Span]
+) -> tuple[int, int, str] | None:
+    start, old = (scalar.start, scalar.written) if scalar else (0, passage.text)
+    places = scalar.places if scalar else range(len(old) + 1)
+    characters = list(old)
+    for first, last in spans:
+        characters[places[first] : places[last]] = MASK * (places[last] - places[first])
+    if (new := "".join(characters)) == old:
+        return None
+    if scalar and not scalar.quoted:
+        room = len(old) if passage.is_value else len(old) - 2
+        new = f'"{MASK * room}"' if room >= 0 else "0"
+    return None if new == old else (start, start + len(old), new)
+
+
+def _edited(text: str, edits: list[tuple[int, int, str]]) -> str:
     parts, done = [], 0
-    for scalar in scalars(text):
-        parts += [text[done : scalar.start], _mask_scalar(scalar, patterns)]
-        done = scalar.start + len(scalar.text)
+    for start, end, new in edits:
+        parts += [text[done:start], new]
+        done = end
     return "".join(parts) + text[done:]
 
 
-def _mask_scalar(scalar: Scalar, patterns: Patterns) -> str:
-    masked = _cover(scalar.text, patterns, scalar.key)
-    if masked == scalar.text:
-        return masked
-    if not scalar.quoted:
-        return f'"{MASK * (len(masked) - 2)}"' if len(masked) > 1 else "0"
-    characters = list(masked)
-    for escape in ESCAPE.finditer(scalar.text):
-        start, end = escape.span()
-        if masked[start:end] != escape[0]:  # Half an escape is not JSON.
-            characters[start:end] = MASK * (end - start)
-    return "".join(characters)
-
-
-def _settled(text: str, patterns: Patterns, key: str) -> str:
-    while (covered := _cover(text, patterns, key)) != text:
-        text = covered
-    return text
-
-
-def _cover(text: str, patterns: Patterns, key: str) -> str:
-    spans = [match.span() for pattern in patterns for match in pattern.finditer(text)]
-    if len(text) >= SSN_LENGTH and may_hold(text, SSN_LENGTH):
-        pieces = secret_numbers(without_escapes(text), key)
-        spans += [(piece.start, piece.end) for piece in pieces]
-    if not spans:
-        return text
-    characters = list(text)
-    for start, end in spans:
-        characters[start:end] = MASK * (end - start)
-    return "".join(characters)
+def _with_every_entry(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Two keys may be alike once they are masked."""
+    entries: dict[str, Any] = {}
+    for key, value in pairs:
+        entries[f"{key} ({len(entries) + 1})" if key in entries else key] = value
+    return entries

@@ -7,6 +7,7 @@ from typing import NamedTuple
 class Kind(StrEnum):
     CARD = "card"
     SSN = "ssn"
+    SECURITY_CODE = "security_code"
     PHONE = "phone"
     EMAIL = "email"
     BIRTH_DATE = "birth_date"

@@ -1,131 +1,114 @@
-"""Tells card and social security numbers from the other long numbers of a call."""
+"""Tells card numbers, social security numbers and security codes from a call's other numbers."""
 
 import re
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from typing import NamedTuple
 
-from grounding.personal.digits import Group, joined, runs
+from grounding.personal import cues
+from grounding.personal.cues import Cue, Topic
+from grounding.personal.dictation import Dictation, Secret
+from grounding.personal.digits import GAP, joined
 from grounding.personal.pieces import Kind, Piece
+from grounding.personal.screen import glance, worth_reading
+from grounding.personal.spelling import fold
+from grounding.personal.talk import WRITTEN, Talk
 
-SSN_LENGTH = 9
-CARD_LENGTHS = (16, 15, 19, 14, 13, 18, 17)  # The commonest first.
-CUE_REACH = 60
-
-# The networks' prefixes with their lengths. Epoch times and dates start with 1 or 20: no card does.
-ISSUED = re.compile(
-    r"""4(?:\d{12}|\d{15}|\d{18}) | (?:5\d|2[2-7]|8[12])\d{14} | 3[47]\d{13}
-      | 3[0689]\d{12}(?:\d\d)? | (?:35|6\d)\d{14,17}""",
-    re.VERBOSE,
-)
-CARD_LAYOUTS = {(4, 4, 4, 4), (4, 4, 4, 4, 3), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3), (4, 4, 4, 1)}
-SSN_LAYOUT = (3, 2, 4)
-
-CARD_CUE = re.compile(r"card|visa|amex|american express|discover|debit|(?<![a-z])(?:cc|pan)\b")
-SSN_CUE = re.compile(r"social|(?<![a-z])(?:ssn|itin(?!e)|ss ?#)|tax.?(?:payer.?)?id")
-_OTHER = (
-    "order|tracking|confirmation|reference|ref|invoice|ticket|booking|reservation|serial|imei|"
-    "routing|claim|case|policy|member|item|product|sku|transaction|phone|zip|timestamp"
-)
-_LINK = r"(?:\W{1,4}(?:is|was))?\W{0,6}$"
-NAMED_OTHERWISE = re.compile(
-    rf"(?<![a-z])(?:{_OTHER})(?P<firmly>[ _-]?(?:numbers?|num|no|ids?|code|#))?{_LINK}"
-)
-# A number is part of something else after "$", "+", "0." or "a1-", and before ".5" or "ab".
-JOINED_BEFORE = re.compile(r"(?:[$€£+]|\d[.:/]|[A-Za-z]\d*-|[A-Za-z])$")
-JOINED_AFTER = re.compile(r"[A-Za-z%]|[.:]\d|-[A-Za-z]+\d")
+KINDS = {Topic.CARD: Kind.CARD, Topic.SSN: Kind.SSN, Topic.CODE: Kind.SECURITY_CODE}
+TURNS_LOOKED_BACK = 4
+ECHO_DIGITS = 6
+"""A number of this length that is also part of a secret is no coincidence."""
+TOUCHING = re.compile(r"[^\w\"']{0,3}|_")
 
 
-def secret_numbers(text: str, label: str = "") -> Iterator[Piece]:
-    """The cards and SSNs of `text`, in order. `label` is the key under which it was found."""
-    for run in runs(text):
-        if sum(len(group.digits) for group in run) >= SSN_LENGTH:
-            yield from _in_run(text, run, label)
+class Text(NamedTuple):
+    text: str
+    speaker: str = WRITTEN
+    cue: Cue | None = None
+    """What its place says that it is, as a JSON key does. It is then no part of the talk."""
 
 
-def passes_luhn(digits: str) -> bool:
-    doubled = (sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
-    return (sum(map(int, digits[::-2])) + sum(doubled)) % 10 == 0
+def secret_numbers(*texts: Text) -> list[Piece]:
+    """Those of the last text, in order. The others came before it."""
+    return Conversation(texts).secrets().get(len(texts) - 1, [])
 
 
-def _in_run(text: str, run: list[Group], label: str) -> Iterator[Piece]:
-    """A run may hold more than the number: a false start before it, an expiry date after it."""
-    before = f"{label} {text[max(0, run[0].start - CUE_REACH) : run[0].start]}".lower()
-    near = f"{before} {text[run[-1].end : run[-1].end + CUE_REACH // 3].lower()}"
-    card_cue, ssn_cue = bool(CARD_CUE.search(near)), bool(SSN_CUE.search(near))
-    other = NAMED_OTHERWISE.search(before)
-    if other and (other["firmly"] or not (card_cue or ssn_cue)):
-        return
-    position = first = 0
-    while position < len(run):
-        ahead = run[position : position + max(CARD_LENGTHS) + 1]
-        opens = position == first
-        kind, groups = Kind.CARD, _card(text, ahead, opens, card_cue)
-        if not groups:
-            kind, groups = Kind.SSN, _ssn(text, ahead, opens, ssn_cue)
-        if groups:
-            start, end = groups[0].start, groups[-1].end
-            yield Piece(kind, start, end, text[start:end])
-            first = position + len(groups)
-        position += len(groups) or 1
+class Conversation:
+    def __init__(self, texts: Sequence[Text], *, asked: Cue | None = None) -> None:
+        """`asked` is what had been asked for when it began."""
+        self._texts, self._asked = texts, asked
+        self._folded: dict[int, str] = {}
+        self._dictations: list[Dictation] = []
+        self._mentions: dict[Topic, bool] = {}
+
+    def secrets(self) -> dict[int, list[Piece]]:
+        """By the place of each text that has any."""
+        self._follow()
+        found = [secret for each in self._dictations for secret in each.secrets(self._speaks_of)]
+        spans = defaultdict(list)
+        for topic, parts in [*found, *self._echoes(found)]:
+            for part in parts:
+                if part.groups:
+                    spans[part.text].append((part.start, part.end, topic))
+        return {place: list(self._pieces(place, each)) for place, each in spans.items()}
+
+    def _follow(self) -> None:
+        """Most texts are passed over. The last of them are read when one needs their context."""
+        talk = Talk(self._dictations, self._asked)
+        passed: deque[int] = deque(maxlen=TURNS_LOOKED_BACK)
+        worth = worth_reading([glance(each.text, bool(each.speaker)) for each in self._texts])
+        for place, (_, speaker, cue) in enumerate(self._texts):
+            if cue:
+                if cue.is_secret or worth[place]:
+                    self._read(Talk(self._dictations, cue, is_key=True), place)
+            elif worth[place] or talk.is_alert:
+                while passed:
+                    self._read(talk, passed.popleft())
+                self._read(talk, place)
+            elif speaker:
+                if len(passed) == passed.maxlen:
+                    talk.forget()
+                passed.append(place)
+
+    def _read(self, talk: Talk, place: int) -> None:
+        text, speaker, cue = self._texts[place]
+        self._folded[place] = fold(text)
+        talk.read(place, self._folded[place], WRITTEN if cue else speaker)
+
+    def _speaks_of(self, topic: Topic) -> bool:
+        if topic not in self._mentions:
+            words = cues.PAYING if topic == Topic.CARD else cues.SOCIAL
+            self._mentions[topic] = any(words.search(fold(each.text)) for each in self._texts)
+        return self._mentions[topic]
+
+    def _echoes(self, found: list[Secret]) -> Iterator[Secret]:
+        """The same digits are a secret anywhere else in the call, whatever they are called."""
+        topics: dict[str, Topic] = {}
+        for topic, parts in found:
+            digits = "".join(joined(part.groups) for part in parts)
+            topics |= dict.fromkeys(_stretches(digits), topic)
+        if not topics:
+            return
+        for place in range(len(self._texts)):
+            if place not in self._folded:
+                self._read(Talk(self._dictations), place)
+        for part in (part for dictation in self._dictations for part in dictation.parts):
+            stretches = _stretches(joined(part.groups))
+            if stretches and all(stretch in topics for stretch in stretches):
+                yield Secret(topics[stretches[0]], [part])
+
+    def _pieces(self, place: int, spans: list[tuple[int, int, Topic]]) -> Iterator[Piece]:
+        """Parts with only a pause between them make one piece."""
+        text, folded = self._texts[place].text, self._folded[place]
+        (start, end, topic), *rest = sorted(spans, key=lambda span: span[0])
+        for next_start, next_end, next_topic in rest:
+            gap = folded[end:next_start]
+            if not (TOUCHING.fullmatch(gap) or GAP.fullmatch(gap)):
+                yield Piece(KINDS[topic], start, end, text[start:end])
+                start, topic = next_start, next_topic
+            end = max(end, next_end)
+        yield Piece(KINDS[topic], start, end, text[start:end])
 
 
-def _card(text: str, ahead: Sequence[Group], opens: bool, cued: bool) -> Sequence[Group]:
-    if ahead[0].digits[0] in "0179" or not (opens or cued or len(ahead[0].digits) >= 4):
-        return ()
-    for length in CARD_LENGTHS:
-        groups = _take(ahead, length)
-        digits = joined(groups)
-        if not (ISSUED.fullmatch(digits) and passes_luhn(digits)):
-            continue
-        layout = _layout(groups)
-        read_out = opens and (max(layout) <= 2 or any(group.spoken for group in groups))
-        typed = len(groups) == 1 or layout in CARD_LAYOUTS
-        if cued and not _is_fraction(text, groups):
-            return groups
-        if (read_out or typed) and _stands_alone(text, groups):
-            return groups
-    return ()
-
-
-def _ssn(text: str, ahead: Sequence[Group], opens: bool, cued: bool) -> Sequence[Group]:
-    groups = _take(ahead, SSN_LENGTH) if opens or len(ahead[0].digits) == 3 else ()
-    if not groups:
-        return ()
-    whole = opens and len(groups) == len(ahead)
-    if cued and opens and not _is_fraction(text, groups):
-        return groups
-    if not _stands_alone(text, groups):
-        return ()
-    gaps = {text[left.end : right.start] for left, right in pairwise(groups)}
-    if _layout(groups) == SSN_LAYOUT and not any("," in gap for gap in gaps):
-        start, end = groups[0].start, groups[-1].end
-        touching = "-" in (text[start - 1 : start], text[end : end + 1])
-        return groups if whole or (gaps == {"-"} and not touching) else ()
-    # The question that asked for it is in another turn, so nine digits read out count as one.
-    one_by_one = all(len(set(group.digits)) == 1 and group.spoken for group in groups)
-    return groups if whole and one_by_one and len(groups) > 5 else ()
-
-
-def _take(groups: Sequence[Group], length: int) -> Sequence[Group]:
-    """The first groups, if some number of them have exactly `length` digits."""
-    for count, group in enumerate(groups, start=1):
-        length -= len(group.digits)
-        if length <= 0:
-            return groups[:count] if length == 0 else ()
-    return ()
-
-
-def _layout(groups: Sequence[Group]) -> tuple[int, ...]:
-    return tuple(len(group.digits) for group in groups)
-
-
-def _is_fraction(text: str, groups: Sequence[Group]) -> bool:
-    start = groups[0].start
-    return start > 1 and text[start - 1] == "." and text[start - 2].isdigit()
-
-
-def _stands_alone(text: str, groups: Sequence[Group]) -> bool:
-    start, end = groups[0].start, groups[-1].end
-    return not (
-        JOINED_BEFORE.search(text[max(0, start - 8) : start]) or JOINED_AFTER.match(text, end)
-    )
+def _stretches(digits: str) -> list[str]:
+    return [digits[at : at + ECHO_DIGITS] for at in range(len(digits) - ECHO_DIGITS + 1)]

@@ -3,10 +3,11 @@ import json
 from datetime import timedelta
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from detection_logs.importers.models import Payload
+from detection_logs.judging.contexts import context_of
 from detection_logs.judging.models import LlmReply
 from detection_logs.models import Agent, Call, Prompt, Turn
 from detection_logs.privacy import retention
@@ -16,7 +17,7 @@ from jobs.models import AuditEntry
 from jobs.running import run_now
 from knowledge.models import Finding, GapQuestion
 from qa.queue.draw import draw
-from tests.cast import asked, call, label, said, store, traffic, verdict
+from tests.cast import asked, call, label, said, store, traffic, turn_of, verdict
 from tests.importers import payloads
 from tests.importers.test_otlp import evaluation, log
 from tests.privacy.search import places_with
@@ -102,12 +103,31 @@ def test_a_prompt_stays_while_it_is_registered_or_another_call_reads_it(api):
     assert sorted(Prompt.objects.values_list("text", flat=True)) == ["Registered.", "Shared."]
 
 
-def test_a_call_can_be_erased_before_it_arrives(db):
+def test_an_unknown_id_erases_nothing_and_its_call_can_still_arrive(api):
+    store(private_call())
+    with pytest.raises(CommandError, match=r"under 'p2'. Nothing was erased.*--reserve"):
+        call_command("erase", "p1", "p2")
+    reply = api.post("/erasures", {"calls": ["p1", "p2"]})
+    assert (reply.status_code, reply.json()["erased"], reply.json()["unknown"]) == (404, 0, ["p2"])
+    assert list(Call.objects.values_list("key", "erased_at")) == [("p1", None)]
+    assert store(private_call("p2")).stored == 1
+
+
+def test_an_id_is_reserved_only_on_purpose(api):
     out = io.StringIO()
-    call_command("erase", "p1", "--json", stdout=out, stderr=io.StringIO())
-    assert json.loads(out.getvalue())["unknown"] == ["p1"]
-    assert store(private_call()).unchanged == 1
+    call_command("erase", "p1", "--reserve", "--json", stdout=out, stderr=io.StringIO())
+    assert json.loads(out.getvalue()) == {"erased": 0, "already_erased": 0, "unknown": ["p1"]}
+    assert api.post("/erasures", {"calls": ["p2"], "reserve": True}).json()["unknown"] == ["p2"]
+    assert store(private_call(), private_call("p2")).unchanged == 2
     assert not Turn.objects.exists()
+
+
+def test_a_call_of_which_only_a_verdict_or_a_refused_piece_came_can_be_erased(api):
+    store(verdict(True, call="early", turn=1, reason=WORD))
+    api.post("/calls", call("refused", asked(offset_ms=WORD)))
+    assert len(places_with(WORD)) >= 2
+    assert erase(["early", "refused"], by="test").erased == 2
+    assert places_with(WORD) == set()
 
 
 def test_erasing_needs_more_than_a_platforms_key_and_a_clear_request(api, api_with):
@@ -128,9 +148,12 @@ def test_ops_erase_from_the_call_page_and_others_cannot(login):
     assert lee.post("/admin/erase/", {"calls": "p1"}).status_code == 403
     olu.get("/admin/erase/?call=p1")
     assert WORD in olu.get(page).text
-    reply = olu.post("/admin/erase/", {"calls": " p1\r\ntypo\r\n"}).text
+    ids = {"calls": " p1\r\nlater\r\n"}
+    assert "Nothing was erased" in olu.post("/admin/erase/", ids).text
+    assert WORD in olu.get(page).text
+    reply = olu.post("/admin/erase/", ids | {"reserve": "on"}).text
     assert "Erased 1 call." in reply
-    assert "under typo" in reply
+    assert "Reserved later" in reply
     assert WORD not in olu.get(page).text
 
 
@@ -208,21 +231,23 @@ def test_a_registered_prompt_outlives_a_call_that_sent_it_too(api, first):
     assert (read["prompt"], store(read).unchanged) == ("Be brief.", 1)
 
 
-@pytest.mark.parametrize("ending", ["request", "expiry"])
-def test_an_expired_calls_prompt_stays_only_for_the_calls_that_name_its_version(api, ending):
-    month_ago = timezone.now() - timedelta(days=30)
-    store(call("old", prompt="Be brief.", prompt_version="v1", started_at="2020-01-01"))
-    store(call("named", prompt_version="v1", started_at=month_ago), call("other"))
+def test_a_prompt_expires_with_the_call_that_sent_it(api):
+    store(private_call(prompt_version="v1", started_at="2020-01-01"))
+    store(call("named", prompt_version="v1", started_at=timezone.now()))
     Agent.objects.update(retention_days=60)
     run_now("retention")
-    erase(["other"], by="test")
-    assert version_text(api) == "Be brief."
-    if ending == "request":
-        erase(["old"], by="test")
-    else:
-        Agent.objects.update(retention_days=7)
-        run_now("retention")
     assert version_text(api) == ""
+
+
+def test_a_call_that_only_names_a_version_is_never_shown_another_callers_prompt(api, login):
+    store(call("p1", prompt=f"You are calling {WORD}.", prompt_version="v1"))
+    store(call("named", asked(), said("Hi.", verdict(True)), prompt_version="v1"))
+    draw(5)
+    served = api.post("/queue/next", {"reviewer": "ana"})
+    assert served.json()["call"] == "named"
+    page = login("olu").get(Call.objects.get(key="named").get_absolute_url())
+    for shown in (served.text, page.text, context_of(turn_of("named")).prompt):
+        assert WORD not in shown
 
 
 def test_the_prompt_of_a_refused_piece_is_erased_with_its_call(api):

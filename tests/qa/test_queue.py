@@ -242,7 +242,8 @@ def test_what_was_heard_is_not_served(api):
     assert "heard" not in api.post("/queue/next", {"reviewer": "ben"}).text
 
 
-def test_a_reviewer_sees_the_prompt_of_a_call_that_only_named_its_version(api):
-    store(call("first", prompt="Be brief.", prompt_version="v1"), *traffic(1, prompt_version="v1"))
+def test_a_reviewer_sees_the_registered_prompt_of_a_call_that_only_named_its_version(api):
+    api.post("/prompts", {"agent": "benefits", "version": "v1", "text": "Be brief."})
+    store(*traffic(1, prompt_version="v1"))
     draw(10)
     assert api.post("/queue/next", {"reviewer": "ana"}).json()["context"]["prompt"] == "Be brief."

@@ -116,7 +116,8 @@ def has_files(dataset: Dataset) -> bool:
 
 def check_standing(dataset: Dataset) -> None:
     if dataset.withdrawn_at:
-        raise JobError(f"{dataset} was withdrawn, since a call in it was erased. Export again.")
+        why = "a call in it was erased or masked"
+        raise JobError(f"{dataset} was withdrawn, since {why}. Export again.")
     if not has_files(dataset):
         raise JobError(f"The files of {dataset} are missing from {dataset.location} in storage.")
 

@@ -38,6 +38,8 @@ class Entry:
     item: Raw | None = None
     refused: Refused | None = None
     header: Sequence[str] = ()
+    fields: Sequence[str] = ()
+    """What we call each column of `header`. Empty for one that is not read."""
     sheet: str = ""
     from_platform: bool = False
 

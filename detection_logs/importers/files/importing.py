@@ -90,8 +90,8 @@ class Import:
                 for entry in batch:
                     if entry.refused:
                         result.errors.append(_problem(name, entry, entry.refused))
-                        if refused_rows:
-                            refused_rows.add(entry)
+                    if refused_rows:
+                        refused_rows.add(entry)
                 progress(file.tell(), size, PurePath(name).name)
         except Unreadable as fault:
             place = f"line {fault.line}" if fault.line else ""

@@ -11,8 +11,9 @@ from detection_logs.importers.files.entries import Entry
 from detection_logs.models import Call, Turn
 from detection_logs.writing import Refused
 from detection_logs.writing.checking import parse
-from detection_logs.writing.cleaning import clean, mask_patterns
+from detection_logs.writing.cleaning import mask_patterns
 from detection_logs.writing.placing import turns_quoted
+from grounding.personal import mask
 from grounding.schema import LoneLabel, Role
 
 MAX_TEXT_SHOWN = 600
@@ -83,7 +84,7 @@ def _with_turns(entries: Sequence[Entry]) -> Iterator[tuple[Entry, LoneLabel, li
             label = cast(LoneLabel, parse(entry.item, LoneLabel))
         except Refused:
             continue  # The write path says why.
-        clean(label, patterns)
+        label.quote = mask(label.quote, patterns)
         labels.append((entry, label))
     turns = defaultdict(list)
     stored = Turn.objects.filter(call__key__in={label.call for _, label in labels})

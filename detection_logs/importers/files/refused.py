@@ -1,4 +1,4 @@
-"""Writes what was refused to a file, which can be mended and imported in turn."""
+"""Writes what was refused, masked, to a file which can be mended and imported in turn."""
 
 import csv
 from collections.abc import Callable, Sequence
@@ -6,6 +6,7 @@ from typing import TextIO
 
 from backoffice.spreadsheets import inert
 from detection_logs.importers.files.entries import UNDECODED, Entry
+from detection_logs.importers.files.row_masks import RowMasks
 from detection_logs.importers.files.tables import PROBLEM_COLUMN
 
 MARK = "\ufeff"
@@ -19,15 +20,20 @@ class RefusedRows:
         self.file: TextIO | None = None
         self.header: Sequence[str] = ()
         self.unknown_encoding = False
+        self.masks = RowMasks()
 
     def add(self, entry: Entry) -> None:
-        if not entry.source:
-            return
+        """Give it every entry, since those before a refused one say what its numbers are."""
+        self.masks.note(entry)
+        if entry.refused and entry.source:
+            self._write(entry)
+
+    def _write(self, entry: Entry) -> None:
         if isinstance(entry.source, str):
             if not self.file:
                 self.file = self.create(".refused.jsonl")
                 self.file.write(MARK if self.encoding else "")
-            self.file.write(f"{entry.source.replace(chr(10), ' ')}\n")
+            self.file.write(self.masks.line(entry.source.replace("\n", " ")) + "\n")
             return
         if not self.file:
             self.file = self.create(".refused.csv")
@@ -41,7 +47,8 @@ class RefusedRows:
         if entry.header != self.header:
             self.header = entry.header
             rows.writerow(map(inert, [PROBLEM_COLUMN, *entry.header[skip:]]))
-        rows.writerow(map(inert, [f"Row {entry.line}: {entry.refused}", *entry.source[skip:]]))
+        cells = self.masks.cells(entry)[skip:]
+        rows.writerow(map(inert, [f"Row {entry.line}: {entry.refused}", *cells]))
 
 
 def _unmark(file: TextIO) -> None:

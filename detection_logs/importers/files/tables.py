@@ -61,8 +61,10 @@ def _entries(header: Header, sheet: str, options: Options, note: Note) -> Iterat
     if header.has_turns or header.places.keys() & {"span", "spans"}:
         for _, texts in _numbered(header, options):
             reader.note(texts)
+    ours = {at: name for name, (at,) in header.places.items()}
+    fields = [ours.get(at, "") for at in range(len(names))]
     for row, texts in _numbered(header, options):
-        entry = Entry(row.number, row.cells, header=names, sheet=sheet)
+        entry = Entry(row.number, row.cells, header=names, fields=fields, sheet=sheet)
         try:
             require_decoded("".join(row.cells), options.encoding)
             if row.problem:
@@ -101,6 +103,7 @@ def _make_whole(entry: Entry, row: Row, header: Header, shared: dict[str, str], 
                 row.cells[at] = shared[name]
     if "turn" not in header.places:
         entry.header, entry.source = ["turn", *entry.header], [turn, *row.cells]
+        entry.fields = ["turn", *entry.fields]
 
 
 def _body(header: Header) -> Iterator[Row]:

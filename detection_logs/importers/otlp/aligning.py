@@ -11,6 +11,7 @@ from rapidfuzz import fuzz
 from detection_logs.importers.otlp.inferences import Inference
 from detection_logs.importers.transcript import MAX_SECONDS
 from detection_logs.writing import Refused
+from grounding.personal import agree
 from grounding.schema import Role, Turn
 
 EARLIER_REPLY = "the agent's earlier reply"
@@ -72,15 +73,21 @@ class Conversation:
         contradicted = False
         for offset in range(len(ours)):
             overlap = min(len(ours) - offset, len(theirs))
-            if ours[offset : offset + overlap] != theirs[:overlap]:
+            if not all(_same(ours[offset + at], theirs[at]) for at in range(overlap)):
                 continue
-            if answer is None or answer >= overlap or self.turns[offset + answer] == sent[answer]:
+            if answer is None or answer >= overlap:
+                return offset
+            if _same(self.turns[offset + answer], sent[answer]):
                 return offset
             contradicted = has_history
         if contradicted:
             message = "Conflict: the call already has another answer at this point."
             raise Refused("gen_ai.output.messages", message)
         return len(ours)
+
+
+def _same(ours: tuple[str, str], theirs: tuple[str, str]) -> bool:
+    return ours[0] == theirs[0] and agree(ours[1], theirs[1])
 
 
 def _set_history_aside(turns: list[Turn]) -> None:

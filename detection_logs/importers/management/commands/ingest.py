@@ -84,6 +84,8 @@ class Command(BaseCommand):
             path = path.with_name(f"{like.stem}-{len(self.written)}{suffix}")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)  # Others may be able to read the one that is there.
+            path.touch(mode=0o600, exist_ok=False)
             file = path.open("w+", encoding="utf-8", errors="surrogateescape", newline="")
             self.written.append(path)
         except OSError as error:

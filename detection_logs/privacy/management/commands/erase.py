@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from detection_logs.privacy.erasing import erase
+from detection_logs.privacy.erasing import UnknownCalls, erase
 from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
 from jobs import audit
@@ -17,9 +17,16 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("calls", nargs="*", metavar="ID")
         parser.add_argument("--expired", action="store_true", help="Apply retention periods now.")
+        parser.add_argument(
+            "--reserve",
+            action="store_true",
+            help="Also take ids whose calls have not arrived, so that they are never stored.",
+        )
         parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
 
-    def handle(self, *, calls: list[str], expired: bool, json: bool, **_: Any) -> None:
+    def handle(
+        self, *, calls: list[str], expired: bool, reserve: bool, json: bool, **_: Any
+    ) -> None:
         if bool(calls) == expired:
             raise CommandError("Give either the ids of calls, or --expired.")
         if not all(0 < len(key) <= MAX_ID_LENGTH for key in calls):
@@ -27,10 +34,13 @@ class Command(BaseCommand):
         if expired:
             result = {"erased": sum(self.run_job("retention").values())}
         else:
-            erased = erase(map(storable, calls), by=audit.COMMAND_LINE)
+            try:
+                erased = erase(map(storable, calls), by=audit.COMMAND_LINE, reserve=reserve)
+            except UnknownCalls as error:
+                raise CommandError(f"{error} Check the spelling, or give --reserve.") from None
             result = asdict(erased)
             for key in erased.unknown:
-                self.stderr.write(f"No call {key!r} has arrived, and now none will be stored.")
+                self.stderr.write(f"Reserved {key!r}. No call will be stored under it.")
         if json:
             self.write_json(result)
         else:
