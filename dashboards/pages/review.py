@@ -42,7 +42,6 @@ def blocks(scene: Scene) -> Iterator[Block]:
         yield Summary("Nothing to review yet", [Point(note) for note in notes_on(whole)])
         return
     scores = scores_of(scene.part)
-    times = [seconds for score in scores.by_reviewer.values() for seconds in score.seconds]
     sampled = count_cell(len(scene.evidence.widest.sampled), scene.turns(label="any"))
     covered = share_cell(scene.evidence.widest.population.turns / whole.checked, scene.turns())
     waiting = count_cell(sum(row.waiting for row in whole.reviewed), scene.turns(label="waiting"))
@@ -52,7 +51,6 @@ def blocks(scene: Scene) -> Iterator[Block]:
             Tile("Covered", covered, f"of {whole.checked:,} agent turns have a sample"),
             Tile("Waiting", waiting, "for a second look or a lead's ruling"),
             _agreement(scene, scores),
-            Tile("Time per review", _seconds(times), "the median, from served to labelled"),
         ]
     )
     yield _by_day(scene)
