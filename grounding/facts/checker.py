@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from grounding.assertions import asserted, is_tentative
 from grounding.detector import Case, Judgement, NotJudged
 from grounding.facts import days, quantities
 from grounding.facts.belonging import likely_value, rightful_value
@@ -23,6 +24,8 @@ NOT_CLAIMED = re.compile(
     r"|\b(?:not|n't|n’t|instead of|rather than|(?:if|whether) (?:it|that)(?: is|'s)"
     r"|if you (?:\w+ ){1,3}?)(?: on| at| for)? ?)$"
 )
+BOUND = re.compile(r"\b(?:under|over|before|after|within|(?:more|less|fewer) than) $")
+"""In a question, "Is your budget under $300?", it asks about a range and states no value."""
 TEMPORAL = {Kind.DURATION, Kind.TIME, Kind.DATE, Kind.WEEKDAY, Kind.RELATIVE_DAY}
 
 
@@ -52,7 +55,12 @@ def _judge(case: Case, evidence: Evidence) -> Judgement | NotJudged:
     if len(facts) > MAX_FACTS:
         return NotJudged(f"The sentence has more than {MAX_FACTS} facts.")
     saids = (Said(case, facts, place) for place in range(len(facts)))
-    judgements = [_check(said, evidence) for said in saids if not said.follows(NOT_CLAIMED)]
+    asks = bool(facts) and is_tentative(asserted(case.sentence))
+    judgements = [
+        _check(said, evidence)
+        for said in saids
+        if not said.follows(NOT_CLAIMED) and not (asks and said.follows(BOUND))
+    ]
     worst = max(judgements, key=lambda judgement: judgement.severity, default=CLEAN)
     if worst.type == Type.FABRICATION and evidence.gap:
         return NotJudged(evidence.gap)

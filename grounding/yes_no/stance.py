@@ -17,25 +17,27 @@ _PARTS = {
     "N": "no not non never without cannot neither nor unable against except",
     "Y": "has have with offer offers offered feature features provide provides provided serves "
     "allow allows allowed permit permits permitted accept accepts accepted welcome welcomes "
-    "available enabled able friendly fine enjoy bring use get booked",
+    "available enabled able friendly fine ok okay enjoy bring take use get booked",
     "G": "include includes included including free complimentary",  # Yes, and at no charge.
     "D": "prohibit prohibits prohibited forbid forbids forbidden ban bans banned barred "
     "prohibiting forbidding banning disallowed unavailable lack lacks",
     "B": "is are am be been was were",
-    "m": "must can could may might should shall will would",
+    "m": "must can may should shall will",
+    "h": "would could might wish only once when another other",  # True of something else.
     "d": "a an the your our its any some",
-    "a": "also always all still both very indeed",
+    "a": "also always all still both very indeed more than",
     "t": "to",
     "o": "or",
     ",": ", and",
-    "f": "regarding concerning near",
+    "i": "in",
+    "f": "regarding concerning near along",
 }
 PARTS = {word: letter for letter, listed in _PARTS.items() for word in listed.split()}
 """T is a word of the thing itself, f another function word, and w any other word."""
 
-_THING = "T(?:[fdtBNa]{0,3}T)*"
+_THING = "T(?:[fidtBNa]{0,3}T)*"
 _OTHER = "d?[wa]{1,3}"
-_ALONE = "(?![wBmN])"  # Not "a pet policy", and not "a gym, and pets must stay outside".
+_ALONE = "(?![wBmhN])"  # Not "a pet policy", and not "a gym, and pets must stay outside".
 SHAPES = [
     re.compile(shape)
     for shape in (
@@ -45,7 +47,7 @@ SHAPES = [
         rf"(?<!t)(?:[Na]{{0,2}}B?a?[YGD]t)?[Na]{{0,2}}[YGD]N?(?:{_OTHER}[,o]+){{0,6}}"
         rf"d?[wa]{{0,2}}G?{_THING}{_ALONE}",
         # "It is fully refundable", "There is a heated pool", "no pets", "your free breakfast"
-        rf"(?:B[Na]{{0,2}}(?:(?:d|(?<=N))(?:{_OTHER}[,o]+){{0,6}}d?w?)?|N|G){_THING}{_ALONE}",
+        rf"(?:B[Na]{{0,2}}(?:(?:d|(?<=N))(?:{_OTHER}[,o]+){{0,6}}d?w?|i)?|N|G){_THING}{_ALONE}",
         # "A deposit is not required"
         rf"N?T+B[Na]{{0,2}}T+{_ALONE}",
     )
@@ -57,6 +59,7 @@ CONTRACTIONS = [
         "n't": " not",
         r"(?<=\w)'(?:re|m)\b|(?:(?<=\bit)|(?<=that)|(?<=here))'s": " is",
         "'ve": " have",
+        r"\bha(?:ve|s) to\b": "must",
     }.items()
 ]
 MAX_WORDS = 200
@@ -110,7 +113,7 @@ def stance(statement: list[str], thing: Thing) -> bool | None:
         for found in shape.finditer(letters):
             if not thing.stems <= set(map(stem, statement[found.start() : found.end()])):
                 continue
-            if re.search("[ND][^,]*$", letters[: found.start()]):
+            if re.search("[NDh][^,]*$", letters[: found.start()]):
                 return None  # "I don't think that pets are allowed."
             affirms, costless = not _denies(found[0]), "G" in found[0].rpartition("t")[2]
             if affirms:  # "We serve breakfast" does not say that it is free.

@@ -35,6 +35,8 @@ CASES = [
     ({"price": 189}, "It's under $200."),
     ({"price": 189}, "It's under [$150]."),
     ({"price": 189}, "It's $189, not $179."),
+    ({"price": 189}, "Is your budget under $150?"),
+    ({"price": 189}, "It's under [$150], okay?"),
     ({"price": 189}, "Would you like the [$179] room?"),
     ({"price": 189}, "The room is [$179], shall I book it?"),
     ({"price": 189}, "Thanks for waiting, the room is [$179]."),

@@ -21,6 +21,7 @@ HOTEL = {
     "wheelchair_accessible": False,
     "gluten_free": False,
     "available": False,
+    "in_stock": False,
     "rooms": [{"balcony": True, "non_refundable": True}, {"balcony": False}],
     "extras": ["Spa"],
 }
@@ -31,6 +32,10 @@ Pets and children are always welcome.
 No, pets are allowed.
 It's a pet-friendly hotel.
 We accept pets.
+Yes, pets are OK.
+Pets are more than welcome.
+Bring your pet along!
+The kettle is in stock.
 You can bring your pets.
 Feel free to bring your pets.
 You're welcome to bring pets.
@@ -106,6 +111,10 @@ It is a non-smoking hotel.
 A deposit is required.
 The room isn't wheelchair accessible.
 It is non-refundable.
+It would be refundable on the flexible rate.
+Only flexible rates are refundable.
+You'd need another hotel that allows pets.
+The kettle is out of stock.
 It has a balcony.
 There is a spa.
 It has no sea view.
