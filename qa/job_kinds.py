@@ -34,13 +34,7 @@ def daily_draw(progress: Progress) -> dict[str, Any]:
 
 @job("declare_sample", "Declare imported labels a random sample", needs="qa.rule", listed=False)
 def declare_sample(
-    progress: Progress,
-    agent: str,
-    since: date,
-    until: date,
-    within_classes: bool,
-    by: str,
-    declared_by: str = "",
+    progress: Progress, agent: str, since: date, until: date, within_classes: bool, by: str
 ) -> dict[str, int]:
     if not (sampled := Agent.objects.filter(name=agent).first()):
         raise JobError(f"There is no agent named {agent!r}.")

@@ -13,6 +13,7 @@ from detection_logs.importers.files.importing import Import
 from detection_logs.importers.files.options import OptionsForm
 from detection_logs.importers.files.reading import SUFFIXES
 from detection_logs.importers.files.refused import RefusedRows
+from detection_logs.importers.label_rights import LEAD
 
 MAX_UPLOAD_BYTES = 16 * 1024 * 1024
 MAX_ERRORS_SHOWN = 100
@@ -21,6 +22,7 @@ MAX_ERRORS_SHOWN = 100
 @page("importers.upload")
 def upload_page(request: HttpRequest) -> HttpResponse:
     form = OptionsForm(request.POST if request.method == "POST" else None)
+    is_lead = request.user.has_perm(LEAD)
     for field in form.fields.values():
         field.widget.attrs["class"] = "field"
     context: dict[str, Any] = {"form": form, "suffixes": SUFFIXES}
@@ -28,9 +30,13 @@ def upload_page(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         if not files:
             form.add_error(None, "Choose a file.")
+        elif form.cleaned_data["sampled"] and not is_lead:
+            form.add_error("sampled", "Only a lead may declare a sample.")
         elif sum(file.size or 0 for file in files) > MAX_UPLOAD_BYTES:
             form.add_error(None, "An upload may take 16 MiB. `misspoke ingest` takes any size.")
         else:
+            if not is_lead and not form.cleaned_data["reviewer"]:
+                form.cleaned_data["reviewer"] = request.user.get_username()
             context |= _run(request, form, files)
     return render_page(request, "importers/upload.html", "Upload calls and labels", **context)
 

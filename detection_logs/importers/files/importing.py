@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import PurePath
 from typing import IO, Any
 
+from django.contrib.auth.models import User
+
 from detection_logs.importers.files import landings
 from detection_logs.importers.files.entries import Entry, Unreadable
 from detection_logs.importers.files.landings import Landing
@@ -13,6 +15,7 @@ from detection_logs.importers.files.options import Options
 from detection_logs.importers.files.reading import read_file
 from detection_logs.importers.files.refused import RefusedRows
 from detection_logs.importers.files.rehearsal import Rehearsal
+from detection_logs.importers.label_rights import refusal_of_labels
 from detection_logs.importers.receiving import keep_first_recordings
 from detection_logs.spellings import agent_spellings
 from detection_logs.writing import Refused, write_raw
@@ -116,7 +119,6 @@ class Import:
                 since=str(options.since),
                 until=str(options.until),
                 within_classes=options.sampled == "within-classes",
-                declared_by=str(self.by),
             )
         except JobError as error:
             result.errors.append(Problem("", 0, "sampled", f"No sample was declared. {error}"))
@@ -130,6 +132,10 @@ class Import:
     def _store(self, name: str, batch: Sequence[Entry]) -> None:
         result = self.result
         result.skipped += sum(entry.item is None and not entry.refused for entry in batch)
+        if isinstance(self.by, User):
+            for entry in batch:
+                if entry.item and (refused := refusal_of_labels(entry.item, self.by)):
+                    entry.item, entry.refused = None, refused
         with self.rehearsal.batch(_items(batch)) if self.rehearsal else nullcontext():
             landings.refuse_misnumbered(batch)
             keep_first_recordings(_items([entry for entry in batch if entry.from_platform]))
