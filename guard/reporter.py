@@ -1,6 +1,5 @@
 """Sends calls to the ingest API from threads of its own, by way of a spool on disk."""
 
-import atexit
 import hashlib
 import logging
 import os
@@ -8,6 +7,7 @@ import random
 import sqlite3
 import threading
 import time
+from multiprocessing.util import Finalize
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Self
@@ -52,12 +52,17 @@ class Reporter:
         """Items that the service found fault with. Sending them again would not help."""
         self.lost = 0
         """Items that came while the spool was full."""
+        self._url, self._key, self._interval = url.rstrip("/"), key, interval
+        path = Path(spool) if spool else _default_spool(self._url)
+        self._inbox, self._outbox = Spool(path, max_bytes), Spool(path, max_bytes)
+        self._starting = threading.Lock()
+        self._start()
+
+    def _start(self) -> None:
+        """Once in each process that sends, since a fork inherits no threads."""
         from guard.ingest import Ingest  # Its HTTP client would double the time of `import guard`.
 
-        self._ingest = Ingest(url := url.rstrip("/"), key)
-        self._interval = interval
-        path = Path(spool) if spool else _default_spool(url)
-        self._inbox, self._outbox = Spool(path, max_bytes), Spool(path, max_bytes)
+        self._ingest = Ingest(self._url, self._key)
         self._waiting: SimpleQueue[Call | None] = SimpleQueue()
         self._closing, self._abandoned = threading.Event(), threading.Event()
         self._emptied = False
@@ -65,7 +70,9 @@ class Reporter:
         self._sender = threading.Thread(target=self._deliver, name="guard-report", daemon=True)
         self._writer.start()
         self._sender.start()
-        atexit.register(self.close)
+        # A worker of `multiprocessing` skips `atexit`, but every process runs these.
+        self._at_exit = Finalize(None, self.close, exitpriority=0)
+        self._process = os.getpid()
 
     def __enter__(self) -> Self:
         return self
@@ -75,6 +82,10 @@ class Reporter:
 
     def send(self, call: Call) -> None:
         """Take a call, or a piece of one. This never waits and never raises."""
+        if self._process != os.getpid():
+            with self._starting:
+                if self._process != os.getpid():
+                    self._start()
         if self._closing.is_set() or self._waiting.qsize() >= MAX_WAITING:
             self._lose("the reporter is closed or cannot keep up")
         else:
@@ -82,7 +93,9 @@ class Reporter:
 
     def close(self, timeout: float = 5.0) -> bool:
         """Deliver for up to `timeout` seconds. False if some is left for the next start."""
-        atexit.unregister(self.close)
+        if self._process != os.getpid():
+            return True  # A fork that has sent nothing.
+        self._at_exit.cancel()
         self._waiting.put(None)
         self._writer.join()
         self._closing.set()

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import threading
 import time
 from datetime import UTC, datetime
@@ -113,6 +115,24 @@ def test_the_next_process_sends_what_this_one_could_not(service, start, tmp_path
     service.replies.clear()
     assert start().close()
     assert service.ids[0] == "4111111111111111"
+
+
+def test_a_reporter_made_before_a_fork_works_in_each_process_with_no_close(service, tmp_path):
+    script = f"""
+import multiprocessing
+from guard import Reporter
+from grounding.schema import Call
+reporter = Reporter({service.url!r}, "key", spool={str(tmp_path / "spool")!r})
+def send(id):
+    reporter.send(Call(id=id, agent="a", started_at="2026-01-01"))
+send("before")
+for id in ("one", "two"):
+    (child := multiprocessing.get_context("fork").Process(target=send, args=[id])).start()
+    child.join()
+send("after")
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+    assert set(service.ids) == {"before", "one", "two", "after"}
 
 
 def test_a_full_spool_keeps_the_oldest_and_counts_the_rest(service, start, tmp_path):
