@@ -37,7 +37,9 @@ def _mask(draft: Draft, patterns: Patterns, again: bool) -> bool:
     for opinion in opinions:
         if again or draft.is_touched(opinion):
             turn = draft.agent_turn(opinion.turn_index)
-            changes += call.mask_copy(vars(opinion), vars(turn) if turn else None)
+            # An inferred turn is itself a copy of a verdict's words.
+            said_in = vars(turn) if turn and not turn.inferred else None
+            changes += call.mask_copy(vars(opinion), said_in)
     for turn in turns[len(said) :] if again else ():
         changes += call.mask_copy(vars(turn), None)
     return bool(changes) and _apply(draft, changes, [draft.call, *turns, *opinions])

@@ -26,7 +26,7 @@ Fields = dict[str, Any]
 QUOTES = ("text", "span", "quote")
 REMARKS = ("reason", "note", "correction")
 CALL_VALUES = ("metadata", "variables")
-HOLDS_A_MASK = re.compile(r'(?<![\w*])\*{3,}(?![\w*])|"\*+"')
+HOLDS_A_MASK = re.compile(r'(?<![\w*])\*{3,}(?![\w*])|(?<!\S)\*\*(?![^\s.,?!])|"\*+"')
 
 
 class Change(NamedTuple):

@@ -51,7 +51,7 @@ GLUE = frozenset(
     """a after again ah ahead alright also am an and are back be begins by can caught confirm
     correct d dash did digit digits do dot eh entered entire er erm far first followed full go goes
     going good got great group had hang has have hear heard here hm hmm hold huh hyphen i is it just
-    last let like ll long m me mean mhm mm my new next no noted now number numbers of oh ok okay on
+    last let like ll long m me mean mhm mm my new next no noted now number numbers of oh ok okay on one
     part perfect please re read reads ready repeat rest right s said say says see set slash so sorry
     space starts sure thank thanks that the then there think this uh um value ve wait was well were
     whole with yeah yep yes you your wrong same
@@ -81,6 +81,7 @@ _CODE = _either(
     (?:digits?|numbers?|code)_(?:\w+_)?(?:on|from)_the_back (?:three|3).digit_number
     (?:three|four|[34]).digit_code
     c[oó]d(?:igo|e|ice)_d[ei]_(?:seguridad|s[eé]curit[eé]|seguran[cç]a|sicurezza) cryptogramme
+    (?:d[ií]gitos|n[uú]meros|chiffres)_(?:\w+_){1,2}(?:reverso|verso|atr[aá]s|dos)
     sicherheitscode beveiligingscode"""
 )
 _ID = _either(
@@ -136,7 +137,7 @@ STEM = re.compile(
     rf"{MENTION.pattern}|ssn|cvv|cvc|cv$|^(?:cc|pan)(?:num\w*|no)?$"
     r"|^(?:ss|itin|tax|bsn|cpf|cvn|csc|otp|nip|pin|back|digits?|long|sixteen)$"
     r"|^(?:pin|tax)(?:code|num|id|pay|val)|pin$|pass(?:code|word)|s[eé][cg]ur[ia]|sicur|sicher"
-    r"|geheim|pr[uü]f|cryptog|beveil"
+    r"|verso$|^atr[aá]s$|^chiffres$|geheim|pr[uü]f|cryptog|beveil"
 )
 secret_words = Sieve(lambda words: {word: True for word in words if STEM.search(word)})
 
@@ -186,6 +187,10 @@ def cue_of_keys(keys: tuple[str, ...]) -> Cue | None:
         if last and OPEN_KEYS.issuperset(phrase[last.end :].split()):
             if last.topic == Topic.LAST_FOUR and secret and secret.topic == Topic.SSN:
                 return Cue(Topic.SSN, True)
+            if last.topic == Topic.ID and words is not names[-1] and names[-1] == ["number"]:
+                return Cue(Topic.ID, True)
+            if last.topic == Topic.ID and not last.firm and secret:
+                return UNKNOWN  # The card's id, or the card itself: its length will tell.
             if last.is_secret or words is names[-1]:
                 return Cue(last.topic, last.firm or last.topic not in (Topic.CARD, Topic.ID))
         if secret:

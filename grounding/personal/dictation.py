@@ -11,6 +11,7 @@ from grounding.personal.digits import Group, joined
 
 SHORTEST_SECRET = 3
 MAX_WORDS_BETWEEN_PARTS, MAX_TURNS_BETWEEN_PARTS = 4, 3
+MAX_WORDS_BETWEEN_QUARTERS = 8
 # A transcriber drops and adds digits, so a card may be heard as any of these lengths.
 HEARD_LENGTHS = range(14, 23)
 
@@ -62,7 +63,9 @@ class Dictation:
 
     def goes_on_with(self, part: Part, turn: int) -> bool:
         last = self.parts[-1]
-        if self.words_since > MAX_WORDS_BETWEEN_PARTS or not self.is_recent(turn - 1):
+        are_quarters = last.length == part.length == 4 and last.free and part.free
+        most = MAX_WORDS_BETWEEN_QUARTERS if are_quarters else MAX_WORDS_BETWEEN_PARTS
+        if self.words_since > most or not self.is_recent(turn - 1):
             return False
         if last.named or part.named:
             is_alike = (last.text, last.named, last.cue) == (part.text, part.named, part.cue)
@@ -113,7 +116,7 @@ def _by_form(parts: list[Part]) -> Iterator[Secret]:
             yield Secret(Topic.SSN, parts)
     elif first.cue == Cue(Topic.ID, True) and len(first.groups) != 4:
         # One id in thirty passes for a card. Only one that is spaced like a card is taken for it.
-        parts = parts[1:] if first.length >= cards.TELLING_DIGITS else []
+        parts = [part for part in parts[1:] if part.length >= cards.TELLING_DIGITS]
     elif first.cue and first.cue.topic == Topic.DETAIL and len(parts) > 1:
         return
     owned = [(part, group) for part in parts for group in part.groups]

@@ -44,8 +44,8 @@ MAX_WORD_LENGTH = 60
 MILLION = 1_000_000
 """Whoever says it is giving an amount."""
 
-TYPED = re.compile(r"(?=[0-9ol])(?:(?<![a-z0-9])(?=[ol]*+[0-9])[0-9ol]{3,}+(?![a-z])|[0-9]+)")
-LOOKALIKES = str.maketrans("ol", "01")
+TYPED = re.compile(r"(?=[0-9oli])(?:(?<![a-z0-9])(?=[oli]*+[0-9])[0-9oli]{3,}+(?![a-z])|[0-9]+)")
+LOOKALIKES = str.maketrans("oli", "011")
 _PAUSE = r"[\s,.()-]"
 GAP = re.compile(rf"{_PAUSE}{{1,6}}(?:(?:uh|um|er|dash|hyphen){_PAUSE}{{1,6}}){{0,2}}")
 SHAPES = bytes(ord("0") if chr(byte) in "0123456789" else byte for byte in range(256))

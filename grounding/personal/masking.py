@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from grounding.personal.cards import SSN_LENGTH
-from grounding.personal.cues import UNKNOWN, Cue, cue_of_keys, secret_words
+from grounding.personal.cues import UNKNOWN, Cue, Topic, cue_of_keys, secret_words
 from grounding.personal.digits import may_hold
 from grounding.personal.json_text import Scalar, is_json, scalars
 from grounding.personal.screen import glance, worth_reading
@@ -96,7 +96,7 @@ def _mask_once(passages: list[Passage], patterns: Patterns, asked: Cue | None) -
         for text, scalar in _texts(passage, everything=bool(patterns)):
             texts.append(text)
             sources.append(_Source(place, scalar))
-    secrets = Conversation(texts, asked=asked).secrets()
+    secrets = Conversation(texts, asked=asked, sources=[each.text for each in passages]).secrets()
     edits: dict[int, list[tuple[int, int, str]]] = {}
     for at in range(len(texts)) if patterns else sorted(secrets):
         spans = [(piece.start, piece.end) for piece in secrets.get(at, ())]
@@ -119,6 +119,8 @@ def _texts(passage: Passage, *, everything: bool) -> Iterator[tuple[Text, Scalar
         cue = UNKNOWN if scalar.keys is None else cue_of_keys(scalar.keys) or _label_of(scalar)
         if is_record and cue == UNKNOWN and scalar.keys and MAY_BE_SPEECH.search(scalar.written):
             cue = None if scalar.quoted else cue
+        if cue == Cue(Topic.CODE, False) and scalar.quoted and scalar.written.isdigit():
+            cue = Cue(Topic.CODE, True)  # A count of attempts would be a number.
         if everything or not cue or cue.is_secret or _may_hold_a_secret(scalar.written):
             yield Text(scalar.text, speaker, cue), scalar
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from grounding.personal.cards import is_valid_card
 from grounding.personal.cues import GLUE, MONTH, REQUESTS, Cue, cues, secret_words
-from grounding.personal.digits import Group, groups, joined
+from grounding.personal.digits import Group, groups, joined, number_words
 from grounding.personal.spelling import WORD, words_of
 
 _DAY = "[0-3]?[0-9]"
@@ -37,7 +37,7 @@ UNIT = re.compile(
     r"|(?:business )?days?|nights?|weeks?|months?|years?|hours?|minutes?|sec(?:ond)?s?|moment"
     rf"|{MONTH}|may|[ap]\.?m|o'clock|d[ií]as|minutos|momento|more|of|cards?)\b)"
 )
-PRONOUN = re.compile(r"\b(?:this|that|the|which|an|other|another|new|same|no|wrong) $")
+PRONOUN = re.compile(r"\b(?:this|that|the|which|(?:an)?other|new|same|no|wrong|next|last|first) $")
 IN_ONE_BREATH = re.compile(r"[ ()-]{1,3}|[^\w\s]|_")
 MASKED = re.compile(r"(?<![^\W_])(?<!\*)\*++(?![^\W\d_])(?<![0-9]\*)")
 SHOWN_END = re.compile(r"\*{4}[ -]?$")
@@ -93,6 +93,8 @@ def _numbers(folded: str, said: list[Group], named: list[Cue]) -> list[Number]:
     found: list[Number] = []
     # The "four" of "last four" is no number.
     for group in _outside(said, [(cue.start, cue.end) for cue in named]):
+        if _is_pronoun(folded, group):
+            continue
         if found and IN_ONE_BREATH.fullmatch(folded, found[-1].end, group.start):
             found[-1].end = group.end
             found[-1].groups.append(group)
@@ -136,8 +138,16 @@ def _is_code(token: str) -> bool:
     """Digits joined to letters, as in "hat017". But not "pin1234", or "4o12x8888"."""
     if any(part.isdigit() and is_valid_card(part) for part in token.split("_")):
         return False
-    words = [word for word in WORD.findall(token) if word.strip("ol") not in ("", "x")]
+    words = [word for word in WORD.findall(token) if word.strip("oli") not in ("", "x")]
     return not all((word in GLUE and len(word) > 1) or secret_words([word]) for word in words)
+
+
+def _is_pronoun(folded: str, group: Group) -> bool:
+    if folded[group.start : group.end] != "one":
+        return False
+    following = WORD.match(folded, group.end + 1)
+    goes_on = following and number_words([following[0]])
+    return not goes_on and bool(PRONOUN.search(folded, max(0, group.start - 10), group.start))
 
 
 def _may_be_secret(folded: str, number: Number) -> bool:
@@ -145,5 +155,5 @@ def _may_be_secret(folded: str, number: Number) -> bool:
     if UNIT.match(folded, number.end):
         return len(digits) > MAX_QUANTITY_DIGITS
     if digits == "1" and number.groups[0].spoken:
-        return stands_free(folded, number) and not PRONOUN.search(before)
+        return stands_free(folded, number)
     return not (len(digits) == 4 and SHOWN_END.search(before))

@@ -13,16 +13,17 @@ from grounding.personal.spelling import Sieve, fold, words_of
 CHARACTERS_A_DIGIT = 10
 """A text with fewer characters than this to a digit may be one part of a dictation."""
 SHORT_TEXT = 10
-SPOKEN_GAP, WRITTEN_GAP = 9, 3
+SPOKEN_GAP, WRITTEN_GAP = 14, 3
 """How many words apart the parts of one number may be."""
 CUE_REACH = 50
 SSN_SHAPES = ("000-00-0000", "000 00 0000", "000.00.0000")
+WAITS = ("moment", "sec", "second", "minute", "more", "of")
 NAMES = (cues.Topic.ID, cues.Topic.DETAIL)
 
 # With every digit a 0, a text has few distinct words, and each need be weighed only once.
 SHAPE = re.sub(rb"[^\w$*.,:\x80-\xff-]", b" ", SHAPES.lower())
 NO_PART = re.compile(r"\$[0.,]+|0000-00-00|(?<!0)00?:00[0:.+-]*|(?<![0.])0+\.00?(?![0.])")
-IN_A_CODE = re.compile(r"[a-km-np-wyz][_-]?0{1,8}(?!0)|(?<!0)0{1,8}[a-km-np-wyz]")
+IN_A_CODE = re.compile(r"[a-hjkmnp-wyz][_-]?0{1,8}(?!0)|(?<!0)0{1,8}[a-hjkmnp-wyz]")
 
 
 class Glance(NamedTuple):
@@ -52,7 +53,7 @@ def _weigh(shapes: list[str]) -> dict[str, _Weight]:
         stem = "****" in shape or any(map(cues.STEM.search, words))
         if "0" in shape:
             bare = IN_A_CODE.sub("", NO_PART.sub("", shape))
-            digits = sum(map(bare.count, "0" if bare.strip("0ol.,:-") else "0ol"))
+            digits = sum(map(bare.count, "0" if bare.strip("0oli.,:-") else "0oli"))
         else:
             digits = spoken_digits(words)
         if digits or stem:
@@ -64,7 +65,11 @@ def _is_break(shape: str) -> bool:
     """A unit, another thing's name, or the colon after a JSON key: no dictation runs over one."""
     word = shape.rstrip(".,")
     cue = next(cues.cues(word), None) if word.isalpha() else None
-    return shape == ":" or bool(UNIT.fullmatch(word)) or bool(cue and cue.topic in NAMES)
+    return (
+        shape == ":"
+        or (bool(UNIT.fullmatch(word)) and word not in WAITS)
+        or bool(cue and cue.topic in NAMES)
+    )
 
 
 _weights = Sieve(_weigh)

@@ -34,8 +34,11 @@ def secret_numbers(*texts: Text) -> list[Piece]:
 
 
 class Conversation:
-    def __init__(self, texts: Sequence[Text], *, asked: Cue | None = None) -> None:
-        """`asked` is what had been asked for when it began."""
+    def __init__(
+        self, texts: Sequence[Text], *, asked: Cue | None = None, sources: Sequence[str] = ()
+    ) -> None:
+        """`asked` is what was asked for as it began. `sources` are its texts whole, with their keys."""
+        self._everything = sources or [each.text for each in texts]
         self._texts, self._asked = texts, asked
         self._folded: dict[int, str] = {}
         self._dictations: list[Dictation] = []
@@ -78,7 +81,9 @@ class Conversation:
     def _speaks_of(self, topic: Topic) -> bool:
         if topic not in self._mentions:
             words = cues.PAYING if topic == Topic.CARD else cues.SOCIAL
-            self._mentions[topic] = any(words.search(fold(each.text)) for each in self._texts)
+            self._mentions[topic] = any(
+                words.search(fold(text).replace("_", " ")) for text in self._everything
+            )
         return self._mentions[topic]
 
     def _echoes(self, found: list[Secret]) -> Iterator[Secret]:

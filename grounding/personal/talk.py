@@ -57,7 +57,7 @@ class Talk:
         self, dictations: list[Dictation], asked: Cue | None = None, *, is_key: bool = False
     ) -> None:
         """It adds to `dictations`. `is_key` says that `asked` is the JSON key of what is read."""
-        self._under_id = is_key and asked == Cue(Topic.ID, True)
+        self._key = asked if is_key and asked and asked.firm and not asked.is_secret else None
         self._dictations, self._asked = dictations, asked
         self._answered = False
         self._waited = self._turn = 0
@@ -124,6 +124,8 @@ class Talk:
             elif cue := self._meaning(at, item, following):
                 self._cue(at, cue)
         self._pass(at, gaps[-1])
+        by_name = any(cue.is_secret and cue.firm for cue in at.named)
+        at.has_asked |= sentence.asks and by_name
         if sentence.asks and not gave_secret and not at.has_asked:
             self._change_subject(at.folded[sentence.start : sentence.end], at.named)
 
@@ -166,7 +168,6 @@ class Talk:
         if cue.firm or not self._wants_by_name:
             self._ask(cue)
             at.words_since_cue = 0
-        at.has_asked |= cue.firm
         if dictation := self._open.get(at.speaker):
             dictation.words_since += 1
 
@@ -174,7 +175,7 @@ class Talk:
         """Add it to its speaker's dictation. True if it is a secret whatever else is said."""
         if not number.groups and not self._is_mask(at, number):
             return False
-        name = _name_of(at, number, following) or (self._asked if self._under_id else None)
+        name = _name_of(at, number, following) or self._key
         if name and not name.is_secret and at.named:
             at.named[-1] = at.named[-1]._replace(end=number.end)
         at.in_list = name is not None
