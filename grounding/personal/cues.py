@@ -50,11 +50,11 @@ def _either(words: str) -> str:
 GLUE = frozenset(
     """a after again ah ahead alright also am an and are back be begins by can caught confirm
     correct d dash did digit digits do dot eh entered entire er erm far first followed full go goes
-    going good got great group had hang has have hear heard here hm hmm hold huh hyphen i is it just
-    last let like ll long m me mean mhm mm my new next no noted now number numbers of oh ok okay on one
-    part perfect please re read reads ready repeat rest right s said say says see set slash so sorry
-    space starts sure thank thanks that the then there think this uh um value ve wait was well were
-    whole with yeah yep yes you your wrong same
+    going good got great group had hang has have hear heard here hm hmm hold huh hyphen i is it
+    just last let like ll long m me mean mhm mm my new next no noted now number numbers of oh ok
+    okay on one part perfect please re read reads ready repeat rest right s said say says see set
+    slash so sorry space starts sure thank thanks that the then there think this uh um value ve
+    wait was well were whole with yeah yep yes you your wrong same
     bueno claro de despues después el es este gracias guion guión la las los luego mi número numero
     pues si sí son su vale y alors c ça ensuite est et euh le ma merci mon numéro oui puis votre
     das dann danke der die ist ja lautet meine nummer und äh ähm depois do e é meu o obrigado sim

@@ -37,7 +37,7 @@ class Conversation:
     def __init__(
         self, texts: Sequence[Text], *, asked: Cue | None = None, sources: Sequence[str] = ()
     ) -> None:
-        """`asked` is what was asked for as it began. `sources` are its texts whole, with their keys."""
+        """`asked` was asked for as it began. `sources` are its texts whole, with their keys."""
         self._everything = sources or [each.text for each in texts]
         self._texts, self._asked = texts, asked
         self._folded: dict[int, str] = {}

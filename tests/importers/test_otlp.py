@@ -221,3 +221,12 @@ def test_messages_in_another_dialect_are_pointed_out_once(api):
     for n in (1, 2):
         api.post(*span(n, {"llm.output_messages.0.message.content": ANSWER}))
     assert "llm.output_messages" in Refusal.objects.get().message
+
+
+def test_a_history_fits_onto_turns_that_were_stored_masked(api):
+    words = ["I'll pay now.", "Card number?", "4012 8888", "Mm-hm.", "8888 1881", "Thanks."]
+    messages = [message(("user", "assistant")[n % 2], text) for n, text in enumerate(words)]
+    for last in (1, 3, 5, 3):
+        api.post(*span(last, inference(messages[:last], messages[last])))
+    assert [text for _, text in turns()] == [*words[:2], "*" * 9, "Mm-hm.", "*" * 9, "Thanks."]
+    assert not Refusal.objects.exists()
