@@ -18,6 +18,8 @@ Item = Call | LoneVerdict | LoneLabel
 TOO_MANY_TURNS = f"A call may have at most {MAX_TURNS:,} turns."
 WORDS = frozenset({*QUOTES, *REMARKS, "spans", "heard", "arguments"})
 """The fields that may hold a part of a number whose other parts are elsewhere."""
+MAX_FIELDS = 100
+LISTS = frozenset({"turns", "verdicts", "labels", "spans"})
 MESSAGES = {
     "missing": "This field is required",
     "extra_forbidden": "There is no such field. Check the spelling, or put it in `metadata`",
@@ -40,6 +42,7 @@ def parse(raw: Any, kind: type[Item] | None = None) -> Item:
     if kind is None:
         is_lone = isinstance(raw, dict) and "call" in raw
         kind = (LoneLabel if "reviewer" in raw else LoneVerdict) if is_lone else Call
+    _require_few_fields(raw, "")
     try:
         return kind.model_validate(raw)
     except ValidationError as error:
@@ -56,6 +59,19 @@ def shown(value: Any, field: str = "") -> str:
     else:
         text = masked(json.dumps(value, ensure_ascii=False, default=str)[:200])
     return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def _require_few_fields(raw: Any, path: str) -> None:
+    """pydantic describes every unknown field, at a hundred times its bytes."""
+    if not isinstance(raw, dict):
+        return
+    if len(raw) > MAX_FIELDS:
+        message = f"This object has {len(raw):,} fields. Put your own in the call's `metadata`."
+        raise Refused(path.removesuffix("."), message)
+    for name in LISTS.intersection(raw) if path.count(".") < 2 * len(LISTS) else ():
+        for at, inner in enumerate(raw[name] if isinstance(raw[name], list) else ()):
+            if isinstance(inner, dict) and (len(inner) > MAX_FIELDS or not LISTS.isdisjoint(inner)):
+                _require_few_fields(inner, f"{path}{name}.{at}.")
 
 
 def _refusal(error: ErrorDetails) -> Refused:

@@ -14,7 +14,9 @@ from detection_logs.writing.checking import TOO_MANY_TURNS, Item, Refused, shown
 from detection_logs.writing.draft import Draft, new_row, place_of
 from detection_logs.writing.names import Names
 from detection_logs.writing.placing import turns_quoted
+from detection_logs.writing.turn_index import TurnIndex
 from grounding import schema
+from grounding.limits import MAX_REVISIONS
 from grounding.personal import MASK, agree
 from grounding.personal.masking import Patterns
 from grounding.spans import plain
@@ -64,6 +66,7 @@ class Merger:
         self.draft, self.names, self.source = draft, names, source
         self.agree = partial(agree, patterns=patterns)
         self.undo: list[Callable[[], Any]] = []
+        self.quotable: TurnIndex | None = None
         self.revisions: dict[tuple[str, int | str], list[Label]] = defaultdict(list)
         for label in draft.labels:
             where = label.quote if label.turn_index is None else label.turn_index
@@ -115,7 +118,7 @@ class Merger:
                     raise _conflict(path + name, value)
 
     def _call(self, sent: schema.Call) -> None:
-        call = self.draft.call
+        call, self.quotable = self.draft.call, None
         for field, ids in (("agent", self.names.agents), ("checked_by", self.names.detectors)):
             if name := getattr(sent, field):
                 if getattr(call, f"{field}_id") not in (None, ids[name]):
@@ -194,9 +197,10 @@ class Merger:
     def _labelled_index(self, sent: schema.LoneLabel) -> int | None:
         if sent.turn is not None:
             return self._judged_index(sent.turn)
-        found = [turn.index for turn in turns_quoted(self.draft.turns.values(), sent.quote)]
+        self.quotable = self.quotable or TurnIndex(self.draft.turns.values())
+        found = [turn.index for turn in turns_quoted(self.quotable, sent.quote)]
         if len(found) > 1:
-            message = f"The quote fits {len(found)} turns. Quote more of the words, or give `turn`."
+            message = "The quote fits 2 turns or more. Quote more of the words, or give `turn`."
             raise Refused("quote", message)
         return found[0] if found else None
 
@@ -238,6 +242,9 @@ class Merger:
         answers = served and isinstance(sent, schema.LoneLabel)
         if not answers and self._is_repeat(sent, quote, values, earlier, path):
             return
+        if len(earlier) >= MAX_REVISIONS:  # Each new one is compared with them all.
+            message = f"One reviewer may label one turn at most {MAX_REVISIONS} times."
+            raise Refused(f"{path}reviewer", message)
         label = Label(
             call_id=self.draft.call.pk,
             turn_index=index,

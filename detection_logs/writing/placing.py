@@ -1,11 +1,10 @@
 """Finds the turn for a verdict or a label whose sender knew only the words."""
 
-from collections.abc import Iterable
-
 from rapidfuzz import fuzz
 
 from detection_logs.models import INFERRED_INDEX, Turn, Verdict
 from detection_logs.writing.draft import Draft
+from detection_logs.writing.turn_index import TurnIndex
 from grounding.personal import mask_fragment
 from grounding.personal.calls import has_mask
 from grounding.schema import Outcome, Role
@@ -19,9 +18,9 @@ MAX_COMPARED_LENGTH = 5_000
 MAX_OFFSET_MS = 2**31 - 1
 
 
-def turns_quoted(turns: Iterable[Turn], quote: str) -> list[Turn]:
+def turns_quoted(turns: TurnIndex, quote: str) -> list[Turn]:
     """The agent turns that fit the quote best. More than one means that it is ambiguous."""
-    spoken = [turn for turn in turns if turn.role == Role.AGENT]
+    spoken = turns.candidates(quote)
     quotes = [
         mask_fragment(quote, shown=turn.text) if has_mask(turn.text) else quote for turn in spoken
     ]
@@ -40,33 +39,33 @@ def place_by_words(draft: Draft) -> None:
         return
     grew = any(map(draft.is_touched, transcript))
     labelled = {label.turn_index for label in draft.labels}
-    left = set()
+    left, spoken = set(), TurnIndex(transcript)
     for verdict in sorted(draft.verdicts.values(), key=lambda verdict: verdict.shadow):
         is_open = verdict.turn_index is None or (grew and verdict.turn_index not in labelled)
         if verdict.by_text and is_open:
             left.add(verdict.turn_index)
-            turn = _closest(draft, transcript, verdict) or _own_turn(draft, verdict)
+            turn = _closest(draft, spoken, verdict) or _own_turn(draft, verdict)
             draft.set(verdict, turn_index=turn.index if turn else None)
     for index in left - {verdict.turn_index for verdict in draft.verdicts.values()}:
         if index is not None and index >= INFERRED_INDEX:
             draft.removed.append(draft.turns.pop(index))
+    quotable = TurnIndex(draft.turns.values())
     for label in draft.labels:
         if label.turn_index is None:
-            found = turns_quoted(draft.turns.values(), label.quote)
+            found = turns_quoted(quotable, label.quote)
             draft.set(label, turn_index=found[0].index if len(found) == 1 else None)
 
 
-def _closest(draft: Draft, transcript: list[Turn], verdict: Verdict) -> Turn | None:
+def _closest(draft: Draft, spoken: TurnIndex, verdict: Verdict) -> Turn | None:
     offset = _offset_ms(draft, verdict)
     # A blocked sentence was never spoken, and the turn that resembles it is its correction.
     needed = 100 if verdict.outcome == Outcome.BLOCKED else CLOSE_VERDICT
     fits = []
-    for turn in transcript:
-        if turn.role == Role.AGENT:
-            apart = 0 if offset is None or turn.offset_ms is None else abs(turn.offset_ms - offset)
-            score = _likeness(verdict.text, turn.text)
-            if score >= (needed if apart <= NEAR_MS else 100):
-                fits.append((apart > NEAR_MS, -score, apart, turn.index))
+    for turn in spoken.candidates(verdict.text, offset):
+        apart = 0 if offset is None or turn.offset_ms is None else abs(turn.offset_ms - offset)
+        score = _likeness(verdict.text, turn.text)
+        if score >= (needed if apart <= NEAR_MS else 100):
+            fits.append((apart > NEAR_MS, -score, apart, turn.index))
     return draft.turns[min(fits)[-1]] if fits else None
 
 

@@ -13,10 +13,14 @@ from detection_logs.writing import Refused
 from detection_logs.writing.checking import parse
 from detection_logs.writing.cleaning import mask_patterns
 from detection_logs.writing.placing import turns_quoted
+from detection_logs.writing.turn_index import TurnIndex
 from grounding.personal import mask
 from grounding.schema import LoneLabel, Role
 
 MAX_TEXT_SHOWN = 600
+
+Turns = dict[int | None, Turn]
+"""A call's, by index."""
 
 
 @dataclass
@@ -39,8 +43,8 @@ def refuse_misnumbered(entries: Sequence[Entry]) -> None:
     """A sheet's own numbering may not be ours. Where it also quotes the turn, that shows."""
     both = [e for e in entries if e.header and e.item and e.item.keys() >= {"turn", "quote"}]
     for entry, label, turns in _with_turns(both):
-        numbered = [turn for turn in turns if turn.index == label.turn]
-        if numbered and not turns_quoted(numbered, label.quote):
+        numbered = turns.get(label.turn)
+        if numbered and not turns_quoted(TurnIndex([numbered]), label.quote):
             entry.item, entry.refused = (
                 None,
                 Refused(
@@ -55,12 +59,14 @@ def land(file: str, entries: Sequence[Entry]) -> Iterator[Landing]:
     found = list(_with_turns([entry for entry in entries if is_label(entry)]))
     calls = Call.objects.filter(key__in={label.call for _, label, _ in found})
     erased = set(calls.exclude(erased_at=None).values_list("key", flat=True))
+    by_call = {label.call: turns for _, label, turns in found}
+    quotable = {key: TurnIndex(turns.values()) for key, turns in by_call.items()}
     for entry, label, turns in found:
         landing = Landing(file, entry.line, label.call, label.hallucination)
         if label.turn is None:
-            fits = turns_quoted(turns, label.quote)
+            fits = turns_quoted(quotable[label.call], label.quote)
         else:
-            fits = [t for t in turns if t.index == label.turn and t.role == Role.AGENT]
+            fits = [turn] if (turn := turns.get(label.turn)) and turn.role == Role.AGENT else []
         if label.call in erased:
             landing.problem = "Its call was erased."
         elif not turns:
@@ -75,7 +81,7 @@ def land(file: str, entries: Sequence[Entry]) -> Iterator[Landing]:
         yield landing
 
 
-def _with_turns(entries: Sequence[Entry]) -> Iterator[tuple[Entry, LoneLabel, list[Turn]]]:
+def _with_turns(entries: Sequence[Entry]) -> Iterator[tuple[Entry, LoneLabel, Turns]]:
     if not entries:
         return
     patterns, labels = mask_patterns(), []
@@ -86,9 +92,9 @@ def _with_turns(entries: Sequence[Entry]) -> Iterator[tuple[Entry, LoneLabel, li
             continue  # The write path says why.
         label.quote = mask(label.quote, patterns)
         labels.append((entry, label))
-    turns = defaultdict(list)
+    turns: dict[str, Turns] = defaultdict(dict)
     stored = Turn.objects.filter(call__key__in={label.call for _, label in labels})
     for turn in stored.select_related("call").only("index", "role", "text", "call__key"):
-        turns[turn.call.key].append(turn)
+        turns[turn.call.key][turn.index] = turn
     for entry, label in labels:
         yield entry, label, turns[label.call]
