@@ -1,19 +1,20 @@
 """Ten times the input may take about ten times the work. Work is counted in calls and bytes."""
 
 import cProfile
-import io
 import json
 import pstats
 import random
 import tracemalloc
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import pytest
-from django.core.management import call_command
 
-from detection_logs.judging.contexts import context_of
+from detection_logs.judging import contexts
+from detection_logs.judging.detect import detect, judgeable_turns
 from detection_logs.judging.histories import MAX_EARLIER_TURNS
 from detection_logs.models import Label, Turn, Verdict
+from grounding.facts.checker import FactChecker
 from tests.cast import asked, call, label, said, store, verdict
 
 pytestmark = pytest.mark.django_db
@@ -122,20 +123,17 @@ def orders(key, count):
     return call(key, *turns, prompt="You sell things.")
 
 
-def detect():
-    call_command("detect", "--detector=facts", stdout=io.StringIO(), stderr=io.StringIO())
-
-
-def test_detect_grows_with_the_call():
-    done = []
-    for count in (3, 450, 1350):  # The first loads what the detector needs.
-        store(orders(f"c{count}", count))
-        done.append(work(detect))
-    assert done[2] < 4 * done[1]
-    assert (Verdict.objects.count(), Verdict.objects.filter(hallucination=True).count()) == (
-        601,
-        0,
-    )
+def test_detect_reads_a_long_call_once_and_gives_each_turn_a_bounded_part():
+    store(orders("c", 900))
+    checker = FactChecker()
+    with (
+        patch.object(checker, "judge", wraps=checker.judge) as judge,
+        patch.object(contexts, "_as_sent", wraps=contexts._as_sent) as read,
+    ):
+        result = detect(checker, judgeable_turns(), shadow=False)
+    assert (result.judged, result.flagged, read.call_count) == (300, 0, 900)
+    given = [len(case.context.turns) for each in judge.call_args_list for case in each.args[0]]
+    assert max(given) <= 200
 
 
 @pytest.mark.parametrize("words", ["$73.50", "seventy-three dollars and fifty cents"])
@@ -144,6 +142,6 @@ def test_a_turn_of_a_long_call_is_given_the_distant_evidence_for_it(words):
     long["turns"][100] = {"role": "tool", "name": "fees", "text": '{"late_fee": 73.5}'}
     long["turns"].append(said(f"The late fee is {words}."))
     store(long)
-    given = [turn.index for turn in context_of(Turn.objects.get(index=900)).turns]
+    given = [turn.index for turn in contexts.context_of(Turn.objects.get(index=900)).turns]
     assert {0, 100, 899} <= {*given}
     assert len(given) <= MAX_EARLIER_TURNS
