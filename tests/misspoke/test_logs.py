@@ -22,7 +22,7 @@ def test_a_crash_is_logged_without_the_callers_words_or_the_key(service, tmp_pat
         verdict = {"call": "c1", "turn": 0, "detector": "judge@1", "hallucination": True}
         status, body = service.request("/api/v1/verdicts", verdict, key)
         service.run("shell", "-c", "from jobs.queueing import start; start('draw', reviews=10)")
-        wait_for(lambda: "qa/draw.py" in log.read_text())
+        wait_for(lambda: "qa/queue/draw.py" in log.read_text())
         kill(server)
     logged = log.read_text()
     assert (status, "writing/saving.py" in logged, "IntegrityError" in logged) == (500, True, True)
