@@ -1,10 +1,13 @@
-"""Users and groups, in the site's theme."""
+"""Users, groups and the audit log."""
 
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
 from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
+
+from backoffice.lists import ReadOnlyAdmin
+from backoffice.models import AuditEntry
 
 admin.site.unregister([User, Group])
 
@@ -24,3 +27,10 @@ class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
 @admin.register(Group)
 class GroupAdmin(auth_admin.GroupAdmin, ModelAdmin):
     pass
+
+
+@admin.register(AuditEntry)
+class AuditEntryAdmin(ReadOnlyAdmin):
+    list_display = ["at", "actor", "action", "subject", "detail"]
+    search_fields = ["subject__exact"]
+    search_help_text = "A subject's exact name, such as a call's id."

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 
 class Failure(models.Model):
@@ -12,3 +13,19 @@ class Failure(models.Model):
 
     def __str__(self) -> str:
         return self.who
+
+
+class AuditEntry(models.Model):
+    """Who did what to which thing. It holds names and ids, never a caller's words."""
+
+    at = models.DateTimeField(default=timezone.now)
+    actor = models.CharField(max_length=210)
+    action = models.CharField(max_length=50)
+    subject = models.CharField(max_length=250, db_index=True)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name_plural = "audit log"
+
+    def __str__(self) -> str:
+        return f"{self.actor} {self.action} {self.subject}"

@@ -19,7 +19,7 @@ from benchmarks.audit_data import (
 )
 from detection_logs.documents.article import Article
 from knowledge.audit.engine import audit
-from knowledge.audit.findings import Finding, Kind, Level
+from knowledge.audit.findings import Finding, FindingKind, Level
 from knowledge.audit.memory import Memory
 
 
@@ -27,7 +27,9 @@ class Benchmark:
     def __init__(self, data: Path, memory: Memory, nli: bool, show: bool) -> None:
         self.data, self.memory, self.nli, self.show = data, memory, nli, show
 
-    def find(self, articles: list[Article], kind: Kind = Kind.CONTRADICTION) -> list[Finding]:
+    def find(
+        self, articles: list[Article], kind: FindingKind = FindingKind.CONTRADICTION
+    ) -> list[Finding]:
         findings = audit(articles, memory=self.memory, nli=self.nli).findings
         return [finding for finding in findings if finding.kind == kind]
 
@@ -45,7 +47,7 @@ class Benchmark:
         self.print(found)
 
     def units(self) -> None:
-        found = self.find(read_bank(self.data), Kind.MALFORMED)
+        found = self.find(read_bank(self.data), FindingKind.MALFORMED)
         quotes = {(quote.document, quote.text) for finding in found for quote in finding.quotes}
         fixes = read_rows(self.data / "tau2_bench/maintainer_fixes.jsonl")
         faults = [(fix["id"], fix["before"]) for fix in fixes if fix["field"] == "content"]

@@ -10,9 +10,9 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.audit_data import CASES, read_bank, read_rows, read_trade
 from detection_logs.documents.article import Article
+from knowledge.audit.articles import Library
 from knowledge.audit.gaps import ANSWERED, questions_in, support
 from knowledge.audit.memory import Memory
-from knowledge.audit.reading import Library
 
 FOLDS = 4
 TASK_STEP = 6

@@ -16,8 +16,8 @@ from benchmarks import public_calls
 from benchmarks.agent_cases import agent_cases
 from grounding.cases import cases_of, context_before
 from grounding.detector import Case
-from grounding.embeddings import load_embedder
-from grounding.nli import Inference, load_nli
+from grounding.models.embeddings import load_embedder
+from grounding.models.nli import Inference, load_nli
 from grounding.schema import Call, Role
 
 BEGIN_ROWS = 800

@@ -28,9 +28,9 @@ from benchmarks.detector_sets import (
 )
 from grounding import load_detector
 from grounding.detector import Detector, Judgement
-from grounding.embeddings import load_embedder
 from grounding.local import LocalDetector
-from grounding.nli import load_nli
+from grounding.models.embeddings import load_embedder
+from grounding.models.nli import load_nli
 from grounding.schema import Role
 
 DEFAULTS = ["overlap", "facts", "local-no-nli", "local"]

@@ -14,13 +14,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import public_calls
-from grounding.assertions import asserted
 from grounding.cases import cases_of, context_before
 from grounding.detector import Case, Judgement, NotJudged
 from grounding.facts import extract
 from grounding.facts.checker import FactChecker
-from grounding.language import in_english
 from grounding.schema import Call, Role
+from grounding.text.assertions import asserted
+from grounding.text.language import in_english
 
 CONTEXT_BYTES = range(8_000, 12_001)
 

@@ -27,11 +27,11 @@ from benchmarks.audit_data import (
     read_trade,
 )
 from detection_logs.documents.article import Article
+from knowledge.audit.articles import Library
 from knowledge.audit.claims import Claim
 from knowledge.audit.comparison import Comparison
 from knowledge.audit.memory import Memory
 from knowledge.audit.pairs import WEIGHTS_FILE
-from knowledge.audit.reading import Library
 
 Example = tuple[str, dict[str, float]]
 """The conflict that a pair belongs to, or nothing, and its signals."""

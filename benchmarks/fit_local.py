@@ -16,9 +16,9 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from benchmarks.detector_sets import NLI_CACHE, RememberingNli, load_sets
-from grounding.embeddings import load_embedder
 from grounding.local.signals import Reader, Reading
 from grounding.local.weights import WEIGHTS_FILE, Cause, Weights
+from grounding.models.embeddings import load_embedder
 
 Turns = list[tuple[bool, list[Reading]]]
 

@@ -26,14 +26,14 @@ from django.db import transaction
 
 from benchmarks.coverage import Runs
 from detection_logs.models import Installation, Label, Source, Turn
-from detection_logs.privacy.erasing import remove_text
-from detection_logs.writing import write_raw
-from grounding.spans import overlap
+from detection_logs.privacy.erasure import remove_text
+from detection_logs.write_path import write_raw
+from grounding.text.spans import overlap
 from misspoke.database import prepare_database
 from misspoke.demo.reviews import review_all
 from qa.models import Serving
 from qa.queue.draw import draw
-from qa.rates.report import Report, measure
+from qa.rates.report import RatesReport, measure
 from qa.rates.slices import Slice
 
 Json = dict[str, Any]
@@ -87,7 +87,7 @@ class Month:
         if mess.retention:
             remove_text([key for day in self.by_day[:3] for key in day], expired=True)
 
-    def review(self, reviews: int) -> Report:
+    def review(self, reviews: int) -> RatesReport:
         draw(reviews // 2)
         review_all(self._look, REVIEWERS)
         _store(self.late)

@@ -26,7 +26,7 @@ from django.utils import timezone  # noqa: E402
 
 from benchmarks.traffic import AGENT_TURNS_A_CALL, simulated_call  # noqa: E402
 from detection_logs.models import Call, DailyCount, Source, Turn, Verdict, VerdictCount  # noqa: E402
-from detection_logs.writing import write, write_raw  # noqa: E402
+from detection_logs.write_path import write, write_raw  # noqa: E402
 from grounding.schema import LoneLabel  # noqa: E402
 from qa.models import Serving, Task  # noqa: E402
 from qa.queue.draw import draw, draw_closed_days  # noqa: E402

@@ -11,7 +11,7 @@ from typing import Any
 
 from benchmarks.installation import Installation
 from benchmarks.planted_causes import HELD_OUT, TUNING, planted
-from instructions.grouping.mistakes import Mistake
+from instructions.groups.mistakes import Mistake
 
 CAUSES = {"tuning": TUNING, "held-out": HELD_OUT, "both": f"{TUNING.strip()}\n\n{HELD_OUT.strip()}"}
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from benchmarks import public_calls
 from benchmarks.installation import Installation
-from grounding.words import relevance
+from grounding.text.words import relevance
 
 ROLES = {"user": "caller", "assistant": "agent", "tool": "tool"}
 

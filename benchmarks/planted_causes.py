@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 from random import Random
 
-from instructions.grouping.mistakes import Mistake, sentence_around
+from instructions.groups.mistakes import Mistake, sentence_around
 
 TYPES = {"f": "fabrication", "c": "context_contradiction", "i": "instruction_contradiction"}
 

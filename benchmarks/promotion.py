@@ -10,7 +10,7 @@ import argparse
 
 import numpy as np
 
-from training.comparing.stats import LOOKS, Decision, Limits, Period, decide
+from training.comparisons.stats import LOOKS, Decision, Limits, Period, decide
 
 PREVALENCE, MISSES, FALSE_ALARMS = 0.045, 0.22, 0.0025
 CHALLENGERS = {

@@ -16,7 +16,7 @@ from typing import Any
 
 from benchmarks.installation import Installation
 from grounding.llm import Client, Message, Request
-from instructions.rewriting.comparison import Comparison
+from instructions.rewrites.comparison import Comparison
 
 PROMPT = """\
 You answer the phone for a bicycle repair shop. Reply in one short sentence.
@@ -33,9 +33,9 @@ CONTROLS = {
 TRY_EDIT = """
 import json
 from instructions.models import Pattern
-from instructions.proposing import propose
-from instructions.rewriting.edits import Edit
-from jobs.running import run_now
+from instructions.proposals import propose
+from instructions.rewrites.edits import Edit
+from backoffice.jobs.runner import run_now
 pattern = Pattern.objects.get(pk={pattern})
 edit = Edit.between(pattern.prompt.text, {text!r})
 rewrite = propose(pattern, pattern.prompt, edit, [], origin="person")

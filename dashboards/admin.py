@@ -4,7 +4,7 @@ from django.http import HttpRequest
 from unfold.admin import TabularInline
 
 from backoffice.lists import Admin, ReadOnlyAdmin
-from dashboards.alerts.sending import send
+from dashboards.alerts.notices import send
 from dashboards.models import Alert, Channel, Notice
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from django.utils.text import slugify
 
-from qa.rates.formatting import interval, percent
+from qa.rates.words import interval, percent
 from qa.stats.intervals import Rate
 
 
 @dataclass(frozen=True)
-class Cell:
+class TableCell:
     text: str
     link: str = ""
     aside: str = ""
@@ -19,25 +19,25 @@ class Cell:
     """For a spreadsheet, where they differ from the text. A rate has three."""
 
 
-def count_cell(count: int, link: str = "") -> Cell:
-    return Cell(f"{count:,}", link if count else "", values=(count,))
+def count_cell(count: int, link: str = "") -> TableCell:
+    return TableCell(f"{count:,}", link if count else "", values=(count,))
 
 
-def rate_cell(rate: Rate, link: str = "") -> Cell:
+def rate_cell(rate: Rate, link: str = "") -> TableCell:
     known = rate.estimate is not None or (rate.low, rate.high) != (0, 1)
     values = rate.estimate, rate.low, rate.high
-    return Cell(percent(rate.estimate), link, interval(rate) if known else "", values)
+    return TableCell(percent(rate.estimate), link, interval(rate) if known else "", values)
 
 
-def share_cell(share: float | None, link: str = "") -> Cell:
-    return Cell(percent(share), link, values=(share,))
+def share_cell(share: float | None, link: str = "") -> TableCell:
+    return TableCell(percent(share), link, values=(share,))
 
 
 @dataclass(frozen=True)
 class Table:
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Sequence[TableCell]]
     note: str = ""
     empty: str = "Nothing in this period."
     wide: bool = True
@@ -67,7 +67,7 @@ class Chart:
 @dataclass(frozen=True)
 class Tile:
     title: str
-    cell: Cell
+    cell: TableCell
     note: str = ""
 
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from dashboards.changes import Change
-from qa.rates.formatting import interval, percent
+from qa.rates.words import interval, percent
 from qa.stats.intervals import Rate
 
 Json = dict[str, Any]

@@ -78,7 +78,7 @@ def _with_dates(query: dict[str, str]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Scene:
+class DashboardContext:
     """What a dashboard is asked to show, with the lookups that its blocks share."""
 
     part: Slice

@@ -3,12 +3,12 @@ from typing import Any
 
 from django.utils import timezone
 
+from backoffice.jobs.kinds import UPKEEP, Progress, job
 from dashboards.alerts import rules
-from dashboards.alerts.sending import send_notices
-from dashboards.alerts.watching import watch
+from dashboards.alerts.monitor import watch
+from dashboards.alerts.notices import send_notices
 from dashboards.models import Alert
 from detection_logs.models import Agent
-from jobs.kinds import UPKEEP, Progress, job
 from qa.rates.report import measure
 from qa.rates.slices import Slice
 from qa.stats.alerts import MISSED_DAYS

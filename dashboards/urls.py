@@ -2,7 +2,7 @@ from django.urls import path
 
 from backoffice.pages import page
 from dashboards.pages import detector, ingest, overview, review, search
-from dashboards.searching import SearchForm
+from dashboards.turn_search import SearchForm
 from dashboards.views import Dashboard
 
 DASHBOARDS = {

@@ -10,10 +10,12 @@ from django.shortcuts import get_object_or_404, redirect
 from unfold.admin import TabularInline
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminSelectWidget
 
+from backoffice.jobs.forms import RegisteredField
+from backoffice.jobs.queue import start
 from backoffice.lists import Admin, ReadOnlyAdmin
 from backoffice.pages import render_page
 from detection_logs import keys
-from detection_logs.judging.registry import registered_detectors
+from detection_logs.detectors.registry import registered_detectors
 from detection_logs.models import (
     Agent,
     ApiKey,
@@ -24,10 +26,8 @@ from detection_logs.models import (
     Prompt,
     Scope,
 )
-from detection_logs.writing.cleaning import mask_patterns
+from detection_logs.write_path.normal_form import mask_patterns
 from grounding.personal import mask
-from jobs.forms import RegisteredField
-from jobs.queueing import start
 
 ALWAYS = datetime(1970, 1, 1, tzinfo=UTC)
 

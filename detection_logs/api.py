@@ -6,14 +6,14 @@ from django.http import JsonResponse
 from ninja import Router, Schema
 from ninja.errors import HttpError
 
+from backoffice import audit
 from detection_logs.bodies import read_items
+from detection_logs.call_json import calls_as_json
 from detection_logs.keys import KeyWith
 from detection_logs.models import Call, Scope
-from detection_logs.reading import calls_as_json
-from detection_logs.writing import Item, Report, write_raw
+from detection_logs.write_path import Item, WriteReport, write_raw
 from grounding import schema
 from grounding.fields import storable
-from jobs import audit
 
 router = Router(tags=["Calls"])
 
@@ -41,7 +41,7 @@ def _takes(kind: type[Item], scope: Scope) -> dict[str, Any]:
     }
 
 
-def reply(report: Report) -> JsonResponse:
+def reply(report: WriteReport) -> JsonResponse:
     status = 200 if not report.errors else 207 if report.stored or report.unchanged else 422
     return JsonResponse(report.as_json(), status=status)
 

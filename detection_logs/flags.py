@@ -8,8 +8,8 @@ from text_to_num import alpha2digit
 
 from detection_logs.models import Verdict
 from grounding.schema import Outcome
-from grounding.sentences import split_sentences
-from grounding.spans import Place, closest_place, overlap, places_of, plain
+from grounding.text.sentences import split_sentences
+from grounding.text.spans import Place, closest_place, overlap, places_of, plain
 
 CLOSE_ENOUGH = 75
 """Of 100. A verdict lands on a turn whose transcript is this close to its words."""

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from backoffice.jobs.arguments import Choices
 from detection_logs.models import Agent
-from jobs.arguments import Choices
 
 
 def _agents() -> dict[str, str]:

@@ -3,9 +3,9 @@ from datetime import datetime, timedelta
 from django.core.management import call_command
 from django.utils import timezone
 
+from backoffice.jobs.kinds import UPKEEP, Progress, job
 from detection_logs import recount
 from detection_logs.models import Refusal
-from jobs.kinds import UPKEEP, Progress, job
 
 KEEP_REFUSALS = timedelta(days=30)
 

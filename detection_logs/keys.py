@@ -9,10 +9,10 @@ from django.utils import timezone
 from ninja.errors import HttpError, Throttled
 from ninja.security import HttpBearer
 
+from backoffice import audit
 from backoffice.throttle import KEYS
 from detection_logs import sql
 from detection_logs.models import ApiKey, Scope
-from jobs import audit
 
 
 def make_key(name: str, scopes: Iterable[str], *, by: object) -> tuple[ApiKey, str]:

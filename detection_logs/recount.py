@@ -6,9 +6,9 @@ from datetime import datetime
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import TruncDate
 
+from backoffice.jobs.kinds import Progress, no_progress
 from detection_logs.models import Agent, Call, DefaultDetector, Detector, Verdict
-from detection_logs.writing import rederive
-from jobs.kinds import Progress, no_progress
+from detection_logs.write_path import rederive
 
 CALLS_PER_BATCH = 200
 

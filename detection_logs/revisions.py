@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from detection_logs.models import Label
 from grounding.schema import Harm
-from grounding.spans import plain
+from grounding.text.spans import plain
 
 GRAVITY = {False: 0, None: 1, True: 2}
 

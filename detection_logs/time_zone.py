@@ -9,12 +9,12 @@ from django.db import Error, transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
+from backoffice import audit
+from backoffice.jobs.kinds import Progress, no_progress
+from backoffice.jobs.schedule import move_schedule
 from detection_logs import sql
 from detection_logs.models import Installation
 from detection_logs.recount import recount_days
-from jobs import audit
-from jobs.kinds import Progress, no_progress
-from jobs.schedule import move_schedule
 
 Handler = Callable[[HttpRequest], HttpResponse]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from grounding.detector import Case, Context
 from grounding.schema import Call
-from grounding.sentences import split_sentences
+from grounding.text.sentences import split_sentences
 
 MAX_LEAD_IN = 4_000
 """Characters. Without a limit, the cases of a turn would grow with the square of its length."""

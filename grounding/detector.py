@@ -55,6 +55,10 @@ class OtherLanguage(NotJudged):
     """Nothing failed, and asking again will not help: the detector does not read this language."""
 
 
+class UnknownDetector(ValueError):
+    """A name is neither one of our detectors nor a trained model's folder."""
+
+
 class Detector(Protocol):
     @property
     def name(self) -> str:

@@ -1,13 +1,13 @@
 """From a detector's short name to the detector. Heavy libraries load only when asked for."""
 
-from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from grounding.detector import Detector
-    from grounding.llm import Client
+from grounding.detector import Detector, UnknownDetector
 
+if TYPE_CHECKING:
+    from grounding.llm import Client
 
 OUR_FAMILIES = ("facts", "local", "llm", "cross-encoder", "sft", "dpo", "kto", "grpo")
 
@@ -22,11 +22,7 @@ def is_ours(name: str) -> bool:
     return "@" in name and family_of(name) in OUR_FAMILIES
 
 
-class UnknownDetector(ValueError):
-    """The name is neither one of our detectors nor a folder."""
-
-
-def load_detector(spec: str | Path, *, client: "Client | None" = None) -> "Detector":
+def load_detector(spec: str | Path, *, client: "Client | None" = None) -> Detector:
     """`facts`, `local`, `llm` or the folder of a trained model.
 
     `llm` asks `client`, or else the server that the environment names; with neither it raises
@@ -41,12 +37,16 @@ def load_detector(spec: str | Path, *, client: "Client | None" = None) -> "Detec
 
         return LocalDetector.load()
     if spec == "llm":
+        if not find_spec("openai"):
+            raise UnknownDetector("The llm detector needs the guard's `llm` extra, for `openai`.")
         from grounding.judge.llm_judge import LlmJudge
         from grounding.llm import Client
 
         return LlmJudge(client or Client.from_environment())
     if spec and Path(spec).is_dir():
-        return import_module("grounding.trained").load_trained(Path(spec))
+        from grounding.trained import load_trained
+
+        return load_trained(Path(spec))
     raise UnknownDetector(
         f"There is no detector {str(spec)!r}. Give facts, local, llm or a trained model's folder."
     )

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from grounding.detector import Case, Context, Judgement, NotJudged
-from grounding.language import OTHER_LANGUAGE, in_english, load_identifier
 from grounding.schema import Type
-from grounding.words import stem_set
+from grounding.text.language import OTHER_LANGUAGE, in_english, load_identifier
+from grounding.text.words import stem_set
 from grounding.yes_no.checker import YesNoFields, accusation, fields_of
 from grounding.yes_no.stance import statements, takes_for_granted
 from guard.tiers import CLEAN

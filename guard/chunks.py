@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable
 
 from grounding.fields import storable
 from grounding.personal.digits import ENGLISH, REPEATS, joined, runs
-from grounding.sentences import split_sentences
+from grounding.text.sentences import split_sentences
 
 MAX_SENTENCE = 600
 """Text that runs on past this many characters is cut between words, so that speech can start."""

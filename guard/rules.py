@@ -7,14 +7,14 @@ from collections.abc import Iterable
 import ahocorasick
 
 from grounding.detector import Judgement
-from grounding.personal import Kind, Piece, find
+from grounding.personal import DetailKind, Piece, find
 from grounding.personal.cards import TELLING_DIGITS
 from grounding.personal.digits import may_hold
-from grounding.personal.secret_numbers import Text, secret_numbers
-from grounding.personal.talk import AGENT
+from grounding.personal.requests import AGENT
+from grounding.personal.secret_numbers import Utterance, secret_numbers
 from grounding.schema import Claim, Type
 
-SECRETS = frozenset({Kind.CARD, Kind.SSN})
+SECRETS = frozenset({DetailKind.CARD, DetailKind.SSN})
 CUE_REACH = 80
 # Scripts that are written without spaces match character by character.
 WORD = re.compile(r"[\u3040-\u9fff$€£%]|(?:[^\W_\u3040-\u9fff]|[\u0300-\u036f])+")
@@ -27,7 +27,7 @@ class Rules:
         self,
         phrases: Iterable[str] = (),
         patterns: Iterable[str | re.Pattern[str]] = (),
-        mask: Iterable[Kind | str] = SECRETS,
+        mask: Iterable[DetailKind | str] = SECRETS,
         mask_with: str = "(hidden)",
     ) -> None:
         for name, value in (("phrases", phrases), ("patterns", patterns), ("mask", mask)):
@@ -40,7 +40,7 @@ class Rules:
             self._phrases.add_word(_spaced(words), (phrase, len(words)))
         self._phrases.make_automaton()
         self._patterns = [re.compile(pattern) for pattern in patterns]
-        self._masked = frozenset(map(Kind, mask))
+        self._masked = frozenset(map(DetailKind, mask))
         self._mask_with = mask_with
 
     def check(self, sentence: str) -> Judgement | None:
@@ -70,7 +70,7 @@ class Rules:
     def _pieces(self, sentence: str, before: str) -> list[Piece]:
         pieces = find(sentence) if self._masked - SECRETS else []
         if may_hold(sentence, TELLING_DIGITS):
-            pieces += secret_numbers(Text(before, AGENT), Text(sentence, AGENT))
+            pieces += secret_numbers(Utterance(before, AGENT), Utterance(sentence, AGENT))
         return pieces
 
 

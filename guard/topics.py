@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from grounding.detector import Judgement
-from grounding.embeddings import Embedder, load_embedder
+from grounding.models.embeddings import Embedder, load_embedder
 from guard.rules import forbidden
 
 WORD = re.compile(r"\S+")

@@ -7,15 +7,15 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from backoffice.jobs.kinds import JobError
+from backoffice.jobs.queue import start
 from backoffice.lists import ReadOnlyAdmin
 from backoffice.pages import render_page
-from instructions import deciding, patterns
+from instructions import decisions, patterns
 from instructions.card import card, frequency_in_words
-from instructions.gathering import CONFIRMED, UNREVIEWED, turns_of
+from instructions.mistakes import CONFIRMED, UNREVIEWED, turns_of
 from instructions.models import Pattern, Rewrite
-from instructions.reading import LISTED
-from jobs.kinds import JobError
-from jobs.queueing import start
+from instructions.pattern_json import LISTED
 
 TURNS_A_PAGE = 100
 
@@ -118,13 +118,13 @@ def _act(request: HttpRequest, pattern: Pattern) -> str:
         case _ if not rewrite or form.get("rewrite") != str(rewrite.pk):
             raise JobError("The rewrite has changed since you opened the card. Read it again.")
         case "accept":
-            version = deciding.accept(rewrite, user, form.get("version", ""))
+            version = decisions.accept(rewrite, user, form.get("version", ""))
             return f"Version {version} is ready to copy or fetch. The live agent is unchanged."
         case "edit":
-            deciding.edit(rewrite, form.get("text", ""), user)
+            decisions.edit(rewrite, form.get("text", ""), user)
             return "Your edit is saved."
         case "reject":
-            deciding.reject(rewrite, user)
+            decisions.reject(rewrite, user)
             return "Rejected. There will be no other draft until the prompt changes."
         case "replay":
             start("replay", by=user, rewrite=rewrite.pk)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from detection_logs.models import Call, Prompt, Turn
 from grounding import personal
 from grounding.personal.json_text import scalars
-from grounding.personal.spelling import fold
+from grounding.personal.plain_text import fold
 from grounding.schema import Role
 
 # So many words in a row are a quotation. The agent's are often the prompt's own, or common.
@@ -84,7 +84,7 @@ def without_filling(text: str, base: Prompt) -> str:
 
 def _details(text: str) -> list[str]:
     pieces = personal.find(text)
-    names = (piece.text.split() for piece in pieces if piece.kind == personal.Kind.NAME)
+    names = (piece.text.split() for piece in pieces if piece.kind == personal.DetailKind.NAME)
     return [piece.text for piece in pieces] + [word for name in names for word in name]
 
 

@@ -7,14 +7,14 @@ from django.db.models import Count
 
 from detection_logs.models import Turn
 from grounding.llm import NotConfigured, Server
-from instructions.following import Tally, follow_up, surge, trend
-from instructions.gathering import CONFIRMED, UNREVIEWED, read_mistakes, turns_of
+from instructions.follow_up import Tally, follow_up, surge, trend
+from instructions.mistakes import CONFIRMED, UNREVIEWED, read_mistakes, turns_of
 from instructions.models import Pattern, Rewrite
-from instructions.reading import blamed_lines
-from instructions.rewriting.comparison import Change, Comparison
+from instructions.pattern_json import blamed_lines
+from instructions.rewrites.comparison import Change, Comparison
 from instructions.versions import head_prompt, is_stale, next_version
 from knowledge.models import LIVE, Finding
-from qa.rates.formatting import interval, percent
+from qa.rates.words import interval, percent
 from qa.stats.intervals import Rate
 
 EXAMPLES = 4

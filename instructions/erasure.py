@@ -8,8 +8,8 @@ from django.db.models import Q, Value
 from django.db.models.functions import Replace
 
 from detection_logs.models import Call, Prompt, Turn
-from detection_logs.privacy.erasing import orphaned
-from detection_logs.writing.cleaning import mask_patterns
+from detection_logs.privacy.erasure import orphaned
+from detection_logs.write_path.normal_form import mask_patterns
 from grounding.personal import mask, mask_fragment
 from instructions.callers_words import CallersWords, other_fillings
 from instructions.models import Member, Pattern, Replay, Rewrite

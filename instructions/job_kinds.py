@@ -2,9 +2,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from backoffice.jobs.kinds import JobError, Progress, job
+from detection_logs.detectors.registry import DetectorArgument
 from detection_logs.job_arguments import AgentName
-from detection_logs.judging.registry import DetectorArgument
-from jobs.kinds import JobError, Progress, job
 
 TURNS, MAX_TURNS = 40, 200
 DECIDE = "instructions.change_pattern"
@@ -24,7 +24,7 @@ def suggest(
 ) -> dict[str, Any]:
     from detection_logs.models import Agent
     from instructions.models import Pattern
-    from instructions.suggesting import Run
+    from instructions.suggest import Run
     from qa.rates.slices import BadSlice, Slice
 
     try:
@@ -43,7 +43,7 @@ def replay(
     progress: Progress, rewrite: int, detector: DetectorArgument = "", turns: Turns = TURNS
 ) -> dict[str, str]:
     from grounding.llm import Budget, LlmError
-    from instructions import proposing
+    from instructions import proposals
     from instructions.models import Rewrite
 
     found = Rewrite.objects.filter(pk=rewrite).first()
@@ -51,8 +51,8 @@ def replay(
         raise JobError("The rewrite has been replaced, or has no prompt to replay.")
     try:
         budget = Budget.from_environment()
-        bench = proposing.Bench.of(found.pattern.agent, detector, turns, budget, progress)
-        proposing.replay(found, bench)
+        bench = proposals.Bench.of(found.pattern.agent, detector, turns, budget, progress)
+        proposals.replay(found, bench)
     except LlmError as error:
         raise JobError(str(error)) from error
     return {"effect": found.effect}

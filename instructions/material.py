@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from detection_logs.detectors.contexts import contexts_of
+from detection_logs.detectors.detect import judgeable_turns
 from detection_logs.documents.passages import closest_passages
-from detection_logs.judging.contexts import contexts_of
-from detection_logs.judging.detect import judgeable_turns
 from detection_logs.models import Call, Prompt, State, Turn
 from grounding import personal
 from grounding.fields import storable
 from grounding.schema import Role
-from instructions.grouping.mistakes import Mistake
-from instructions.grouping.titles import typical
+from instructions.groups.mistakes import Mistake
+from instructions.groups.titles import typical
 from instructions.models import Pattern
 from instructions.patterns import RECENT, last_day
-from instructions.rewriting.checks import Sources
-from instructions.rewriting.replay import Moment, claims_of
+from instructions.rewrites.checks import Sources
+from instructions.rewrites.replay import Moment, claims_of
 
 MAX_SEEN, BORROWED = 20, 4
 CLEAN_POOL = 2_000
@@ -67,7 +67,9 @@ def sources_of(pattern: Pattern, prompt: Prompt | None, mistakes: Sequence[Mista
         *calls.values_list("own_prompt", flat=True),
     ]
     pieces = [piece for each in set(texts) for piece in personal.find(each)]
-    names = {x for piece in pieces if piece.kind == personal.Kind.NAME for x in piece.text.split()}
+    names = {
+        x for piece in pieces if piece.kind == personal.DetailKind.NAME for x in piece.text.split()
+    }
     return Sources(
         text,
         [f"{passage.title}\n{passage.text}" for passage in passages],

@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from detection_logs.models import Agent, Call, Prompt, Turn
 from grounding.limits import MAX_ID_LENGTH
-from instructions.rewriting.comparison import Comparison
-from instructions.rewriting.edits import Edit
+from instructions.rewrites.comparison import Comparison
+from instructions.rewrites.edits import Edit
 
 
 class Pattern(models.Model):

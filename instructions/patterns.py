@@ -8,14 +8,14 @@ from datetime import date, timedelta
 from django.db import transaction
 from django.db.models import Count, Max, Q
 
+from backoffice import audit
+from backoffice.jobs.kinds import JobError
 from detection_logs.models import Agent, DailyCount, Turn
 from instructions.erasure import hold
-from instructions.gathering import BATCH, CONFIRMED, UNREVIEWED, mistakes_of, turns_of
-from instructions.grouping.mistakes import MIN_CALLS, Mistake
-from instructions.grouping.titles import title_of
+from instructions.groups.mistakes import MIN_CALLS, Mistake
+from instructions.groups.titles import title_of
+from instructions.mistakes import BATCH, CONFIRMED, UNREVIEWED, mistakes_of, turns_of
 from instructions.models import Member, Pattern, Rewrite
-from jobs import audit
-from jobs.kinds import JobError
 from qa.final_labels.heard import PLAYED
 from qa.rates.evidence import Basis, Evidence
 from qa.rates.slices import Slice

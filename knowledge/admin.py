@@ -10,9 +10,9 @@ from django.shortcuts import redirect
 from django.utils.html import format_html
 from django.utils.text import Truncator
 
+from backoffice.jobs.queue import start
 from backoffice.lists import Admin, ReadOnlyAdmin
 from backoffice.pages import render_page
-from jobs.queueing import start
 from knowledge.life_cycle import audit_soon, decide
 from knowledge.models import LIVE, ExpectedQuestion, Finding, GapQuestion
 

@@ -6,7 +6,7 @@ class KnowledgeConfig(AppConfig):
     verbose_name = "Knowledge audit"
 
     def ready(self) -> None:
-        from detection_logs.documents.storing import documents_changed
+        from detection_logs.documents.versions import documents_changed
         from detection_logs.signals import calls_erased, calls_masked
         from knowledge.life_cycle import audit_soon, forget_calls
 

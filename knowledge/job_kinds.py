@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from jobs.kinds import Progress, job
+from backoffice.jobs.kinds import Progress, job
 
 
 @job(
@@ -17,6 +17,6 @@ def audit(
     nli: Annotated[bool, Field(title="Use NLI, where it is installed")] = True,
     llm: Annotated[bool, Field(title="Use the LLM, where one is set")] = True,
 ) -> dict[str, object]:
-    from knowledge.auditing import Auditor, audit_stored
+    from knowledge.stored_audit import Auditor, audit_stored
 
     return audit_stored(Auditor.with_models(nli=nli, llm=llm), progress)

@@ -10,9 +10,9 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from backoffice import audit
+from backoffice.jobs.queue import start
 from detection_logs.models import Call, Turn
-from jobs import audit
-from jobs.queueing import start
 from knowledge.audit import findings
 from knowledge.models import LIVE, Finding, GapQuestion
 
@@ -47,7 +47,7 @@ def decide(rows: Iterable[Finding], state: str, *, by: object) -> None:
 @transaction.atomic
 def record(found: Found) -> Finding:
     finding = found.finding
-    row = _known_gap(found) if finding.kind == findings.Kind.GAP else None
+    row = _known_gap(found) if finding.kind == findings.FindingKind.GAP else None
     key = finding.fingerprint if finding.quotes else row.fingerprint if row else uuid.uuid4().hex
     quotes = [{**vars(q), "document_id": found.documents.get(q.document)} for q in finding.quotes]
     turns = list(Turn.objects.filter(pk__in=found.turns).values_list("pk", flat=True))
@@ -102,4 +102,4 @@ def close_missing(seen: Collection[int], among: Q) -> int:
 
 def forget_calls(call_ids: Collection[int], **_: Any) -> None:
     GapQuestion.objects.filter(call__in=call_ids).delete()
-    Finding.objects.filter(kind=findings.Kind.GAP, questions=None).delete()
+    Finding.objects.filter(kind=findings.FindingKind.GAP, questions=None).delete()

@@ -6,7 +6,7 @@ from django.utils import timezone
 from detection_logs.models import Agent, Call, Turn
 from detection_logs.models.calls import choices
 from grounding.limits import MAX_ID_LENGTH
-from knowledge.audit.findings import MAX_QUESTION_LENGTH, Kind, Level
+from knowledge.audit.findings import MAX_QUESTION_LENGTH, FindingKind, Level
 
 
 class Finding(models.Model):
@@ -20,7 +20,7 @@ class Finding(models.Model):
 
     agent = models.ForeignKey(Agent, models.CASCADE, null=True)
     fingerprint = models.CharField(max_length=64)
-    kind = models.CharField(max_length=20, choices=choices(Kind))
+    kind = models.CharField(max_length=20, choices=choices(FindingKind))
     level = models.PositiveSmallIntegerField(choices=[(x.rank, x.capitalize()) for x in Level])
     explanation = models.TextField(help_text="Never a caller's words: those are in its questions.")
     quotes = models.JSONField(default=list)

@@ -8,7 +8,7 @@ from misspoke.import_path import put_working_folder_last
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "misspoke.settings")
 
-app = Celery("misspoke", include=["jobs.tasks"])
+app = Celery("misspoke", include=["backoffice.jobs.tasks"])
 put_working_folder_last()
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()

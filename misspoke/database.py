@@ -9,9 +9,9 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from backoffice.commands import progress_bar
+from backoffice.jobs.schedule import install_schedule
 from detection_logs.time_zone import settle_time_zone
-from jobs.commands import progress_bar
-from jobs.schedule import install_schedule
 from misspoke.upgrade import finish_upgrade
 
 

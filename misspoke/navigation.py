@@ -62,7 +62,7 @@ SECTIONS: dict[str, list[Entry]] = {
         listing("API keys", "key", "detection_logs.apikey"),
         listing("Masked patterns", "password", "detection_logs.maskpattern"),
         listing("Users", "group", "auth.user"),
-        listing("Audit log", "history", "jobs.auditentry"),
+        listing("Audit log", "history", "backoffice.auditentry"),
     ],
 }
 

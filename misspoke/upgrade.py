@@ -4,9 +4,9 @@ A migration only marks it as due, since the rules change and a migration must no
 killed and run again.
 """
 
+from backoffice.jobs.kinds import Progress
 from detection_logs.models import Installation
 from detection_logs.recount import follow_live_rule
-from jobs.kinds import Progress
 from qa.final_labels.update import lock_and_update
 from qa.models import FinalLabel
 

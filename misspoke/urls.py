@@ -3,7 +3,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from misspoke.api import api, no_such_route
-from misspoke.monitoring import healthz, metrics
+from misspoke.health import healthz, metrics
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index"), name="root"),

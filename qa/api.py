@@ -8,11 +8,11 @@ from ninja import Query, Router, Schema
 from ninja.errors import HttpError
 from pydantic import BeforeValidator, Field
 
+from backoffice import audit
+from detection_logs.call_json import call_as_json, turn_as_json
 from detection_logs.keys import KeyWith
 from detection_logs.models import Scope
-from detection_logs.reading import call_as_json, turn_as_json
 from grounding.fields import Count, Name, OptionalName
-from jobs import audit
 from qa.queue import leases
 from qa.rates.evidence import Basis
 from qa.rates.report import AllTurns, measure

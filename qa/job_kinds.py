@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from django.utils import timezone
 from pydantic import Field
 
+from backoffice.jobs.kinds import UPKEEP, JobError, Progress, job
 from detection_logs.job_arguments import AgentName
 from detection_logs.models import Agent
-from jobs.kinds import UPKEEP, JobError, Progress, job
 from qa.models import Queue
 from qa.queue import draw
 from qa.queue.declared_samples import declare

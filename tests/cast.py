@@ -1,7 +1,7 @@
 """Small builders for the calls that tests send."""
 
 from detection_logs.models import Turn
-from detection_logs.writing import write_raw
+from detection_logs.write_path import write_raw
 
 PASSWORD = "a test password"
 

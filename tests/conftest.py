@@ -81,9 +81,17 @@ def api(api_with):
     return api_with("ingest", "review", "read")
 
 
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    """Migrating takes longer than most tests, so it is done once."""
+    Service(home := tmp_path_factory.mktemp("migrated")).run("migrate")
+    return home
+
+
 @pytest.fixture
-def service(tmp_path):
+def service(tmp_path, migrated_home):
     """A separate installation on the embedded database, run as real processes."""
+    shutil.copytree(migrated_home, tmp_path / "home")
     with Service(tmp_path / "home") as service:
         yield service
 

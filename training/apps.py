@@ -6,7 +6,7 @@ class TrainingConfig(AppConfig):
 
     def ready(self) -> None:
         from detection_logs.signals import calls_erased, calls_masked
-        from training.datasets.storing import withdraw
+        from training.datasets.storage import withdraw
 
         calls_erased.connect(withdraw)
         calls_masked.connect(withdraw)

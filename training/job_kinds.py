@@ -1,10 +1,10 @@
 from pathlib import Path
 from typing import Annotated, Any
 
+from backoffice import audit
+from backoffice.jobs.arguments import CommandOnly
+from backoffice.jobs.kinds import UPKEEP, JobError, Progress, job
 from detection_logs.job_arguments import AgentName, Since, Until
-from jobs import audit
-from jobs.arguments import CommandOnly
-from jobs.kinds import UPKEEP, JobError, Progress, job
 from training.datasets.recipe import Recipe
 from training.models import Run
 
@@ -21,12 +21,12 @@ class Order(Recipe):
 def export(
     progress: Progress, recipe: Order, by: str, out: Annotated[str, CommandOnly] = ""
 ) -> dict[str, Any]:
-    from training.datasets import storing
+    from training.datasets import storage
     from training.datasets.export import export
 
     dataset = export(recipe, by, progress)
     if out:
-        storing.copy_out(dataset, Path(out))
+        storage.copy_out(dataset, Path(out))
         audit.record(by, "downloaded dataset", dataset, out)
     return {"dataset": dataset.pk} | {
         name: dataset.manifest[name] for name in ("splits", "left_out")

@@ -47,7 +47,7 @@ class Dataset(models.Model):
         return reverse("training:dataset", args=[self.pk])
 
     @classmethod
-    def standing(cls) -> models.QuerySet["Dataset"]:
+    def available(cls) -> models.QuerySet["Dataset"]:
         return cls.objects.filter(withdrawn_at=None)
 
     @property

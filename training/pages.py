@@ -8,15 +8,15 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from backoffice import audit
+from backoffice.jobs.kinds import JobError
+from backoffice.jobs.queue import start
 from backoffice.pages import page, render_page
 from detection_logs.models import Agent
-from jobs import audit
-from jobs.kinds import JobError
-from jobs.queueing import start
-from training.comparing import promotion
-from training.comparing.standing import standing_of
+from training.comparisons import promotion
+from training.comparisons.status import status_of
 from training.curves import HEIGHT, WIDTH, curves_of
-from training.datasets import card, storing
+from training.datasets import card, storage
 from training.datasets.recipe import Format, Split
 from training.models import Comparison, Dataset, Promotion, Run
 
@@ -78,13 +78,13 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
 def download(request: HttpRequest, pk: int) -> HttpResponseBase:
     found = get_object_or_404(Dataset, pk=pk)
     try:
-        storing.check_standing(found)
+        storage.check_available(found)
     except JobError as error:
         messages.error(request, str(error))
         return redirect(found)
     audit.record(request.user, "downloaded dataset", found)
     return StreamingHttpResponse(
-        storing.as_zip(found),
+        storage.as_zip(found),
         content_type="application/zip",
         headers={"Content-Disposition": f'attachment; filename="dataset-{pk}-{found.format}.zip"'},
     )
@@ -93,13 +93,13 @@ def download(request: HttpRequest, pk: int) -> HttpResponseBase:
 @page("training.view_dataset")
 def comparison(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Comparison, pk=pk)
-    standing = standing_of(found)
+    status = status_of(found)
     return render_page(
         request,
         "training/comparison.html",
         str(found),
-        standing=standing,
-        changed=standing.changed[:CASES_SHOWN],
+        so_far=status,
+        changed=status.changed[:CASES_SHOWN],
         agents=promotion.waiting_on(found),
     )
 
@@ -108,7 +108,7 @@ def comparison(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def request_reviews(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Comparison, pk=pk)
-    standing_of(found).request_reviews()
+    status_of(found).request_reviews()
     messages.success(request, "Reviewers are served those turns first.")
     return redirect(found)
 

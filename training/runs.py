@@ -12,15 +12,15 @@ from pathlib import Path
 
 from django.utils import timezone
 
+from backoffice import audit
+from backoffice.jobs.kinds import JobError, Progress
 from detection_logs.models import Detector
 from grounding import load_detector
 from grounding.cases import cases_of
 from grounding.detector import Context
 from grounding.fields import storable
 from grounding.trained.card import FILE, Card
-from jobs import audit
-from jobs.kinds import JobError, Progress
-from training.datasets import storing
+from training.datasets import storage
 from training.datasets.recipe import Split
 from training.models import Dataset, Run
 from training.trainers.plan import CannotTrain, Plan, Workplace
@@ -91,8 +91,8 @@ def _fit(run: Run, progress: Progress) -> None:
         run.save(update_fields=["curve"])
         progress(done, total, f"Training {plan.method}")
 
-    with storing.scratch() as data:
-        storing.copy_out(run.dataset, data)
+    with storage.scratch() as data:
+        storage.copy_out(run.dataset, data)
         if (processes := plan.processes or torch.cuda.device_count()) > 1:
             _launch(processes, data, place, report)
         else:

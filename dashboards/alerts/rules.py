@@ -20,8 +20,8 @@ from detection_logs.models import FLAGGED, Agent, DailyCount, Source, State, Tur
 from qa.models import Task
 from qa.queue.draw import due_days
 from qa.rates.evidence import Basis, Evidence
-from qa.rates.formatting import percent
 from qa.rates.slices import Slice
+from qa.rates.words import percent
 from qa.stats import alerts as stats
 
 DAY = timedelta(days=1)

@@ -10,22 +10,22 @@ from django.db.models import Sum
 from dashboards import figures
 from dashboards.blocks import (
     Block,
-    Cell,
     Chart,
     Point,
     Summary,
     Table,
+    TableCell,
     count_cell,
     rate_cell,
     share_cell,
 )
-from dashboards.filters import Scene, SliceForm
+from dashboards.filters import DashboardContext, SliceForm
 from dashboards.links import link
 from dashboards.pages import splits, thresholds
 from dashboards.truth import simulated_truth
 from detection_logs.models import Detector, VerdictCount
 from qa.rates.evidence import Basis, Evidence
-from qa.rates.report import MEANINGS, Report, divisor, live_report, shadow_report
+from qa.rates.report import MEANINGS, RatesReport, divisor, live_report, shadow_report
 
 TURNS_BEHIND = {
     "heard_uncorrected": {"flag": "heard", "label": "hallucination"},
@@ -51,39 +51,44 @@ class Form(SliceForm):
     )
 
 
-def blocks(scene: Scene) -> Iterator[Block]:
-    chosen, evidence = scene.part.detector, scene.evidence
+def blocks(context: DashboardContext) -> Iterator[Block]:
+    chosen, evidence = context.part.detector, context.evidence
     shadow = chosen if not evidence.checked else None
-    everything = Evidence.of(scene.narrowed(detector=None)) if chosen else evidence
+    everything = Evidence.of(context.narrowed(detector=None)) if chosen else evidence
     report = shadow_report(everything, shadow) if shadow else live_report(evidence)
     if report.basis == Basis.NONE:
         yield Summary("No true rates yet", [Point(note) for note in report.notes])
     if report.reviewed and (shadow or evidence.measured):
-        truth = {} if shadow else simulated_truth(scene.part, evidence)
-        yield _rates(scene, report, truth, shadow)
+        truth = {} if shadow else simulated_truth(context.part, evidence)
+        yield _rates(context, report, truth, shadow)
         yield _beside_face_value(report, truth)
     if report.turns:
-        yield _versions(scene, everything)
+        yield _versions(context, everything)
     if report.basis != Basis.NONE:
-        yield from thresholds.blocks(scene, everything if shadow else evidence, shadow)
+        yield from thresholds.blocks(context, everything if shadow else evidence, shadow)
         if not shadow:
-            yield from splits.blocks(scene)
+            yield from splits.blocks(context)
         yield Summary("About these numbers", [Point(note) for note in report.notes])
 
 
-def _behind(scene: Scene, name: str, detector: Detector | None, *, shadow: bool) -> str:
+def _behind(
+    context: DashboardContext, name: str, detector: Detector | None, *, shadow: bool
+) -> str:
     if shadow:
-        return scene.turns(detector=None, judged_by=detector, **TURNS_BEHIND[name])
-    return scene.turns(detector=detector, **TURNS_BEHIND[name])
+        return context.turns(detector=None, judged_by=detector, **TURNS_BEHIND[name])
+    return context.turns(detector=detector, **TURNS_BEHIND[name])
 
 
 def _rates(
-    scene: Scene, report: Report, truth: dict[str, float | None], shadow: Detector | None
+    context: DashboardContext,
+    report: RatesReport,
+    truth: dict[str, float | None],
+    shadow: Detector | None,
 ) -> Table:
     rows = []
     for name, (title, of) in MEANINGS.items():
-        turns = _behind(scene, name, scene.part.detector, shadow=bool(shadow))
-        row = [Cell(title, aside=f"of {of}"), rate_cell(getattr(report.rates, name), turns)]
+        turns = _behind(context, name, context.part.detector, shadow=bool(shadow))
+        row = [TableCell(title, aside=f"of {of}"), rate_cell(getattr(report.rates, name), turns)]
         row.append(share_cell(report.as_reviewed.rate(name)))
         rows.append([*row, share_cell(truth[name])] if truth else row)
     return Table(
@@ -96,7 +101,7 @@ def _rates(
     )
 
 
-def _beside_face_value(report: Report, truth: dict[str, float | None]) -> Chart:
+def _beside_face_value(report: RatesReport, truth: dict[str, float | None]) -> Chart:
     titles = {name: MEANINGS[name].title for name in PLOTTED}
     rates = {title: getattr(report.rates, name) for name, title in titles.items()}
     naive = {title: report.as_reviewed.rate(name) for name, title in titles.items()}
@@ -114,9 +119,9 @@ def _beside_face_value(report: Report, truth: dict[str, float | None]) -> Chart:
     )
 
 
-def _versions(scene: Scene, everything: Evidence) -> Table:
+def _versions(context: DashboardContext, everything: Evidence) -> Table:
     latencies: dict[tuple[int, bool], Counter[int]] = defaultdict(Counter)
-    counts = VerdictCount.objects.filter(scene.narrowed(detector=None).q(), count__gt=0)
+    counts = VerdictCount.objects.filter(context.narrowed(detector=None).q(), count__gt=0)
     for pk, shadow, bucket, count in counts.values_list(
         "detector_id", "shadow", "latency_ms"
     ).annotate(Sum("count")):
@@ -126,19 +131,19 @@ def _versions(scene: Scene, everything: Evidence) -> Table:
     for pk, shadow in latencies:
         if shadow or pk not in live:
             others = everything.where(lambda row, pk=pk: row.detector_id != pk)  # type: ignore[misc]
-            reports[pk, True] = shadow_report(others, scene.detectors[pk])
+            reports[pk, True] = shadow_report(others, context.detectors[pk])
     rows = []
     for (pk, shadow), report in reports.items():
-        detector, times = scene.detectors[pk], latencies[pk, shadow] or latencies[pk, False]
+        detector, times = context.detectors[pk], latencies[pk, shadow] or latencies[pk, False]
         rates = [
-            rate_cell(getattr(report.rates, name), _behind(scene, name, detector, shadow=shadow))
+            rate_cell(getattr(report.rates, name), _behind(context, name, detector, shadow=shadow))
             for name in ERROR_RATES
         ]
-        turns = scene.turns(detector=None, judged_by=detector, label="any")
+        turns = context.turns(detector=None, judged_by=detector, label="any")
         rows.append(
             [
-                Cell(detector.name, link("detector", scene.narrowed(detector=detector))),
-                Cell(("Shadow" if latencies[pk, True] else "Not live") if shadow else "Live"),
+                TableCell(detector.name, link("detector", context.narrowed(detector=detector))),
+                TableCell(("Shadow" if latencies[pk, True] else "Not live") if shadow else "Live"),
                 count_cell(report.sampled, turns),
                 *rates,
                 _latency(times, 0.5),
@@ -155,10 +160,10 @@ def _versions(scene: Scene, everything: Evidence) -> Table:
     )
 
 
-def _latency(buckets: Counter[int], level: float) -> Cell:
+def _latency(buckets: Counter[int], level: float) -> TableCell:
     tops = sorted(top for top in buckets if top >= 0)
     totals = list(accumulate(buckets[top] for top in tops))
     for top, total in zip(tops, totals, strict=True):
         if total >= level * totals[-1]:
-            return Cell(f"up to {top / 1000:g} s" if top < 2**31 else "over 70 s")
-    return Cell("–")
+            return TableCell(f"up to {top / 1000:g} s" if top < 2**31 else "over 70 s")
+    return TableCell("–")

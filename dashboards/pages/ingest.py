@@ -8,8 +8,18 @@ from django.utils.timesince import timesince
 
 from backoffice.lists import MAX_COUNT
 from dashboards import figures
-from dashboards.blocks import Block, Cell, Chart, Point, Summary, Table, Tile, Tiles, count_cell
-from dashboards.filters import Scene
+from dashboards.blocks import (
+    Block,
+    Chart,
+    Point,
+    Summary,
+    Table,
+    TableCell,
+    Tile,
+    Tiles,
+    count_cell,
+)
+from dashboards.filters import DashboardContext
 from detection_logs.importers.models import Payload
 from detection_logs.models import Call, Label, Refusal, State, Verdict
 from qa.rates.evidence import Evidence
@@ -17,8 +27,8 @@ from qa.rates.evidence import Evidence
 MAX_ROWS = 50
 
 
-def blocks(scene: Scene) -> Iterator[Block]:
-    counts = Evidence.counts_of(scene.part)
+def blocks(context: DashboardContext) -> Iterator[Block]:
+    counts = Evidence.counts_of(context.part)
     unchecked = counts.turns(State.UNCHECKED)
     refusals = Refusal.objects.order_by("-at")
     if not counts.counted:
@@ -30,9 +40,11 @@ def blocks(scene: Scene) -> Iterator[Block]:
     waiting = sum(model.objects.filter(turn=None)[:MAX_COUNT].count() for model in (Verdict, Label))
     yield Tiles(
         [
-            Tile("Agent turns", count_cell(counts.checked + unchecked, scene.turns())),
+            Tile("Agent turns", count_cell(counts.checked + unchecked, context.turns())),
             Tile(
-                "Unchecked", count_cell(unchecked, scene.turns(flag="unchecked")), "no live verdict"
+                "Unchecked",
+                count_cell(unchecked, context.turns(flag="unchecked")),
+                "no live verdict",
             ),
             Tile(
                 "Refused", count_cell(refusals[:MAX_COUNT].count(), "#refused-items"), "in 30 days"
@@ -40,13 +52,13 @@ def blocks(scene: Scene) -> Iterator[Block]:
             Tile("Waiting", count_cell(waiting, "#waiting-for-their-turn"), "verdicts and labels"),
         ]
     )
-    yield _volume(scene, counts)
-    yield _last_seen(scene, counts)
+    yield _volume(context, counts)
+    yield _last_seen(context, counts)
     yield Table(
         "Refused items",
         ["When", "Sender", "Call", "Field", "Reason"],
         [
-            [_moment(r.at), *map(Cell, (r.sender, r.call_key, r.field, r.message))]
+            [_moment(r.at), *map(TableCell, (r.sender, r.call_key, r.field, r.message))]
             for r in refusals[:MAX_ROWS]
         ],
         f"The latest {MAX_ROWS}, whatever the filter. A batch adds at most 20.",
@@ -56,33 +68,33 @@ def blocks(scene: Scene) -> Iterator[Block]:
     yield _waiting()
 
 
-def _volume(scene: Scene, counts: Evidence) -> Chart:
+def _volume(context: DashboardContext, counts: Evidence) -> Chart:
     traces = []
     for agent_id, part in sorted(counts.split(lambda row: row.agent_id).items()):
-        agent, days = scene.agents[agent_id], part.split(lambda row: row.day)
+        agent, days = context.agents[agent_id], part.split(lambda row: row.day)
         points = {day: days[day].turns(*State.values) for day in sorted(days)}
-        links = [scene.turns(agent=agent, since=day, until=day) for day in points]
+        links = [context.turns(agent=agent, since=day, until=day) for day in points]
         traces.append(figures.day_bars(agent, points, figures.colour(agent_id - 1), links))
     return Chart(
-        "Agent turns by day", figures.figure(traces, barmode="stack", xaxis=scene.day_axis)
+        "Agent turns by day", figures.figure(traces, barmode="stack", xaxis=context.day_axis)
     )
 
 
-def _last_seen(scene: Scene, counts: Evidence) -> Table:
+def _last_seen(context: DashboardContext, counts: Evidence) -> Table:
     parts = counts.split(lambda row: row.agent_id)
     rows = []
-    for agent in [scene.part.agent] if scene.part.agent else scene.agents.values():
+    for agent in [context.part.agent] if context.part.agent else context.agents.values():
         part = parts.get(agent.pk, Evidence())
         call = Call.objects.filter(agent=agent).only("started_at").order_by("-started_at").first()
-        last = Cell("Never")
+        last = TableCell("Never")
         if call and call.started_at:
             ago = f"{timesince(call.started_at, depth=1)} ago"
-            last = Cell(_moment(call.started_at).text, call.get_absolute_url(), ago)
-        unchecked = scene.turns(agent=agent, flag="unchecked")
+            last = TableCell(_moment(call.started_at).text, call.get_absolute_url(), ago)
+        unchecked = context.turns(agent=agent, flag="unchecked")
         rows.append(
             [
-                Cell(agent.name),
-                count_cell(part.turns(*State.values), scene.turns(agent=agent)),
+                TableCell(agent.name),
+                count_cell(part.turns(*State.values), context.turns(agent=agent)),
                 count_cell(part.turns(State.UNCHECKED), unchecked),
                 last,
             ]
@@ -99,8 +111,8 @@ def _kept_payloads() -> Table:
         [
             [
                 _moment(payload.at),
-                *map(Cell, (payload.platform, payload.call_key, payload.problem)),
-                Cell("Mend or replay", payload.get_absolute_url()),
+                *map(TableCell, (payload.platform, payload.call_key, payload.problem)),
+                TableCell("Mend or replay", payload.get_absolute_url()),
             ]
             for payload in Payload.objects.defer("body").order_by("-pk")[:MAX_ROWS]
         ],
@@ -118,7 +130,9 @@ def _waiting() -> Table:
         ):
             lacks = "Its call" if agent is None else "An agent turn with these words"
             lacks = lacks if agent is None or index is None else f"Agent turn {index}"
-            rows.append([Cell(model.__name__), Cell(name), Cell(key), Cell(lacks)])
+            rows.append(
+                [TableCell(model.__name__), TableCell(name), TableCell(key), TableCell(lacks)]
+            )
     return Table(
         "Waiting for their turn",
         ["Kind", "From", "Call", "Waits for"],
@@ -128,5 +142,5 @@ def _waiting() -> Table:
     )
 
 
-def _moment(moment: datetime) -> Cell:
-    return Cell(f"{timezone.localtime(moment):%Y-%m-%d %H:%M}")
+def _moment(moment: datetime) -> TableCell:
+    return TableCell(f"{timezone.localtime(moment):%Y-%m-%d %H:%M}")

@@ -5,14 +5,16 @@ from datetime import date, timedelta
 
 from django.urls import reverse
 
+from backoffice import audit
+from backoffice.jobs.models import Job
 from dashboards import figures
 from dashboards.blocks import (
     Block,
-    Cell,
     Chart,
     Point,
     Summary,
     Table,
+    TableCell,
     Tile,
     Tiles,
     count_cell,
@@ -20,20 +22,18 @@ from dashboards.blocks import (
     share_cell,
 )
 from dashboards.changes import Change, changes
-from dashboards.filters import Scene
+from dashboards.filters import DashboardContext
 from dashboards.links import link
 from dashboards.models import Alert
 from dashboards.truth import simulated_truth
 from detection_logs.models import FLAGGED, Source
 from grounding.schema import Outcome
-from jobs import audit
-from jobs.models import Job
 from qa.models import FinalLabel, Task
 from qa.rates.evidence import Basis, Evidence
-from qa.rates.formatting import interval, percent
 from qa.rates.notes import notes_on
 from qa.rates.report import divisor, rates_of
 from qa.rates.slices import Slice
+from qa.rates.words import interval, percent
 from qa.stats import sample
 from qa.stats.intervals import UNKNOWN, Rate, combine
 from qa.stats.rates import share_with_outcome
@@ -41,54 +41,56 @@ from qa.stats.rates import share_with_outcome
 WEEK = timedelta(days=7)
 
 
-def blocks(scene: Scene) -> Iterator[Block]:
-    evidence = scene.evidence
+def blocks(context: DashboardContext) -> Iterator[Block]:
+    evidence = context.evidence
     notes = [Point(note) for note in notes_on(evidence)]
     if not evidence.counted:
-        if not scene.latest_day_elsewhere:
+        if not context.latest_day_elsewhere:
             yield Summary("Nothing to measure yet", notes)
-        yield _attention(scene)
+        yield _attention(context)
         return
-    weeks = evidence.split(lambda row: scene.until - (scene.until - row.day) // WEEK * WEEK)
-    changed = changes(scene.part)
-    yield _this_week(scene, weeks)
-    yield _attention(scene)
-    yield _tiles(scene)
-    marks = figures.marks(changed, scene.agents)
-    yield _trend(scene, weeks, marks)
+    weeks = evidence.split(lambda row: context.until - (context.until - row.day) // WEEK * WEEK)
+    changed = changes(context.part)
+    yield _this_week(context, weeks)
+    yield _attention(context)
+    yield _tiles(context)
+    marks = figures.marks(changed, context.agents)
+    yield _trend(context, weeks, marks)
     if evidence.checked:
-        yield _flag_rates(scene, marks)
-    yield _agents(scene, changed)
+        yield _flag_rates(context, marks)
+    yield _agents(context, changed)
     yield Summary("About these numbers", notes)
 
 
-def _headline(scene: Scene, evidence: Evidence) -> Evidence:
+def _headline(context: DashboardContext, evidence: Evidence) -> Evidence:
     """Every part of the page is of all turns or, while those have no sample, of checked turns."""
-    return evidence.all_turns if scene.evidence.widest is scene.evidence.all_turns else evidence
+    return evidence.all_turns if context.evidence.widest is context.evidence.all_turns else evidence
 
 
-def _noun(scene: Scene) -> str:
-    return "agent turns" if scene.evidence.widest is scene.evidence.all_turns else "checked turns"
+def _noun(context: DashboardContext) -> str:
+    return (
+        "agent turns" if context.evidence.widest is context.evidence.all_turns else "checked turns"
+    )
 
 
-def _this_week(scene: Scene, weeks: dict[date, Evidence]) -> Summary:
-    title = f"The 7 days to {scene.until:%-d %b}"
-    now, before = (weeks.get(scene.until - n * WEEK, Evidence()) for n in (0, 1))
-    whole, whole_before = _headline(scene, now), _headline(scene, before)
+def _this_week(context: DashboardContext, weeks: dict[date, Evidence]) -> Summary:
+    title = f"The 7 days to {context.until:%-d %b}"
+    now, before = (weeks.get(context.until - n * WEEK, Evidence()) for n in (0, 1))
+    whole, whole_before = _headline(context, now), _headline(context, before)
     heard, heard_before = (rates_of(week).heard_uncorrected for week in (whole, whole_before))
-    since = max(scene.since, scene.until - WEEK + timedelta(days=1))
+    since = max(context.since, context.until - WEEK + timedelta(days=1))
     if heard.estimate is None:
         text = "Too few of these turns have been reviewed to say what callers heard."
         points = [Point(text, reverse("qa:review"), "Review turns")]
     else:
         text = (
             f"Callers heard a false statement, uncorrected, in {percent(heard.estimate)} of "
-            f"{_noun(scene)} ({interval(heard)}). "
+            f"{_noun(context)} ({interval(heard)}). "
         )
         if whole.uncovered:
             text += f"That leaves out {whole.uncovered:,} that have not been sampled. "
         tone, comparison = _compare(heard, heard_before)
-        turns = scene.turns(since=since, flag="heard", label="hallucination")
+        turns = context.turns(since=since, flag="heard", label="hallucination")
         points = [Point(text + comparison, turns, "See examples", tone)]
     earlier = before.split(lambda row: row.agent_id)
     rises = [
@@ -99,10 +101,10 @@ def _this_week(scene: Scene, weeks: dict[date, Evidence]) -> Summary:
     if rises and max(rises)[0] > 0:
         _, agent_id, part = max(rises)
         text = (
-            f"Flags rose most for {scene.agents[agent_id]}, from "
+            f"Flags rose most for {context.agents[agent_id]}, from "
             f"{percent(_flag_rate(earlier[agent_id]))} to {percent(_flag_rate(part))}."
         )
-        turns = scene.turns(since=since, agent=scene.agents[agent_id], flag="flagged")
+        turns = context.turns(since=since, agent=context.agents[agent_id], flag="flagged")
         points.append(Point(text, turns, "See the flags"))
     return Summary(title, points, wide=False)
 
@@ -120,13 +122,13 @@ def _compare(now: Rate, before: Rate) -> tuple[str, str]:
     return "", f"The week before it was {was}. The reviews cannot tell the two apart."
 
 
-def _attention(scene: Scene) -> Summary:
-    of_agent = {"agent": scene.part.agent} if scene.part.agent else {}
+def _attention(context: DashboardContext) -> Summary:
+    of_agent = {"agent": context.part.agent} if context.part.agent else {}
     alerts = Alert.objects.filter(cleared_at=None, **of_agent).select_related("agent")
     points = [Point(f"{a}. {a.message}", a.path, "Look", "bad") for a in alerts.order_by("-pk")]
     if waiting := Task.objects.filter(queue__isnull=False, **of_agent).count():
         points.append(Point(f"First reviews waiting: {waiting:,}.", reverse("qa:review"), "Review"))
-    finals = FinalLabel.objects.filter(Slice(scene.part.agent).q("turn__"))
+    finals = FinalLabel.objects.filter(Slice(context.part.agent).q("turn__"))
     if seconds := Task.objects.filter(source=Source.SECOND, **of_agent).count():
         text = f"Second looks waiting: {seconds:,}. They keep the intervals wide."
         points.append(Point(text, reverse("qa:review"), "Review"))
@@ -135,14 +137,14 @@ def _attention(scene: Scene) -> Summary:
         points.append(Point(f"Disputes for a lead: {disputes:,}.", url, "Rule"))
     # Whoever ran a command has seen its error.
     unseen = Job.objects.filter(state=Job.State.FAILED).exclude(started_by=audit.COMMAND_LINE)
-    if failed := unseen.filter(finished_at__date__gt=scene.until - WEEK).count():
+    if failed := unseen.filter(finished_at__date__gt=context.until - WEEK).count():
         url = f"{reverse('admin:jobs_job_changelist')}?state__exact=failed"
         points.append(Point(f"Jobs that failed this week: {failed:,}.", url, "See why", "warn"))
     return Summary("Needs attention", points or [Point("Nothing.")], wide=False)
 
 
-def _tiles(scene: Scene) -> Tiles:
-    evidence, truth = scene.evidence.widest, simulated_truth(scene.part, scene.evidence)
+def _tiles(context: DashboardContext) -> Tiles:
+    evidence, truth = context.evidence.widest, simulated_truth(context.part, context.evidence)
     rates = rates_of(evidence)
     tiles = []
     for title, name, rate, flag in (
@@ -151,11 +153,11 @@ def _tiles(scene: Scene) -> Tiles:
         ("Blocked before playing", "blocked", _stopped(evidence, Outcome.BLOCKED), "blocked"),
         ("Corrected aloud", "corrected", _stopped(evidence, Outcome.CORRECTED), "corrected"),
     ):
-        note = f"of {divisor(evidence, _noun(scene))}"
+        note = f"of {divisor(evidence, _noun(context))}"
         if truth:
             note += f". Simulated truth: {percent(truth[name])}"
         tiles.append(
-            Tile(title, rate_cell(rate, scene.turns(flag=flag, label="hallucination")), note)
+            Tile(title, rate_cell(rate, context.turns(flag=flag, label="hallucination")), note)
         )
     return Tiles(tiles)
 
@@ -168,11 +170,11 @@ def _stopped(evidence: Evidence, outcome: Outcome) -> Rate:
     return share_with_outcome(evidence.sample, evidence.population, event, usual)
 
 
-def _trend(scene: Scene, weeks: dict[date, Evidence], marks: figures.Json) -> Chart:
-    spans = {end: (max(scene.since, end - timedelta(days=6)), end) for end in sorted(weeks)}
+def _trend(context: DashboardContext, weeks: dict[date, Evidence], marks: figures.Json) -> Chart:
+    spans = {end: (max(context.since, end - timedelta(days=6)), end) for end in sorted(weeks)}
     middles = {end: since + (end - since) / 2 for end, (since, _) in spans.items()}
-    rates = {end: rates_of(_headline(scene, weeks[end])) for end in spans}
-    links = [scene.turns(since=a, until=b, label="hallucination") for a, b in spans.values()]
+    rates = {end: rates_of(_headline(context, weeks[end])) for end in spans}
+    links = [context.turns(since=a, until=b, label="hallucination") for a, b in spans.values()]
     traces = []
     for title, name, hue in (
         ("Hallucinated", "prevalence", figures.VIOLET),
@@ -183,29 +185,29 @@ def _trend(scene: Scene, weeks: dict[date, Evidence], marks: figures.Json) -> Ch
     truth = {
         middles[end]: known["prevalence"]
         for end, (since, _) in spans.items()
-        if (known := simulated_truth(scene.narrowed(since=since, until=end), weeks[end]))
+        if (known := simulated_truth(context.narrowed(since=since, until=end), weeks[end]))
     }
     if truth:
         dashed = {"color": figures.GREY, "dash": "dash", "width": 1.5}
         traces.append(figures.line("Simulated truth", truth, figures.GREY) | {"line": dashed})
     return Chart(
         "True rates by week",
-        figures.figure(traces, yaxis=figures.PERCENT_AXIS, xaxis=scene.day_axis, **marks),
-        f"Shares of {_noun(scene)}, from the blind sample. Bands are 95% intervals.",
+        figures.figure(traces, yaxis=figures.PERCENT_AXIS, xaxis=context.day_axis, **marks),
+        f"Shares of {_noun(context)}, from the blind sample. Bands are 95% intervals.",
     )
 
 
-def _flag_rates(scene: Scene, marks: figures.Json) -> Chart:
+def _flag_rates(context: DashboardContext, marks: figures.Json) -> Chart:
     traces = []
-    counts = Evidence(scene.evidence.counted, hits_only=scene.evidence.hits_only)
+    counts = Evidence(context.evidence.counted, hits_only=context.evidence.hits_only)
     for agent_id, part in sorted(counts.split(lambda row: row.agent_id).items()):
-        agent, days = scene.agents[agent_id], sorted(part.split(lambda row: row.day).items())
+        agent, days = context.agents[agent_id], sorted(part.split(lambda row: row.day).items())
         points = {day: _flag_rate(one) for day, one in days if one.measured}
-        links = [scene.turns(agent=agent, since=d, until=d, flag="flagged") for d in points]
+        links = [context.turns(agent=agent, since=d, until=d, flag="flagged") for d in points]
         traces.append(figures.line(agent, points, figures.colour(agent_id - 1), links))
     return Chart(
         "Flags by day",
-        figures.figure(traces, yaxis=figures.PERCENT_AXIS, xaxis=scene.day_axis, **marks),
+        figures.figure(traces, yaxis=figures.PERCENT_AXIS, xaxis=context.day_axis, **marks),
         "Shares of checked turns, counted exactly. Some flags are false, and misses are not here.",
     )
 
@@ -214,26 +216,26 @@ def _flag_rate(evidence: Evidence) -> float:
     return evidence.turns(*FLAGGED) / evidence.checked
 
 
-def _agents(scene: Scene, changed: list[Change]) -> Table:
+def _agents(context: DashboardContext, changed: list[Change]) -> Table:
     latest = {change.agent_id: f"{change.what}, {change.day:%-d %b}" for change in changed}
     rows = []
-    for agent_id, evidence in scene.evidence.split(lambda row: row.agent_id).items():
-        agent, whole = scene.agents[agent_id], _headline(scene, evidence)
+    for agent_id, evidence in context.evidence.split(lambda row: row.agent_id).items():
+        agent, whole = context.agents[agent_id], _headline(context, evidence)
         rates = rates_of(whole)
-        false = scene.turns(agent=agent, label="hallucination")
-        heard = scene.turns(agent=agent, label="hallucination", flag="heard")
+        false = context.turns(agent=agent, label="hallucination")
+        heard = context.turns(agent=agent, label="hallucination", flag="heard")
         flagged = evidence.turns(*FLAGGED) / whole.checked if evidence.checked else None
         rows.append(
             [
-                Cell(agent.name, link("overview", scene.narrowed(agent=agent))),
-                count_cell(whole.checked, scene.turns(agent=agent)),
-                share_cell(flagged, scene.turns(agent=agent, flag="flagged")),
+                TableCell(agent.name, link("overview", context.narrowed(agent=agent))),
+                count_cell(whole.checked, context.turns(agent=agent)),
+                share_cell(flagged, context.turns(agent=agent, flag="flagged")),
                 rate_cell(rates.prevalence, false),
                 rate_cell(rates.heard_uncorrected, heard),
-                Cell(latest.get(agent_id, "None")),
+                TableCell(latest.get(agent_id, "None")),
             ]
         )
-    header = ["Agent", _noun(scene).capitalize(), "Flagged", "Hallucinated", "Heard uncorrected"]
+    header = ["Agent", _noun(context).capitalize(), "Flagged", "Hallucinated", "Heard uncorrected"]
     rows.sort(key=lambda row: row[0].text)
-    note = f"Shares of {_noun(scene)}. The last two leave out those that have not been sampled."
+    note = f"Shares of {_noun(context)}. The last two leave out those that have not been sampled."
     return Table("By agent", [*header, "Latest change"], rows, note)

@@ -12,23 +12,23 @@ from django.utils import timezone
 from dashboards import figures
 from dashboards.blocks import (
     Block,
-    Cell,
     Chart,
     Point,
     Summary,
     Table,
+    TableCell,
     Tile,
     Tiles,
     count_cell,
     share_cell,
 )
-from dashboards.filters import Scene
+from dashboards.filters import DashboardContext
 from detection_logs.models import Label, Source
 from qa.models import Task
 from qa.rates.evidence import Basis
-from qa.rates.formatting import counted, percent
 from qa.rates.notes import notes_on
 from qa.rates.report import MEANINGS
+from qa.rates.words import counted, percent
 from qa.reviewers.scores import Scores, scores_of
 from qa.stats.agreement import krippendorff_alpha
 from qa.stats.rates import with_more_reviews
@@ -36,44 +36,44 @@ from qa.stats.rates import with_more_reviews
 MULTIPLES = (1, 2, 3, 5, 10)
 
 
-def blocks(scene: Scene) -> Iterator[Block]:
-    whole = scene.evidence.all_turns
+def blocks(context: DashboardContext) -> Iterator[Block]:
+    whole = context.evidence.all_turns
     if not whole.checked:
         yield Summary("Nothing to review yet", [Point(note) for note in notes_on(whole)])
         return
-    scores = scores_of(scene.part)
-    sampled = count_cell(len(scene.evidence.widest.sampled), scene.turns(label="any"))
-    covered = share_cell(scene.evidence.widest.population.turns / whole.checked, scene.turns())
-    waiting = count_cell(sum(row.waiting for row in whole.reviewed), scene.turns(label="waiting"))
+    scores = scores_of(context.part)
+    sampled = count_cell(len(context.evidence.widest.sampled), context.turns(label="any"))
+    covered = share_cell(context.evidence.widest.population.turns / whole.checked, context.turns())
+    waiting = count_cell(sum(row.waiting for row in whole.reviewed), context.turns(label="waiting"))
     yield Tiles(
         [
             Tile("Sampled", sampled, "reviewed turns"),
             Tile("Covered", covered, f"of {whole.checked:,} agent turns have a sample"),
             Tile("Waiting", waiting, "for a second look or a lead's ruling"),
-            _agreement(scene, scores),
+            _agreement(context, scores),
         ]
     )
-    yield _by_day(scene)
-    if scene.evidence.basis == Basis.SAMPLE:
-        yield _more_reviews(scene)
-    yield _coverage(scene)
-    yield _reviewers(scene, scores)
+    yield _by_day(context)
+    if context.evidence.basis == Basis.SAMPLE:
+        yield _more_reviews(context)
+    yield _coverage(context)
+    yield _reviewers(context, scores)
 
 
-def _agreement(scene: Scene, scores: Scores) -> Tile:
+def _agreement(context: DashboardContext, scores: Scores) -> Tile:
     alpha = krippendorff_alpha(scores.overlap)
-    cell = Cell("–" if alpha is None else f"{alpha:.2f}", scene.turns(source=Source.OVERLAP))
+    cell = TableCell("–" if alpha is None else f"{alpha:.2f}", context.turns(source=Source.OVERLAP))
     turns = counted(len(scores.overlap), "turn")
     note = f"Krippendorff's alpha on {turns} that two people got at random"
     return Tile("Agreement", cell, note if scores.overlap else "It needs two reviewers")
 
 
-def _seconds(times: Sequence[float]) -> Cell:
-    return Cell(f"{median(times):.0f} s", values=(median(times),)) if times else Cell("–")
+def _seconds(times: Sequence[float]) -> TableCell:
+    return TableCell(f"{median(times):.0f} s", values=(median(times),)) if times else TableCell("–")
 
 
-def _by_day(scene: Scene) -> Chart:
-    labels = Label.objects.filter(scene.part.q("turn__"), turn__isnull=False, withdrawn=False)
+def _by_day(context: DashboardContext) -> Chart:
+    labels = Label.objects.filter(context.part.q("turn__"), turn__isnull=False, withdrawn=False)
     days: dict[str, Counter[Any]] = defaultdict(Counter)
     zone = timezone.get_current_timezone()
     for source, labelled, received in labels.values_list("source", "labelled_at", "received_at"):
@@ -90,8 +90,8 @@ def _by_day(scene: Scene) -> Chart:
     )
 
 
-def _more_reviews(scene: Scene) -> Table:
-    evidence = scene.evidence
+def _more_reviews(context: DashboardContext) -> Table:
+    evidence = context.evidence
     names = ("heard_uncorrected", "false_negative_rate", "false_positive_rate")
     rows = []
     for times in MULTIPLES:
@@ -102,8 +102,8 @@ def _more_reviews(scene: Scene) -> Table:
             more = f"{reviews - len(evidence.sampled):,} more" if times > 1 else "now"
             rows.append(
                 [
-                    Cell(f"{reviews:,}", aside=more, values=(reviews,)),
-                    *(Cell(f"{width:.2f} points", values=(width,)) for width in widths),
+                    TableCell(f"{reviews:,}", aside=more, values=(reviews,)),
+                    *(TableCell(f"{width:.2f} points", values=(width,)) for width in widths),
                 ]
             )
     return Table(
@@ -115,23 +115,23 @@ def _more_reviews(scene: Scene) -> Table:
     )
 
 
-def _coverage(scene: Scene) -> Table:
+def _coverage(context: DashboardContext) -> Table:
     first = Q(source=Source.QUEUE)
-    tasks = Task.objects.filter(scene.part.q("turn__")).values_list("agent")
+    tasks = Task.objects.filter(context.part.q("turn__")).values_list("agent")
     second = Q(source=Source.SECOND)
     counts = tasks.annotate(a=Count("pk", filter=first), b=Count("pk", filter=second))
     waiting = {agent_id: rest for agent_id, *rest in counts}
     rows = []
-    for agent_id, evidence in scene.evidence.split(lambda row: row.agent_id).items():
-        agent, whole, sampled = scene.agents[agent_id], evidence.all_turns, evidence.widest
+    for agent_id, evidence in context.evidence.split(lambda row: row.agent_id).items():
+        agent, whole, sampled = context.agents[agent_id], evidence.all_turns, evidence.widest
         uncovered = whole.checked - sampled.population.turns
         rows.append(
             [
-                Cell(agent.name),
-                count_cell(whole.checked, scene.turns(agent=agent)),
+                TableCell(agent.name),
+                count_cell(whole.checked, context.turns(agent=agent)),
                 count_cell(uncovered, reverse("admin:qa_queue_changelist")),
-                count_cell(len(whole.reviewed), scene.turns(agent=agent, label="any")),
-                count_cell(len(sampled.sampled), scene.turns(agent=agent, source=Source.QUEUE)),
+                count_cell(len(whole.reviewed), context.turns(agent=agent, label="any")),
+                count_cell(len(sampled.sampled), context.turns(agent=agent, source=Source.QUEUE)),
                 *(count_cell(n, reverse("qa:review")) for n in waiting.get(agent_id, (0, 0))),
             ]
         )
@@ -145,11 +145,11 @@ def _coverage(scene: Scene) -> Table:
     )
 
 
-def _reviewers(scene: Scene, scores: Scores) -> Table:
+def _reviewers(context: DashboardContext, scores: Scores) -> Table:
     rows = [
         [
-            Cell(reviewer),
-            count_cell(len(score.answers), scene.turns(reviewer=reviewer)),
+            TableCell(reviewer),
+            count_cell(len(score.answers), context.turns(reviewer=reviewer)),
             _tally([answer is True for answer in score.answers]),
             _tally([answer is None for answer in score.answers]),
             *map(_tally, (score.overturned, score.agreed, score.known_first, score.known_second)),
@@ -169,8 +169,8 @@ def _reviewers(scene: Scene, scores: Scores) -> Table:
     return Table("By reviewer", header, rows, note, "Nobody has labelled yet.")
 
 
-def _tally(answers: Sequence[bool]) -> Cell:
+def _tally(answers: Sequence[bool]) -> TableCell:
     if not answers:
         return share_cell(None)
     share = sum(answers) / len(answers)
-    return Cell(percent(share), aside=f"{sum(answers):,} of {len(answers):,}", values=(share,))
+    return TableCell(percent(share), aside=f"{sum(answers):,} of {len(answers):,}", values=(share,))

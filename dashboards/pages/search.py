@@ -11,9 +11,9 @@ from django.db.models import Max, Min, QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from dashboards.blocks import Block, Cell, Point, Summary, Table
-from dashboards.filters import Scene
-from dashboards.searching import matching_turns, saying, words_to_hear
+from dashboards.blocks import Block, Point, Summary, Table, TableCell
+from dashboards.filters import DashboardContext
+from dashboards.turn_search import matching_turns, saying, words_to_hear
 from detection_logs.models import DailyCount, State, Turn
 from qa.final_labels.heard import who_heard
 from qa.models import ANSWERS
@@ -29,20 +29,22 @@ SPREADSHEET_HEADER = [
 NARROW = ("words", "label", "type", "claim", "metadata", "reviewer", "source")
 
 
-def blocks(scene: Scene) -> Iterator[Block]:
-    found = sorted(_find(scene.part, scene.options, MAX_LISTED + 1), reverse=True)
-    page = scene.options["page"] or 1
-    search = {name: value for name, value in scene.options.items() if name != "page"}
-    if scene.options["words"] or not found:
-        yield from _all_dates(scene, search)
+def blocks(context: DashboardContext) -> Iterator[Block]:
+    found = sorted(_find(context.part, context.options, MAX_LISTED + 1), reverse=True)
+    page = context.options["page"] or 1
+    search = {name: value for name, value in context.options.items() if name != "page"}
+    if context.options["words"] or not found:
+        yield from _all_dates(context, search)
     ids = [pk for _, pk in found[(page - 1) * PER_PAGE : min(page * PER_PAGE, MAX_LISTED)]]
     rows = [
         [
-            Cell(turn.call.key, turn.get_absolute_url(), f"turn {turn.index}"),
-            Cell(f"{timezone.localtime(turn.call.started_at):%Y-%m-%d %H:%M}", "", str(turn.agent)),
-            Cell(Truncator(turn.text[:400]).chars(300) or "No text"),
-            Cell(_flag(turn), aside="" if turn.severity is None else f"{turn.severity:.2f}"),
-            Cell(turn.final_label.in_a_list if hasattr(turn, "final_label") else ""),
+            TableCell(turn.call.key, turn.get_absolute_url(), f"turn {turn.index}"),
+            TableCell(
+                f"{timezone.localtime(turn.call.started_at):%Y-%m-%d %H:%M}", "", str(turn.agent)
+            ),
+            TableCell(Truncator(turn.text[:400]).chars(300) or "No text"),
+            TableCell(_flag(turn), aside="" if turn.severity is None else f"{turn.severity:.2f}"),
+            TableCell(turn.final_label.in_a_list if hasattr(turn, "final_label") else ""),
         ]
         for turn in _with_details(Turn.objects.filter(pk__in=ids)).order_by("-day", "-pk")
     ]
@@ -58,16 +60,18 @@ def blocks(scene: Scene) -> Iterator[Block]:
     )
     if page * PER_PAGE < min(len(found), MAX_LISTED):
         yield Summary(
-            "", [Point(f"Page {page}.", scene.turns(**search, page=page + 1), "Next page")]
+            "", [Point(f"Page {page}.", context.turns(**search, page=page + 1), "Next page")]
         )
 
 
-def _all_dates(scene: Scene, search: dict[str, Any]) -> Iterator[Summary]:
-    counts = DailyCount.objects.filter(scene.narrowed(since=None, until=None).q(), count__gt=0)
+def _all_dates(context: DashboardContext, search: dict[str, Any]) -> Iterator[Summary]:
+    counts = DailyCount.objects.filter(context.narrowed(since=None, until=None).q(), count__gt=0)
     days = counts.aggregate(since=Min("day"), until=Max("day"))
-    if days["since"] and (days["since"] < scene.since or days["until"] > scene.until):
-        text = f"Only {scene.since:%-d %b %Y} to {scene.until:%-d %b %Y} was searched."
-        yield Summary("", [Point(text, scene.turns(**search, **days), "Search all dates", "warn")])
+    if days["since"] and (days["since"] < context.since or days["until"] > context.until):
+        text = f"Only {context.since:%-d %b %Y} to {context.until:%-d %b %Y} was searched."
+        yield Summary(
+            "", [Point(text, context.turns(**search, **days), "Search all dates", "warn")]
+        )
 
 
 def _find(part: Slice, wanted: dict[str, Any], limit: int) -> list[tuple[date | None, int]]:
@@ -89,9 +93,9 @@ def _find(part: Slice, wanted: dict[str, Any], limit: int) -> list[tuple[date | 
     return list((turns.order_by("-day") if narrow in ([], [("label", "none")]) else turns)[:limit])
 
 
-def spreadsheet(scene: Scene) -> tuple[list[str], Iterator[list[Any]]]:
-    turns = _with_details(matching_turns(scene.part, scene.options))
-    terms = words_to_hear(scene.options)
+def spreadsheet(context: DashboardContext) -> tuple[list[str], Iterator[list[Any]]]:
+    turns = _with_details(matching_turns(context.part, context.options))
+    terms = words_to_hear(context.options)
     return SPREADSHEET_HEADER, (
         [
             *(turn.call.key, turn.index, timezone.localtime(turn.call.started_at).isoformat()),

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from dashboards.blocks import Block, Cell, Table, count_cell, rate_cell
-from dashboards.filters import Scene
-from dashboards.searching import POSITIONS
+from dashboards.blocks import Block, Table, TableCell, count_cell, rate_cell
+from dashboards.filters import DashboardContext
+from dashboards.turn_search import POSITIONS
 from detection_logs.models import Verdict
 from detection_logs.models.calls import choices
 from grounding.schema import Claim, Type
@@ -22,23 +22,23 @@ MAX_VALUES = 20
 Pooled = tuple[Sample, Population]
 
 
-def blocks(scene: Scene) -> Iterator[Block]:
-    evidence = scene.evidence
+def blocks(context: DashboardContext) -> Iterator[Block]:
+    evidence = context.evidence
     if not (pooled := calibrate(evidence.sample, evidence.population)):
         return
-    yield _kinds(scene, pooled)
+    yield _kinds(context, pooled)
     indexes = np.array([row.turn_index for row in evidence.sampled])
     positions = [
         (title, (indexes >= span.start) & (indexes < span.stop), {"position": name})
         for name, (title, span) in POSITIONS.items()
     ]
-    yield _parts(scene, pooled, "By position in the call", positions)
-    if key := scene.options["split"]:
-        yield _parts(scene, pooled, f"By {key}", _by_metadata(scene, key))
+    yield _parts(context, pooled, "By position in the call", positions)
+    if key := context.options["split"]:
+        yield _parts(context, pooled, f"By {key}", _by_metadata(context, key))
 
 
-def _kinds(scene: Scene, pooled: Pooled) -> Table:
-    evidence, (sample, population) = scene.evidence, pooled
+def _kinds(context: DashboardContext, pooled: Pooled) -> Table:
+    evidence, (sample, population) = context.evidence, pooled
     flags = Verdict.objects.filter(Verdict.FLAGGED, shadow=False)
     cleared = flags.filter(turn__final_label__hallucination=False)
     clean, accused = ~sample.hallucination, set()
@@ -63,14 +63,14 @@ def _kinds(scene: Scene, pooled: Pooled) -> Table:
                 )
                 rows.append(
                     [
-                        Cell(title, aside=field),
+                        TableCell(title, aside=field),
                         rate_cell(
                             frequency(evidence.sample, evidence.population, true),
-                            scene.turns(**turns),
+                            context.turns(**turns),
                         ),
-                        rate_cell(missed, scene.turns(**turns, flag="missed")),
+                        rate_cell(missed, context.turns(**turns, flag="missed")),
                         rate_cell(
-                            raised, scene.turns(**{field: value}, flag="flagged", label="clean")
+                            raised, context.turns(**{field: value}, flag="flagged", label="clean")
                         ),
                     ]
                 )
@@ -84,10 +84,10 @@ def _kinds(scene: Scene, pooled: Pooled) -> Table:
     )
 
 
-def _by_metadata(scene: Scene, key: str) -> list[tuple[str, Any, dict[str, str]]]:
-    judged = FinalLabel.objects.filter(scene.part.q("turn__"))
+def _by_metadata(context: DashboardContext, key: str) -> list[tuple[str, Any, dict[str, str]]]:
+    judged = FinalLabel.objects.filter(context.part.q("turn__"))
     metadata = dict(judged.values_list("turn", "turn__call__metadata"))
-    values = [_shown(metadata.get(row.turn_id, {}).get(key)) for row in scene.evidence.sampled]
+    values = [_shown(metadata.get(row.turn_id, {}).get(key)) for row in context.evidence.sampled]
     return [
         (value or "Not given", np.array(values) == value, {"metadata": value and f"{key}={value}"})
         for value, _ in Counter(values).most_common(MAX_VALUES)
@@ -99,20 +99,23 @@ def _shown(value: Any) -> str:
 
 
 def _parts(
-    scene: Scene, pooled: Pooled, title: str, parts: Sequence[tuple[str, Any, Mapping[str, str]]]
+    context: DashboardContext,
+    pooled: Pooled,
+    title: str,
+    parts: Sequence[tuple[str, Any, Mapping[str, str]]],
 ) -> Table:
     sample, population = pooled
     rows = []
     for name, within, search in parts:
         if within.any():
             rates = pooled_rates(sample[within], population)
-            missed = scene.turns(**search, flag="missed", label="hallucination")
-            false = scene.turns(**search, flag="flagged", label="clean")
+            missed = context.turns(**search, flag="missed", label="hallucination")
+            false = context.turns(**search, flag="flagged", label="clean")
             rows.append(
                 [
-                    Cell(name),
-                    count_cell(int(within.sum()), scene.turns(**search, label="any")),
-                    rate_cell(rates.prevalence, scene.turns(**search, label="hallucination")),
+                    TableCell(name),
+                    count_cell(int(within.sum()), context.turns(**search, label="any")),
+                    rate_cell(rates.prevalence, context.turns(**search, label="hallucination")),
                     rate_cell(rates.false_negative_rate, missed),
                     rate_cell(rates.false_positive_rate, false),
                 ]

@@ -7,20 +7,22 @@ import numpy as np
 
 from dashboards import figures
 from dashboards.blocks import Block, Chart, Point, Summary
-from dashboards.filters import Scene
+from dashboards.filters import DashboardContext
 from dashboards.links import link
 from detection_logs.models import Detector
 from qa.rates.evidence import Evidence
-from qa.rates.formatting import interval, percent
 from qa.rates.report import rates_of
 from qa.rates.shadows import Shadow
+from qa.rates.words import interval, percent
 from qa.stats.rates import calibrate
 from qa.stats.thresholds import Step, advise, threshold_steps
 
 DEFAULT_CEILING_PERCENT = 0.3
 
 
-def blocks(scene: Scene, evidence: Evidence, shadow: Detector | None) -> Iterator[Block]:
+def blocks(
+    context: DashboardContext, evidence: Evidence, shadow: Detector | None
+) -> Iterator[Block]:
     if shadow:
         judged = Shadow.of(shadow, evidence)
         evidence, opinions = judged.evidence, judged.opinions
@@ -28,7 +30,7 @@ def blocks(scene: Scene, evidence: Evidence, shadow: Detector | None) -> Iterato
     else:  # Severities of different detectors are not on one scale, so take the latest.
         latest = max(evidence.sampled, key=lambda row: row.day).detector_id
         evidence = evidence.where(lambda row: row.detector_id == latest)
-        detector, scores = scene.detectors[latest], [row.severity for row in evidence.sampled]
+        detector, scores = context.detectors[latest], [row.severity for row in evidence.sampled]
     title = f"Threshold for {detector}"
     severity = np.array([math.nan if score is None else score for score in scores])
     pooled = calibrate(evidence.sample, evidence.population)
@@ -36,7 +38,7 @@ def blocks(scene: Scene, evidence: Evidence, shadow: Detector | None) -> Iterato
         reason = "Its verdicts have no severity." if pooled else "There are not enough reviews."
         yield Summary(title, [Point(reason)])
         return
-    ceiling = (scene.options["ceiling"] or DEFAULT_CEILING_PERCENT) / 100
+    ceiling = (context.options["ceiling"] or DEFAULT_CEILING_PERCENT) / 100
     steps = threshold_steps(*pooled, severity, live=not shadow)
     step, present = advise(steps, ceiling), rates_of(evidence)
     now, reached = present.recall.estimate, step and step.recall.estimate
@@ -63,7 +65,7 @@ def blocks(scene: Scene, evidence: Evidence, shadow: Detector | None) -> Iterato
             f"{percent(steps[0].false_positive_rate.high)} of clean turns, and the ceiling is "
             f"{percent(ceiling)}."
         )
-        points = [Point(text, link("review", scene.part), "What more reviews buy")]
+        points = [Point(text, link("review", context.part), "What more reviews buy")]
     yield Summary(title, points, wide=False)
     yield _curves(steps, ceiling)
 

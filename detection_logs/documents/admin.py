@@ -14,7 +14,7 @@ from backoffice.lists import Admin
 from backoffice.pages import render_page
 from detection_logs.documents.article import Article
 from detection_logs.documents.models import Document, Version
-from detection_logs.documents.storing import remove_documents, store_articles
+from detection_logs.documents.versions import remove_documents, store_articles
 from detection_logs.models import Agent
 
 MAX_PROBLEMS_SHOWN = 20

@@ -11,11 +11,11 @@ from detection_logs.api import Written, reply
 from detection_logs.bodies import read_items
 from detection_logs.documents.article import Article
 from detection_logs.documents.models import Document, Version
-from detection_logs.documents.storing import agent_named, remove_documents, store_articles
+from detection_logs.documents.versions import agent_named, remove_documents, store_articles
 from detection_logs.keys import KeyWith
 from detection_logs.models import Scope
 from detection_logs.spellings import agent_spellings
-from detection_logs.writing.write import ItemError, Report
+from detection_logs.write_path.write import ItemError, WriteReport
 from grounding.fields import OptionalName, storable
 
 router = Router(tags=["Documents"])
@@ -38,7 +38,7 @@ _BODY = {"application/json": {"schema": {"anyOf": [{"type": "array", "items": _I
 def send_documents(request: Any) -> JsonResponse:
     """Store documents. Different text under a known id is a new version. No agent means shared."""
     by_agent: dict[str, list[Article]] = {}
-    report = Report()
+    report = WriteReport()
     for number, item in enumerate(read_items(request)):
         try:
             sent = SentDocument.model_validate(item)

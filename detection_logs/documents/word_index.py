@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from grounding.words import content_stems
+from grounding.text.words import content_stems
 
 SATURATION = 1.2
 LENGTH_WEIGHT = 0.75

@@ -5,11 +5,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from backoffice import audit
 from backoffice.lists import Admin
-from detection_logs.importers.keeping import scrubbed
+from detection_logs.importers.failed_payloads import scrubbed
 from detection_logs.importers.models import Payload
-from detection_logs.importers.receiving import replay
-from jobs import audit
+from detection_logs.importers.webhooks import replay
 
 
 @admin.register(Payload)

@@ -9,12 +9,12 @@ from detection_logs.api import Written, reply
 from detection_logs.bodies import read_body, read_items
 from detection_logs.importers.platforms import PLATFORMS
 from detection_logs.importers.prompts import SentPrompt, register
-from detection_logs.importers.receiving import receive
 from detection_logs.importers.senders import authenticate
+from detection_logs.importers.webhooks import receive
 from detection_logs.keys import KeyWith
 from detection_logs.models import Scope
-from detection_logs.writing import Refused, Report
-from detection_logs.writing.write import ItemError
+from detection_logs.write_path import Refused, WriteReport
+from detection_logs.write_path.write import ItemError
 from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
 
@@ -54,7 +54,7 @@ _PROMPT = SentPrompt.model_json_schema()
 )
 def register_prompts(request: Any) -> JsonResponse:
     """Give the text of a prompt version, before or after the calls that name it."""
-    report = Report()
+    report = WriteReport()
     for position, item in enumerate(read_items(request)):
         try:
             is_new = register(SentPrompt.read(item), by=request.auth)

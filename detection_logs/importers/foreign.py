@@ -4,8 +4,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from detection_logs.writing import Refused
-from detection_logs.writing.checking import shown
+from detection_logs.write_path import Refused
+from detection_logs.write_path.validation import shown
 from grounding.fields import storable
 
 

@@ -1,5 +1,5 @@
-from detection_logs.importers import keeping
-from jobs.kinds import Progress, job
+from backoffice.jobs.kinds import Progress, job
+from detection_logs.importers import failed_payloads
 
 
 @job(
@@ -10,4 +10,4 @@ from jobs.kinds import Progress, job
     cron="30 3 * * *",
 )
 def expire_payloads(progress: Progress) -> None:
-    keeping.expire()
+    failed_payloads.expire()

@@ -6,8 +6,8 @@ from contextlib import suppress
 from django.contrib.auth.models import User
 
 from detection_logs.importers.transcript import Raw
-from detection_logs.writing import Refused
-from detection_logs.writing.checking import parse
+from detection_logs.write_path import Refused
+from detection_logs.write_path.validation import parse
 from grounding.schema import Call, Label
 
 LABEL, LEAD = "qa.review", "qa.rule"

@@ -9,9 +9,9 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 
 from backoffice.pages import page, render_page
-from detection_logs.importers.files.importing import Import
+from detection_logs.importers.files.file_import import Import
 from detection_logs.importers.files.options import OptionsForm
-from detection_logs.importers.files.reading import SUFFIXES
+from detection_logs.importers.files.readers import SUFFIXES
 from detection_logs.importers.files.refused import RefusedRows
 from detection_logs.importers.label_rights import LEAD
 

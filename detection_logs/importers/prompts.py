@@ -5,14 +5,14 @@ from typing import Annotated
 from pydantic import AfterValidator
 from pydantic_core import PydanticCustomError
 
+from backoffice import audit
 from detection_logs.importers.foreign import Foreign
 from detection_logs.models import Prompt
 from detection_logs.spellings import agent_called
-from detection_logs.writing import Refused
-from detection_logs.writing.cleaning import mask_patterns
+from detection_logs.write_path import Refused
+from detection_logs.write_path.normal_form import mask_patterns
 from grounding.fields import Name, Text
 from grounding.personal import mask
-from jobs import audit
 
 
 def _not_blank(text: str) -> str:

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from ninja.errors import HttpError
 
-from detection_logs.importers.keeping import note_hourly
+from detection_logs.importers.failed_payloads import note_hourly
 from detection_logs.importers.platforms import NotSigned, Platform
 from detection_logs.keys import KeyWith
 from detection_logs.models import Scope

@@ -20,7 +20,7 @@ MAX_SECONDS = 2**31 // 1000
 JSON: TypeAdapter[Any] = TypeAdapter(Json)
 
 
-class Kind(StrEnum):
+class StepKind(StrEnum):
     CALLER = "caller"
     AGENT = "agent"
     INSTRUCTION = "instruction"
@@ -29,13 +29,13 @@ class Kind(StrEnum):
     TOOL_RESULT = "tool result"
 
 
-SPEECH = (Kind.CALLER, Kind.AGENT)
+SPEECH = (StepKind.CALLER, StepKind.AGENT)
 
 
 class Step(NamedTuple):
     """One thing that happened in a call. A message may hold several."""
 
-    kind: Kind
+    kind: StepKind
     text: str = ""
     name: str = ""
     id: str = ""
@@ -53,13 +53,13 @@ class Transcript:
     def extend(self, steps: Iterable[Step], seconds: float | None = None) -> None:
         for step in steps:
             match step.kind:
-                case Kind.INSTRUCTION:
+                case StepKind.INSTRUCTION:
                     self.instruct(step.text, seconds, step.name or "system")
-                case Kind.EVIDENCE:
+                case StepKind.EVIDENCE:
                     self.show(step.name, step.text, seconds)
-                case Kind.TOOL_CALL:
+                case StepKind.TOOL_CALL:
                     self.ask_tool(step.id, step.name, step.arguments, seconds)
-                case Kind.TOOL_RESULT:
+                case StepKind.TOOL_RESULT:
                     self.answer_tool(step.id, step.name, step.text, seconds)
                 case _:
                     self.say(Role(step.kind), step.text, seconds)

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from detection_logs.bodies import read_body
 from detection_logs.keys import KeyWith
 from detection_logs.models import Scope
-from detection_logs.privacy.erasing import UnknownCalls, erase
+from detection_logs.privacy.erasure import UnknownCalls, erase
 from grounding.fields import Name
 from grounding.limits import MAX_ID_LENGTH, MAX_ITEMS
 from grounding.schema import Item

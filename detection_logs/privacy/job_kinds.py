@@ -1,5 +1,5 @@
+from backoffice.jobs.kinds import Progress, job
 from detection_logs.privacy.retention import expire_calls
-from jobs.kinds import Progress, job
 
 
 @job(

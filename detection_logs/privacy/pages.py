@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 
 from backoffice.pages import page, render_page
 from detection_logs.models import Call
-from detection_logs.privacy.erasing import UnknownCalls, erase
+from detection_logs.privacy.erasure import UnknownCalls, erase
 from grounding.limits import MAX_ID_LENGTH, MAX_ITEMS
 
 

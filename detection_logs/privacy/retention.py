@@ -5,11 +5,11 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from backoffice import audit
+from backoffice.jobs.kinds import Progress, no_progress
 from detection_logs.models import Agent, Call, Refusal
-from detection_logs.privacy.erasing import CALLS_PER_BATCH, remove_leftovers, remove_text
+from detection_logs.privacy.erasure import CALLS_PER_BATCH, remove_leftovers, remove_text
 from detection_logs.recount import in_batches
-from jobs import audit
-from jobs.kinds import Progress, no_progress
 
 
 def expire_calls(progress: Progress = no_progress) -> dict[str, int]:

@@ -8,17 +8,17 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from backoffice import audit
+from backoffice.jobs.kinds import Progress, no_progress
 from detection_logs import sql
-from detection_logs.importers.keeping import scrubbed
+from detection_logs.importers.failed_payloads import scrubbed
 from detection_logs.importers.models import Evaluation, Payload
 from detection_logs.models import Call, Prompt, Refusal
-from detection_logs.privacy.erasing import CALLS_PER_BATCH
+from detection_logs.privacy.erasure import CALLS_PER_BATCH
 from detection_logs.recount import in_batches
-from detection_logs.writing.cleaning import mask_patterns
-from detection_logs.writing.write import mask_again
+from detection_logs.write_path.normal_form import mask_patterns
+from detection_logs.write_path.write import mask_again
 from grounding.personal import mask, mask_json
-from jobs import audit
-from jobs.kinds import Progress, no_progress
 
 
 @dataclass

@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from grounding.facts.fact import Fact, Kind
+from grounding.facts.fact import Fact, FactKind
 from grounding.facts.numerals import JOIN
 from grounding.facts.units import HOUR, SYMBOLS, UNITS, Unit
-from grounding.words import FUNCTION_WORDS, stem
+from grounding.text.words import FUNCTION_WORDS, stem
 
 SCALES = {"hundred": 1e2, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion": 1e9}
 SCALES |= {"dozen": 12, "grand": 1e3}
@@ -55,16 +55,16 @@ def read_amount(text: str, start: int) -> Fact | None:
     said = UNIT.match(text, end)
     unit = UNITS.get(said[1].lower()) if said else None
     if number["symbol"] or number["code"]:
-        if not (unit and unit.kind == Kind.MONEY):
-            said, unit = None, Unit(Kind.MONEY, SYMBOLS.get(number["symbol"]) or number["code"])
-        unit = Unit(Kind.MONEY, unit.base.upper())
+        if not (unit and unit.kind == FactKind.MONEY):
+            said, unit = None, Unit(FactKind.MONEY, SYMBOLS.get(number["symbol"]) or number["code"])
+        unit = Unit(FactKind.MONEY, unit.base.upper())
     if unit:
         return _with_remainder(in_unit(values, unit, start, said.end() if said else end), text)
     if out_of := OUT_OF.match(text, end):
-        return in_unit(values, Unit(Kind.RATING, ""), start, out_of.end())
+        return in_unit(values, Unit(FactKind.RATING, ""), start, out_of.end())
     if text[end : end + 1].isalpha():
         return None
-    return in_unit(values, Unit(Kind.NUMBER, _counted(text, end)), start, end)
+    return in_unit(values, Unit(FactKind.NUMBER, _counted(text, end)), start, end)
 
 
 def read_length_in_words(text: str, start: int) -> Fact | None:
@@ -102,7 +102,7 @@ def _values(number: re.Match[str]) -> list[float]:
 
 def _with_remainder(fact: Fact, text: str) -> Fact:
     """Take in "and fifty cents", "and 20 minutes" or "and a half"."""
-    if fact.kind == Kind.MONEY and fact.unit and (more := CENTS.match(text, fact.end)):
+    if fact.kind == FactKind.MONEY and fact.unit and (more := CENTS.match(text, fact.end)):
         extra = int(more[1] or more[2]) / 100
     elif fact.scale == HOUR and (more := SMALLER_PART.match(text, fact.end)):
         fact, extra = replace(fact, scale=60), int(more[1]) * 60

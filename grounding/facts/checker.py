@@ -3,18 +3,18 @@
 import re
 from collections.abc import Sequence
 
-from grounding.assertions import asserted, is_tentative
 from grounding.detector import Case, Judgement, NotJudged
 from grounding.facts import days, quantities
-from grounding.facts.belonging import likely_value, rightful_value
 from grounding.facts.evidence import Evidence
 from grounding.facts.extraction import extract
-from grounding.facts.fact import AMOUNTS, Kind
+from grounding.facts.fact import AMOUNTS, FactKind
 from grounding.facts.identifiers import trace_identifier
 from grounding.facts.known import Known
 from grounding.facts.said import Said, Trace
-from grounding.language import OTHER_LANGUAGE, in_english, load_identifier
+from grounding.facts.wrong_subject import likely_value, rightful_value
 from grounding.schema import Claim, Type
+from grounding.text.assertions import asserted, is_tentative
+from grounding.text.language import OTHER_LANGUAGE, in_english, load_identifier
 
 CLEAN = Judgement(False, 0.0)
 CONTRADICTED, MISPLACED, UNSUPPORTED, DOUBTFUL = 0.9, 0.8, 0.75, 0.3
@@ -26,7 +26,13 @@ NOT_CLAIMED = re.compile(
 )
 BOUND = re.compile(r"\b(?:under|over|before|after|within|(?:more|less|fewer) than) $")
 """In a question, "Is your budget under $300?", it asks about a range and states no value."""
-TEMPORAL = {Kind.DURATION, Kind.TIME, Kind.DATE, Kind.WEEKDAY, Kind.RELATIVE_DAY}
+TEMPORAL = {
+    FactKind.DURATION,
+    FactKind.TIME,
+    FactKind.DATE,
+    FactKind.WEEKDAY,
+    FactKind.RELATIVE_DAY,
+}
 
 
 class FactChecker:
@@ -69,15 +75,15 @@ def _judge(case: Case, evidence: Evidence) -> Judgement | NotJudged:
 
 def _check(said: Said, evidence: Evidence) -> Judgement:
     kind = said.fact.kind
-    if kind in (Kind.PHONE, Kind.CODE):
+    if kind in (FactKind.PHONE, FactKind.CODE):
         return _verdict(said, evidence, trace_identifier(said, evidence))
-    if kind in (Kind.WEEKDAY, Kind.RELATIVE_DAY):
+    if kind in (FactKind.WEEKDAY, FactKind.RELATIVE_DAY):
         return _check_day_name(said, evidence)
     matched = (quantities if kind in AMOUNTS else days).matches(said, evidence)
     if matched:
         rival = rightful_value(said, matched, evidence)
         return _accusation(said, MISPLACED, _gives(rival)) if rival else CLEAN
-    tracers = {Kind.TIME: days.trace_time, Kind.DATE: days.trace_date}
+    tracers = {FactKind.TIME: days.trace_time, FactKind.DATE: days.trace_date}
     return _verdict(said, evidence, tracers.get(kind, quantities.trace_unmatched)(said, evidence))
 
 
@@ -116,5 +122,5 @@ def _accusation(
 ) -> Judgement:
     kind = said.fact.kind
     claim = Claim.TEMPORAL if kind in TEMPORAL else Claim.NUMERICAL
-    claim = Claim.CITATION if kind == Kind.RATING else claim
+    claim = Claim.CITATION if kind == FactKind.RATING else claim
     return Judgement(True, severity, said.fact.text, type, claim, reason)

@@ -3,7 +3,7 @@
 import re
 
 from grounding.facts.amounts import UNIT
-from grounding.facts.fact import Fact, Kind
+from grounding.facts.fact import Fact, FactKind
 from grounding.facts.numerals import JOIN
 
 NATO = (
@@ -43,12 +43,12 @@ def read_phone(text: str, start: int) -> Fact | None:
         return None
     if JOIN in said[0] and not all(len(part) <= 3 for part in re.findall(r"\d+", said[0])):
         return None
-    return Fact(Kind.PHONE, digits, start=start, end=said.end())
+    return Fact(FactKind.PHONE, digits, start=start, end=said.end())
 
 
 def read_written_code(text: str, start: int) -> Fact | None:
     if address := ADDRESS.match(text, start):
-        return Fact(Kind.CODE, squash(address[1]), start=start, end=address.end())
+        return Fact(FactKind.CODE, squash(address[1]), start=start, end=address.end())
     said = WRITTEN.match(text, start)
     if not said or RANK_OR_DECADE.match(said[0]):
         return None
@@ -58,7 +58,7 @@ def read_written_code(text: str, start: int) -> Fact | None:
     amount = AMOUNT_WITH_UNIT.match(text, start)
     if amount and (amount[0].endswith("k") or UNIT.match(text, amount.end())):
         return None
-    return Fact(Kind.CODE, code, start=start, end=said.end())
+    return Fact(FactKind.CODE, code, start=start, end=said.end())
 
 
 def read_spelt_code(text: str, start: int) -> Fact | None:
@@ -80,7 +80,7 @@ def read_spelt_code(text: str, start: int) -> Fact | None:
         return None
     if len(signs) == 2 and not code.isalpha() and _is_prose(signs):
         return None
-    return Fact(Kind.CODE, code, start=start, end=signs[-1].end())
+    return Fact(FactKind.CODE, code, start=start, end=signs[-1].end())
 
 
 def _spelt(sign: str) -> str:

@@ -10,7 +10,7 @@ from dateutil.relativedelta import relativedelta
 
 from grounding.facts.evidence import Evidence
 from grounding.facts.extraction import as_time
-from grounding.facts.fact import Fact, Kind
+from grounding.facts.fact import Fact, FactKind
 from grounding.facts.known import Known
 from grounding.facts.moments import same_date
 from grounding.facts.said import Said, Trace
@@ -49,8 +49,8 @@ MAX_YEARS = 100
 
 def matches(said: Said, evidence: Evidence) -> list[Known]:
     fact = said.fact
-    if fact.kind == Kind.DATE:
-        return [known for known in evidence.of(Kind.DATE) if _same_day(fact, known.fact)]
+    if fact.kind == FactKind.DATE:
+        return [known for known in evidence.of(FactKind.DATE) if _same_day(fact, known.fact)]
     return [
         known for known in evidence.of(fact.kind) if set(fact.readings) & set(known.fact.readings)
     ]
@@ -59,11 +59,13 @@ def matches(said: Said, evidence: Evidence) -> list[Known]:
 def trace_time(said: Said, evidence: Evidence) -> Trace:
     """For a time that the evidence does not state."""
     readings = set(said.fact.numbers)
-    bare = (as_time(known.fact) for known in evidence.of(Kind.NUMBER) if _could_be_a_time(known))
+    bare = (
+        as_time(known.fact) for known in evidence.of(FactKind.NUMBER) if _could_be_a_time(known)
+    )
     if any(time and readings & set(time.numbers) for time in bare):
         return Trace.FOUND
     now = evidence.context.started_at
-    times = [time for known in evidence.of(Kind.TIME) for time in known.fact.numbers]
+    times = [time for known in evidence.of(FactKind.TIME) for time in known.fact.numbers]
     lengths = [fact.numbers[0] / 60 for fact in _lengths(said, evidence) if fact.unit == "second"]
     starts = [now.hour * 60 + now.minute, *times[:MAX_OPERANDS]]
     for time, length, sign in product(starts, [0, *lengths], (1, -1)):
@@ -104,9 +106,9 @@ def trace_date(said: Said, evidence: Evidence) -> Trace:
 def _implied_days(said: Said, evidence: Evidence) -> Iterator[date]:
     yield from evidence.todays
     for today in evidence.todays:
-        for known in evidence.of(Kind.RELATIVE_DAY):
+        for known in evidence.of(FactKind.RELATIVE_DAY):
             yield today + timedelta(known.fact.numbers[0])
-        for weekday in {known.fact.numbers[0] for known in evidence.of(Kind.WEEKDAY)}:
+        for weekday in {known.fact.numbers[0] for known in evidence.of(FactKind.WEEKDAY)}:
             ahead = (weekday - today.weekday()) % 7
             yield from (today + timedelta(ahead + week) for week in (-7, 0, 7))
     starts = [*evidence.todays, *_known_days(evidence)[:MAX_OPERANDS]]
@@ -130,8 +132,13 @@ def _business_days_after(start: date, count: int) -> list[date]:
 
 
 def _lengths(said: Said, evidence: Evidence | None) -> list[Fact]:
-    facts = [*said.facts, *(each.fact for each in (evidence.of(Kind.DURATION) if evidence else ()))]
-    return list(dict.fromkeys(fact for fact in facts if fact.kind == Kind.DURATION))[:MAX_OPERANDS]
+    facts = [
+        *said.facts,
+        *(each.fact for each in (evidence.of(FactKind.DURATION) if evidence else ())),
+    ]
+    return list(dict.fromkeys(fact for fact in facts if fact.kind == FactKind.DURATION))[
+        :MAX_OPERANDS
+    ]
 
 
 def _step(length: Fact) -> relativedelta | None:
@@ -147,14 +154,14 @@ def clash_with_calendar(said: Said, evidence: Evidence) -> tuple[bool, date] | N
     """For a weekday or "tomorrow" that is said with its date: whether they clash, and the date."""
     for place in (said.place + 1, said.place - 1):
         other = said.facts[place] if 0 <= place < len(said.facts) else None
-        if not other or other.kind != Kind.DATE:
+        if not other or other.kind != FactKind.DATE:
             continue
         start, end = min(other.end, said.fact.end), max(other.start, said.fact.start)
         if not BESIDE.fullmatch(said.case.sentence, start, end):
             continue
         stated = [
             day
-            for known in evidence.of(Kind.DATE)
+            for known in evidence.of(FactKind.DATE)
             if "?" not in str(known.fact.value) and _same_day(other, known.fact)
             for day in _as_days(known.fact, evidence)
         ]
@@ -166,27 +173,27 @@ def clash_with_calendar(said: Said, evidence: Evidence) -> tuple[bool, date] | N
 def trace_day_name(said: Said, evidence: Evidence) -> Trace:
     """For a weekday or "tomorrow" that the evidence does not state."""
     days = _known_days(evidence)
-    if said.fact.kind == Kind.RELATIVE_DAY:
+    if said.fact.kind == FactKind.RELATIVE_DAY:
         if any(_falls_on(said.fact, day, evidence) for day in days):
             return Trace.FOUND
         # "Today" is mostly small talk, and "we open tomorrow at nine" needs no date.
-        dated = any(known.field for known in evidence.of(Kind.DATE))
+        dated = any(known.field for known in evidence.of(FactKind.DATE))
         if dated and said.follows(SCHEDULED):
             return Trace.MISSING
         return Trace.UNSURE if said.fact.value else Trace.FOUND
     if any(_falls_on(said.fact, day, evidence) for day in days):
         return Trace.FOUND
     implied = any(_falls_on(said.fact, day, evidence) for day in _implied_days(said, evidence))
-    if implied and not (days and said.follows(SCHEDULED) and not evidence.of(Kind.DURATION)):
+    if implied and not (days and said.follows(SCHEDULED) and not evidence.of(FactKind.DURATION)):
         return Trace.UNSURE
     return Trace.UNSURE if _anywhere(SOME_DAYS, evidence) else Trace.MISSING
 
 
 def spans_of_time(fact: Fact, evidence: Evidence) -> Iterator[float]:
     """The lengths between known times and between known days, in the unit of `fact`."""
-    if fact.kind == Kind.DURATION and fact.scale < DAY and fact.unit == "second":
+    if fact.kind == FactKind.DURATION and fact.scale < DAY and fact.unit == "second":
         now = evidence.context.started_at
-        times = [known.fact.numbers[0] for known in evidence.of(Kind.TIME)]
+        times = [known.fact.numbers[0] for known in evidence.of(FactKind.TIME)]
         for one, other in combinations([now.hour * 60 + now.minute, *times[: MAX_OPERANDS * 2]], 2):
             yield from (abs(one - other) * 60, (1440 - abs(one - other)) * 60)
         return
@@ -204,13 +211,13 @@ def spans_of_time(fact: Fact, evidence: Evidence) -> Iterator[float]:
 
 
 def _falls_on(name: Fact, day: date, evidence: Evidence) -> bool:
-    if name.kind == Kind.WEEKDAY:
+    if name.kind == FactKind.WEEKDAY:
         return day.weekday() == name.value
     return any((day - today).days == name.value for today in evidence.todays)
 
 
 def _known_days(evidence: Evidence) -> list[date]:
-    facts = dict.fromkeys(known.fact for known in evidence.of(Kind.DATE))
+    facts = dict.fromkeys(known.fact for known in evidence.of(FactKind.DATE))
     return list(dict.fromkeys(day for fact in facts for day in _as_days(fact, evidence)))
 
 

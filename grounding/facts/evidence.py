@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from grounding.detector import Context
-from grounding.facts.fact import AMOUNTS, Kind
+from grounding.facts.fact import AMOUNTS, FactKind
 from grounding.facts.known import Known, read_prose
 from grounding.facts.records import read_record
 from grounding.schema import Role
@@ -27,7 +27,7 @@ class Source:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.by_kind: dict[Kind, list[Known]] = defaultdict(list)
+        self.by_kind: dict[FactKind, list[Known]] = defaultdict(list)
         for known in _read(text):
             self.by_kind[known.fact.kind].append(known)
 
@@ -38,7 +38,7 @@ class Source:
         for kind in sorted(AMOUNTS):
             for known in self.by_kind.get(kind, ()):
                 fact = known.fact
-                unit = "" if kind == Kind.NUMBER else fact.unit
+                unit = "" if kind == FactKind.NUMBER else fact.unit
                 key = kind, unit, fact.scale, known.currency, known.field, known.may_be_cents
                 groups[key] += [(number, known) for number in fact.numbers]
         return list(groups.values())
@@ -46,7 +46,11 @@ class Source:
     @cached_property
     def signs(self) -> str:
         """Its letters and digits alone, in which a code is found however it was punctuated."""
-        spelt = (known for kind in (Kind.CODE, Kind.PHONE) for known in self.by_kind.get(kind, ()))
+        spelt = (
+            known
+            for kind in (FactKind.CODE, FactKind.PHONE)
+            for known in self.by_kind.get(kind, ())
+        )
         codes = " ".join(str(known.fact.value) for known in spelt)
         return f"{NOT_A_SIGN.sub('', self.text).upper()} {codes} {PADDING.sub('', codes)}"
 
@@ -86,7 +90,7 @@ class Evidence:
                 yield _as_json(turn.arguments)
                 yield turn.text
 
-    def of(self, *kinds: Kind) -> list[Known]:
+    def of(self, *kinds: FactKind) -> list[Known]:
         found = (each.by_kind.get(kind, ()) for each in self.sources for kind in kinds)
         return [known for group in found for known in group]
 
@@ -97,7 +101,7 @@ class Evidence:
     @cached_property
     def todays(self) -> list[date]:
         """The day of the call, and any that the prompt or a tool says it is."""
-        stated = (known for known in self.of(Kind.DATE) if STATED_TODAY.search(known.label))
+        stated = (known for known in self.of(FactKind.DATE) if STATED_TODAY.search(known.label))
         return [*_full_dates(stated), self.context.started_at.date()]
 
     @cached_property

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from grounding.facts.amounts import read_amount, read_length_in_words
 from grounding.facts.codes import NATO, read_phone, read_spelt_code, read_written_code
-from grounding.facts.fact import AMOUNTS, Fact, Kind
+from grounding.facts.fact import AMOUNTS, Fact, FactKind
 from grounding.facts.moments import (
     HALF_DAY,
     MONTH,
@@ -55,8 +55,8 @@ def extract(text: str) -> list[Fact]:
     facts = []
     for fact in _share_units(list(_read(numerals.text)), numerals.text):
         start, end = numerals.source_span(fact.start, fact.end)
-        kind = Kind.RATING if _is_rating(fact, numerals.text) else fact.kind
-        unit = "" if kind == Kind.RATING else fact.unit
+        kind = FactKind.RATING if _is_rating(fact, numerals.text) else fact.kind
+        unit = "" if kind == FactKind.RATING else fact.unit
         facts.append(
             Fact(kind, fact.value, unit, text[start:end], start, end, fact.scale, fact.others)
         )
@@ -76,7 +76,7 @@ def _read(text: str) -> Iterator[Fact]:
 
 
 def _is_rating(fact: Fact, text: str) -> bool:
-    if fact.kind != Kind.NUMBER or fact.numbers[0] > 10:
+    if fact.kind != FactKind.NUMBER or fact.numbers[0] > 10:
         return False
     return bool(RATED.search(text[max(0, fact.start - 30) : fact.start].lower()))
 
@@ -88,11 +88,11 @@ def _share_units(facts: list[Fact], text: str) -> list[Fact]:
         opened = text[max(0, low.start - 8) : low.start].lower() == "between "
         if not (RANGE.fullmatch(between) or (opened and between == " and ")):
             continue
-        if low.kind == Kind.NUMBER and high.kind == Kind.TIME:
+        if low.kind == FactKind.NUMBER and high.kind == FactKind.TIME:
             facts[position] = as_time(low) or low
-        elif low.kind == Kind.NUMBER and high.kind in AMOUNTS:
+        elif low.kind == FactKind.NUMBER and high.kind in AMOUNTS:
             facts[position] = _in_unit_of(low, high)
-        elif low.kind == Kind.MONEY and high.kind == Kind.NUMBER and not high.unit:
+        elif low.kind == FactKind.MONEY and high.kind == FactKind.NUMBER and not high.unit:
             facts[position + 1] = _in_unit_of(high, low)
     return facts
 
@@ -110,4 +110,4 @@ def as_time(number: Fact) -> Fact | None:
         return None
     minutes = (hour * 60 + minute) % 1440
     others = ((minutes + HALF_DAY) % 1440,) if hour <= 12 else ()
-    return replace(number, kind=Kind.TIME, value=minutes, unit="", others=others)
+    return replace(number, kind=FactKind.TIME, value=minutes, unit="", others=others)

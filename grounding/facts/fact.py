@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 
-class Kind(StrEnum):
+class FactKind(StrEnum):
     MONEY = "money"
     """An amount. The unit is a currency code, or blank if none is known."""
     PERCENT = "percent"
@@ -30,7 +30,14 @@ class Kind(StrEnum):
 
 
 AMOUNTS = frozenset(
-    {Kind.MONEY, Kind.PERCENT, Kind.DURATION, Kind.MEASURE, Kind.RATING, Kind.NUMBER}
+    {
+        FactKind.MONEY,
+        FactKind.PERCENT,
+        FactKind.DURATION,
+        FactKind.MEASURE,
+        FactKind.RATING,
+        FactKind.NUMBER,
+    }
 )
 
 
@@ -38,7 +45,7 @@ AMOUNTS = frozenset(
 class Fact:
     """Facts are equal when their kind, value and unit are: "14 days" equals "two weeks"."""
 
-    kind: Kind
+    kind: FactKind
     value: float | str
     unit: str = ""
     text: str = field(default="", compare=False)

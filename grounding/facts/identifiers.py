@@ -3,7 +3,7 @@
 import re
 
 from grounding.facts.evidence import Evidence
-from grounding.facts.fact import Kind
+from grounding.facts.fact import FactKind
 from grounding.facts.said import Said, Trace
 
 CODE_WORDS = re.compile(
@@ -16,9 +16,9 @@ NATIONAL_DIGITS = 9
 
 def trace_identifier(said: Said, evidence: Evidence) -> Trace:
     fact, signs = said.fact, str(said.fact.value)
-    if evidence.mentions(signs[-NATIONAL_DIGITS - 1 :] if fact.kind == Kind.PHONE else signs):
+    if evidence.mentions(signs[-NATIONAL_DIGITS - 1 :] if fact.kind == FactKind.PHONE else signs):
         return Trace.FOUND
-    if fact.kind == Kind.PHONE:
+    if fact.kind == FactKind.PHONE:
         abroad = fact.text.startswith(("+", "0")) and evidence.mentions(signs[-NATIONAL_DIGITS:])
         return Trace.FOUND if abroad else Trace.MISSING
     if " " in fact.text and _is_several(signs, evidence):
@@ -34,7 +34,7 @@ def trace_identifier(said: Said, evidence: Evidence) -> Trace:
 def _is_several(signs: str, evidence: Evidence) -> bool:
     """Spelt in one breath, "twelve A, twelve B" reads as one code."""
     cuts = range(2, len(signs) - 1)
-    codes = {str(known.fact.value) for known in evidence.of(Kind.CODE)}
+    codes = {str(known.fact.value) for known in evidence.of(FactKind.CODE)}
     ends = {0}
     for end in [*cuts, len(signs)]:
         if any(signs[start:end] in codes or _is_name(signs[start:end], evidence) for start in ends):

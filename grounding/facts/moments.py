@@ -7,7 +7,7 @@ from functools import lru_cache
 from dateutil import parser
 
 from grounding.facts.amounts import UNIT
-from grounding.facts.fact import Fact, Kind
+from grounding.facts.fact import Fact, FactKind
 from grounding.facts.numerals import JOIN
 
 HALF_DAY = 720
@@ -50,7 +50,7 @@ DAY_NAME = re.compile(rf"({'|'.join([*WEEKDAYS, *RELATIVE_DAYS])})s?\b", re.IGNO
 def read_time(text: str, start: int) -> Fact | None:
     if named := NAMED_HOUR.match(text, start):
         minutes = 0 if named[1].lower() == "midnight" else HALF_DAY
-        return Fact(Kind.TIME, minutes, start=start, end=named.end())
+        return Fact(FactKind.TIME, minutes, start=start, end=named.end())
     clock = CLOCK.match(text, start)
     if not clock or int(clock["hour"]) > 24:
         return None
@@ -61,7 +61,7 @@ def read_time(text: str, start: int) -> Fact | None:
     # Only a timestamp has an offset: in "09:00-17:00" the second time is no zone.
     stamped = clock["zone"] and text[start - 1 : start] == "T"
     end = clock.end() if stamped or not clock["zone"] else clock.start("zone")
-    return Fact(Kind.TIME, first, start=start, end=end, others=tuple(others))
+    return Fact(FactKind.TIME, first, start=start, end=end, others=tuple(others))
 
 
 def _is_bare_time(clock: re.Match[str]) -> bool:
@@ -89,17 +89,17 @@ def _minutes(clock: re.Match[str]) -> int:
 
 def read_date(text: str, start: int) -> Fact | None:
     if iso := ISO_DATE.match(text, start):
-        return Fact(Kind.DATE, "-".join(iso.groups()), start=start, end=iso.end())
+        return Fact(FactKind.DATE, "-".join(iso.groups()), start=start, end=iso.end())
     if said := DATE.match(text, start):
         words = said[0].replace(JOIN, "").lower().replace("the ", "")
         orders = (False, True) if said["numeric"] else (False,)
         readings = dict.fromkeys(filter(None, (_parse(words, order) for order in orders)))
         if readings:
             first, *others = readings
-            return Fact(Kind.DATE, first, start=start, end=said.end(), others=tuple(others))
+            return Fact(FactKind.DATE, first, start=start, end=said.end(), others=tuple(others))
     # "The first" and "the second" are more often picked from a list than from a calendar.
     if (day := DAY_OF_MONTH.match(text, start)) and 3 < int(day[1]) <= 31:
-        return Fact(Kind.DATE, f"????-??-{int(day[1]):02}", start=start, end=day.end())
+        return Fact(FactKind.DATE, f"????-??-{int(day[1]):02}", start=start, end=day.end())
     return None
 
 
@@ -122,9 +122,9 @@ def read_day_name(text: str, start: int) -> Fact | None:
     said = DAY_NAME.match(text, start)
     name = said[1].lower() if said else ""
     if said and name in WEEKDAYS:
-        return Fact(Kind.WEEKDAY, WEEKDAYS.index(name), start=start, end=said.end())
+        return Fact(FactKind.WEEKDAY, WEEKDAYS.index(name), start=start, end=said.end())
     if said and name in RELATIVE_DAYS:
-        return Fact(Kind.RELATIVE_DAY, RELATIVE_DAYS[name], start=start, end=said.end())
+        return Fact(FactKind.RELATIVE_DAY, RELATIVE_DAYS[name], start=start, end=said.end())
     return None
 
 

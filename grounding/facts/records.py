@@ -8,10 +8,10 @@ from typing import Any
 
 from grounding.facts.amounts import in_unit
 from grounding.facts.extraction import extract
-from grounding.facts.fact import Fact, Kind
+from grounding.facts.fact import Fact, FactKind
 from grounding.facts.known import Known, read_prose
 from grounding.facts.units import SYMBOLS, UNITS, Unit
-from grounding.words import words
+from grounding.text.words import words
 
 NUMERIC = re.compile(r"-?(?:0|[1-9]\d{0,7})(?:\.\d{1,9})?")
 NAMING = re.compile(
@@ -41,7 +41,7 @@ def read_record(
         return
     label = f"{parent} {key}"
     if isinstance(value, list):
-        yield Known(Fact(Kind.NUMBER, len(value), text=str(len(value))), f"{key} count", True)
+        yield Known(Fact(FactKind.NUMBER, len(value), text=str(len(value))), f"{key} count", True)
         if len(value) > 1 and all(amounts := list(map(_line_amount, value))):
             for fact in _number(round(sum(amounts), 2), ""):
                 yield Known(fact, f"{key} total", True, owners, currency)
@@ -78,7 +78,7 @@ def _date_in_parts(record: dict[Any, Any]) -> Iterator[Fact]:
             days = _numbers_under(DAY, record)
             day = f"{days[0]:02.0f}" if days and 1 <= days[0] <= 31 else "??"
             date = f"{year:.0f}-{month:02.0f}-{day}"
-            yield Fact(Kind.DATE, date, text=date.removesuffix("-??"))
+            yield Fact(FactKind.DATE, date, text=date.removesuffix("-??"))
 
 
 def _names(record: dict[Any, Any]) -> Iterator[str]:
@@ -109,7 +109,7 @@ def _number(value: str | float, key: str) -> Iterator[Fact]:
         fact = in_unit([size], unit)
         yield Fact(fact.kind, fact.value, fact.unit, str(value), scale=fact.scale)
     else:
-        yield Fact(Kind.NUMBER, size, text=str(value))
+        yield Fact(FactKind.NUMBER, size, text=str(value))
 
 
 @lru_cache(maxsize=2_048)

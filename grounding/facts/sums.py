@@ -6,7 +6,7 @@ from itertools import chain, combinations, islice, pairwise, product
 
 from grounding.facts.days import spans_of_time
 from grounding.facts.evidence import Evidence, source
-from grounding.facts.fact import AMOUNTS, Fact, Kind
+from grounding.facts.fact import AMOUNTS, Fact, FactKind
 from grounding.facts.known import Known
 from grounding.facts.said import Range, Said, Trace
 from grounding.facts.units import HOUR
@@ -41,20 +41,20 @@ def worked_out(said: Said, evidence: Evidence, ranges: list[Range]) -> Trace:
     def reached(results: Iterable[float]) -> bool:
         return any(low <= result <= high for result in results for low, high in ranges)
 
-    if fact.kind in (Kind.DURATION, Kind.NUMBER) and reached(spans_of_time(fact, evidence)):
+    if fact.kind in (FactKind.DURATION, FactKind.NUMBER) and reached(spans_of_time(fact, evidence)):
         return Trace.FOUND
     spoken = [other for other in said.facts if other is not fact]
     spoken += [known.fact for known in reversed(_amounts(said.case.lead_in))]
     repeated, earlier = _said_before(said)
     announced = repeated or _announces_a_sum(said)
-    hints = HINTS_OF_A_SUM if fact.kind in (Kind.MONEY, Kind.PERCENT) else COMPARISON
+    hints = HINTS_OF_A_SUM if fact.kind in (FactKind.MONEY, FactKind.PERCENT) else COMPARISON
     summing = announced or bool(hints.search(said.case.sentence))
-    summing |= fact.kind == Kind.PERCENT and said.after.startswith(" of ")
+    summing |= fact.kind == FactKind.PERCENT and said.after.startswith(" of ")
     stated = [known.fact for known in evidence.amounts if _could_be(known, fact)]
     alike = [other for other in [*spoken, *earlier] if _alike(other, fact) and other != fact]
     operands = _distinct(_value(other, fact) for other in (*alike, *stated))
 
-    if fact.kind == Kind.PERCENT:
+    if fact.kind == FactKind.PERCENT:
         results = _percentages(operands, evidence) if summing else (100 - a for a in operands)
     else:
         counts = _counts(chain(spoken, (known.fact for known in evidence.amounts if summing)))
@@ -63,12 +63,16 @@ def worked_out(said: Said, evidence: Evidence, ranges: list[Range]) -> Trace:
         if summing:  # Neighbours in a record, such as the two legs of a trip.
             values = [_value(other, fact) for other in stated]
             results = chain(results, map(sum, pairwise(values)))
-    if fact.kind != Kind.RATING and reached(results):
+    if fact.kind != FactKind.RATING and reached(results):
         return Trace.FOUND
     # A trip's length depends on time zones, which records seldom give.
-    if fact.kind == Kind.DURATION and fact.scale == HOUR and len(evidence.of(Kind.TIME)) > FEW:
+    if (
+        fact.kind == FactKind.DURATION
+        and fact.scale == HOUR
+        and len(evidence.of(FactKind.TIME)) > FEW
+    ):
         return Trace.UNSURE if JOURNEY.search(said.case.sentence) else Trace.MISSING
-    crowded = len(operands) > FEW and fact.kind in (Kind.MONEY, Kind.NUMBER)
+    crowded = len(operands) > FEW and fact.kind in (FactKind.MONEY, FactKind.NUMBER)
     return Trace.UNSURE if announced and crowded else Trace.MISSING
 
 
@@ -84,7 +88,7 @@ def _announces_a_sum(said: Said) -> bool:
     if any(map(SUM_WORDS.search, [said.case.sentence, *headings])):
         return True
     listed = lines and said.case.sentence.startswith(("-", "*"))
-    return bool(listed) and len(source(lines[-1]).by_kind.get(Kind.CODE, ())) > 1
+    return bool(listed) and len(source(lines[-1]).by_kind.get(FactKind.CODE, ())) > 1
 
 
 def _said_before(said: Said) -> tuple[bool, list[Fact]]:
@@ -97,17 +101,17 @@ def _said_before(said: Said) -> tuple[bool, list[Fact]]:
 
 
 def _alike(other: Fact, fact: Fact) -> bool:
-    return other.kind == fact.kind and (fact.kind == Kind.MONEY or other.unit == fact.unit)
+    return other.kind == fact.kind and (fact.kind == FactKind.MONEY or other.unit == fact.unit)
 
 
 def _could_be(known: Known, fact: Fact) -> bool:
-    if known.fact.kind != Kind.NUMBER or not known.field or known.is_length_of_list:
+    if known.fact.kind != FactKind.NUMBER or not known.field or known.is_length_of_list:
         return _alike(known.fact, fact)
-    return (fact.kind == Kind.MONEY) == known.may_be_money
+    return (fact.kind == FactKind.MONEY) == known.may_be_money
 
 
 def _value(other: Fact, fact: Fact) -> float:
-    return float(other.value) * (fact.scale if other.kind == Kind.NUMBER else 1)
+    return float(other.value) * (fact.scale if other.kind == FactKind.NUMBER else 1)
 
 
 def _distinct(values: Iterable[float]) -> list[float]:
@@ -115,14 +119,18 @@ def _distinct(values: Iterable[float]) -> list[float]:
 
 
 def _counts(facts: Iterable[Fact]) -> list[float]:
-    countable = (fact for fact in facts if fact.kind in (Kind.NUMBER, Kind.DURATION, Kind.MEASURE))
+    countable = (
+        fact
+        for fact in facts
+        if fact.kind in (FactKind.NUMBER, FactKind.DURATION, FactKind.MEASURE)
+    )
     faces = (float(fact.value) / fact.scale for fact in countable)
     return _distinct(face for face in faces if face % 0.5 == 0 and 1 < face <= MAX_COUNT)[:FEW]
 
 
 def _rates(evidence: Evidence) -> list[float]:
-    percents = (known.fact.numbers[0] / 100 for known in evidence.of(Kind.PERCENT))
-    shares = (float(known.fact.value) for known in evidence.of(Kind.NUMBER))
+    percents = (known.fact.numbers[0] / 100 for known in evidence.of(FactKind.PERCENT))
+    shares = (float(known.fact.value) for known in evidence.of(FactKind.NUMBER))
     return _distinct([*percents, *(share for share in shares if share < 1)])[:3]
 
 

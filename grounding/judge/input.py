@@ -6,8 +6,8 @@ from typing import Any
 
 from grounding.detector import Case
 from grounding.fields import storable
+from grounding.judge.context_window import GAP, excerpt, fit_turns
 from grounding.judge.instructions import INSTRUCTIONS
-from grounding.judge.shortening import GAP, excerpt, fit_turns
 from grounding.llm.request import Message
 from grounding.schema import Role, Turn
 

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from functools import partial
 
-from grounding.assertions import asserted
 from grounding.cases import CallContext
 from grounding.detector import Case, Judgement, NotJudged
 from grounding.judge.answer import THRESHOLD, Answer, parse_answer
@@ -12,6 +11,7 @@ from grounding.judge.input import MAX_CHARACTERS, render_input
 from grounding.judge.instructions import INSTRUCTIONS
 from grounding.llm import Client, LlmError, Request
 from grounding.llm.server import whole_number
+from grounding.text.assertions import asserted
 
 MAX_MODEL_NAME = 150
 BATCH_SIZE = 64

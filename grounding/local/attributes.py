@@ -3,7 +3,7 @@
 import re
 
 from grounding.local.passages import Sources, content_words
-from grounding.words import stem_set
+from grounding.text.words import stem_set
 from grounding.yes_no.stance import SUPPOSED
 
 HAVING = re.compile(

@@ -8,14 +8,14 @@ from dataclasses import replace
 from itertools import compress
 
 from grounding.detector import Case, Judgement, NotJudged
-from grounding.embeddings import ModelUnavailable, load_embedder
 from grounding.facts.evidence import Evidence
-from grounding.language import OTHER_LANGUAGE, in_english, load_identifier
 from grounding.local.passages import Sources
 from grounding.local.signals import Embeds, Infers, Reader, Reading
 from grounding.local.weights import THRESHOLD, Cause, chances, load_weights
-from grounding.nli import load_nli
+from grounding.models.embeddings import ModelUnavailable, load_embedder
+from grounding.models.nli import load_nli
 from grounding.schema import Claim, Type
+from grounding.text.language import OTHER_LANGUAGE, in_english, load_identifier
 
 logger = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from grounding.detector import Context
 from grounding.facts.numerals import Numerals
-from grounding.language import reads_as_english
 from grounding.schema import Role
-from grounding.sentences import split_sentences
-from grounding.words import FUNCTION_WORDS, relevance, stem, stem_set, words
+from grounding.text.language import reads_as_english
+from grounding.text.sentences import split_sentences
+from grounding.text.words import FUNCTION_WORDS, relevance, stem, stem_set, words
 from grounding.yes_no.checker import YesNoFields
 
 MAX_LENGTH = 240

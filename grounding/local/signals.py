@@ -9,14 +9,14 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from grounding.assertions import asserted, is_tentative, put_forward
 from grounding.detector import Case, Judgement
 from grounding.facts import extract
 from grounding.facts.checker import FactChecker
 from grounding.local.attributes import attributes, invented_citation
 from grounding.local.passages import TALK, Sources, content_words
-from grounding.nli import Inference
-from grounding.words import stem, stem_set, words
+from grounding.models.nli import Inference
+from grounding.text.assertions import asserted, is_tentative, put_forward
+from grounding.text.words import stem, stem_set, words
 
 CANDIDATES = 6
 """Passages picked by shared words. The closest two by meaning go on to NLI."""

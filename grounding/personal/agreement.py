@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from grounding.personal.masking import MASK, Patterns, mask, mask_json
+from grounding.personal.masks import MASK, Patterns, mask, mask_json
 
 # A bare number in a JSON text gives up its first and last characters for quotes.
 QUOTE_FOR_DIGIT = re.compile(r'"[0-9-]|[0-9-]"')

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from grounding.personal.dictation import SHORTEST_SECRET
 from grounding.personal.fragments import mask_fragment
-from grounding.personal.masking import (
+from grounding.personal.masks import (
     MASK,
     Passage,
     Patterns,
@@ -19,7 +19,7 @@ from grounding.personal.masking import (
     mask,
     mask_passages,
 )
-from grounding.personal.talk import WRITTEN
+from grounding.personal.requests import WRITTEN
 
 Fields = dict[str, Any]
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from grounding.personal.spelling import Sieve, fold
+from grounding.personal.plain_text import Sieve, fold
 
 
 class Topic(Enum):

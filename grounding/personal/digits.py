@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from text_to_num import Token, find_numbers, text2num
 
-from grounding.personal.spelling import WORD, Sieve, fold, words_of
+from grounding.personal.plain_text import WORD, Sieve, fold, words_of
 
 LANGUAGES = ("en", "es", "fr", "de", "pt", "it", "nl")
 ONES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")

@@ -5,8 +5,8 @@ import re
 from grounding.personal.cues import Cue, Topic
 from grounding.personal.digits import joined, runs
 from grounding.personal.json_text import is_json
-from grounding.personal.masking import RECORD, Passage, Patterns, mask, mask_passages
-from grounding.personal.talk import AGENT, CALLER, SOMEONE
+from grounding.personal.masks import RECORD, Passage, Patterns, mask, mask_passages
+from grounding.personal.requests import AGENT, CALLER, SOMEONE
 
 MASKS = re.compile(r'"\*+"|\*+')
 

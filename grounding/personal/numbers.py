@@ -10,7 +10,7 @@ from typing import TypeVar
 from grounding.personal.cards import is_valid_card
 from grounding.personal.cues import GLUE, MONTH, REQUESTS, Cue, cues, secret_words
 from grounding.personal.digits import Group, groups, joined, number_words
-from grounding.personal.spelling import WORD, words_of
+from grounding.personal.plain_text import WORD, words_of
 
 _DAY = "[0-3]?[0-9]"
 _YEAR = "(?:19|20)[0-9][0-9]"

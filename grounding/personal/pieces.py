@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 
-class Kind(StrEnum):
+class DetailKind(StrEnum):
     CARD = "card"
     SSN = "ssn"
     SECURITY_CODE = "security_code"
@@ -19,7 +19,7 @@ class Kind(StrEnum):
 class Piece(NamedTuple):
     """One piece of personal data. Offsets count code points."""
 
-    kind: Kind
+    kind: DetailKind
     start: int
     end: int
     text: str

@@ -8,7 +8,7 @@ from grounding.personal import cues
 from grounding.personal.cards import CARD_LENGTHS, SSN_LENGTH, TELLING_DIGITS
 from grounding.personal.digits import SHAPES, spoken_digits
 from grounding.personal.numbers import UNIT
-from grounding.personal.spelling import Sieve, fold, words_of
+from grounding.personal.plain_text import Sieve, fold, words_of
 
 CHARACTERS_A_DIGIT = 10
 """A text with fewer characters than this to a digit may be one part of a dictation."""

@@ -9,33 +9,37 @@ from grounding.personal import cues
 from grounding.personal.cues import Cue, Topic
 from grounding.personal.dictation import Dictation, Secret
 from grounding.personal.digits import GAP, joined
-from grounding.personal.pieces import Kind, Piece
+from grounding.personal.pieces import DetailKind, Piece
+from grounding.personal.plain_text import fold
+from grounding.personal.requests import WRITTEN, Talk
 from grounding.personal.screen import glance, worth_reading
-from grounding.personal.spelling import fold
-from grounding.personal.talk import WRITTEN, Talk
 
-KINDS = {Topic.CARD: Kind.CARD, Topic.SSN: Kind.SSN, Topic.CODE: Kind.SECURITY_CODE}
+KINDS = {
+    Topic.CARD: DetailKind.CARD,
+    Topic.SSN: DetailKind.SSN,
+    Topic.CODE: DetailKind.SECURITY_CODE,
+}
 TURNS_LOOKED_BACK = 4
 ECHO_DIGITS = 6
 """A number of this length that is also part of a secret is no coincidence."""
 TOUCHING = re.compile(r"[^\w\"']{0,3}|_")
 
 
-class Text(NamedTuple):
+class Utterance(NamedTuple):
     text: str
     speaker: str = WRITTEN
     cue: Cue | None = None
     """What its place says that it is, as a JSON key does. It is then no part of the talk."""
 
 
-def secret_numbers(*texts: Text) -> list[Piece]:
+def secret_numbers(*texts: Utterance) -> list[Piece]:
     """Those of the last text, in order. The others came before it."""
     return Conversation(texts).secrets().get(len(texts) - 1, [])
 
 
 class Conversation:
     def __init__(
-        self, texts: Sequence[Text], *, asked: Cue | None = None, sources: Sequence[str] = ()
+        self, texts: Sequence[Utterance], *, asked: Cue | None = None, sources: Sequence[str] = ()
     ) -> None:
         """`asked` was asked for as it began. `sources` are its texts whole, with their keys."""
         self._everything = sources or [each.text for each in texts]

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
-from grounding.personal.choosing import Chooser
-from grounding.personal.finding import find
-from grounding.personal.pieces import Edit, Kind, Piece
-from grounding.personal.table import edited
+from grounding.personal.details import find
+from grounding.personal.pieces import DetailKind, Edit, Piece
+from grounding.personal.stand_in_choice import Chooser
+from grounding.personal.stand_in_table import edited
 
 MAX_PLACES = 20
 """How many of a span's occurrences in one text are weighed."""
@@ -89,7 +89,9 @@ class StandIns:
         return self._rewritten(text, pieces)
 
     def _rewritten(self, text: str, pieces: Sequence[Piece]) -> Rewriting:
-        stretches = [(piece.start, piece.end) for piece in pieces if piece.kind != Kind.BIRTH_DATE]
+        stretches = [
+            (piece.start, piece.end) for piece in pieces if piece.kind != DetailKind.BIRTH_DATE
+        ]
         return Rewriting(text, self._chooser.table.edits(text, stretches))
 
 

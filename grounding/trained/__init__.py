@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from grounding.detector import Detector
-from grounding.embeddings import ModelUnavailable
+from grounding.models.embeddings import ModelUnavailable
 from grounding.trained.card import CROSS_ENCODER, Card
 
 

@@ -5,9 +5,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
+from grounding.detector import UnknownDetector
 from grounding.fields import Name, Share
 from grounding.judge.input import MAX_CHARACTERS
-from grounding.loading import UnknownDetector
 
 FILE = "detector.json"
 CROSS_ENCODER = "cross-encoder"

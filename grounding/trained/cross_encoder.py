@@ -11,7 +11,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from grounding.detector import Case, Judgement, NotJudged
 from grounding.fields import storable
-from grounding.judge.shortening import GAP, excerpt
+from grounding.judge.context_window import GAP, excerpt
 from grounding.schema import Role
 from grounding.trained.card import Card
 

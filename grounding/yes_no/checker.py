@@ -7,7 +7,7 @@ from typing import Any
 
 from grounding.detector import Context, Judgement
 from grounding.schema import Claim, Role, Type
-from grounding.words import stem, stem_set
+from grounding.text.words import stem, stem_set
 from grounding.yes_no.stance import Thing, stance, statements
 
 CLAUSE = re.compile(r"[,;:] | (?:but|and|though|although|while) | [-–—] ")

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
-from grounding.assertions import put_forward
-from grounding.words import FUNCTION_WORDS, stem, words
+from grounding.text.assertions import put_forward
+from grounding.text.words import FUNCTION_WORDS, stem, words
 
 _PARTS = {
     "N": "no not non never without cannot neither nor unable against except",

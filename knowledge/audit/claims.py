@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from grounding.facts import Kind
-from grounding.words import FUNCTION_WORDS, stem, words
+from grounding.facts import FactKind
+from grounding.text.words import FUNCTION_WORDS, stem, words
 from knowledge.audit.malformed import MONEY_AS_TIME
 from knowledge.audit.stance import read_stance, without_stance
 from knowledge.audit.statements import Statement
@@ -18,9 +18,9 @@ from knowledge.audit.vocabulary import BOUNDS, CONCEPTS, FEE, HOURS, LIGHT_STEMS
 WORDING = "wording"
 """The family of a statement with no value, which only NLI or the LLM can judge."""
 MAX_VALUES = 8
-MARKS: dict[str, str] = {Kind.MONEY: "$#", Kind.PERCENT: "#%"}
-NEVER_DISPUTED = frozenset({Kind.WEEKDAY, "code", "link"})
-CALENDAR = (Kind.DATE, Kind.WEEKDAY, "code")
+MARKS: dict[str, str] = {FactKind.MONEY: "$#", FactKind.PERCENT: "#%"}
+NEVER_DISPUTED = frozenset({FactKind.WEEKDAY, "code", "link"})
+CALENDAR = (FactKind.DATE, FactKind.WEEKDAY, "code")
 EXAMPLE = re.compile(
     r"\b(?:examples?(?!\.\w)|for instance|unlike|e\.g\.|suppose|scenarios?)|[=×≈÷]", re.I
 )
@@ -80,7 +80,9 @@ def read_claims(statement: Statement, subjects: Subjects, wording: bool) -> Iter
     disputable = [value for value in values if _is_disputable(value, values, text)]
     if statement.is_heading:  # Its dates and bare numbers tell it from its neighbours.
         disputable = [
-            v for v in disputable if v.family != Kind.DATE and (v.family != Kind.NUMBER or v.unit)
+            v
+            for v in disputable
+            if v.family != FactKind.DATE and (v.family != FactKind.NUMBER or v.unit)
         ]
     for value in disputable:
         yield _claim(statement, subjects, text, value, values, _clause(text, value, disputable))
@@ -96,18 +98,18 @@ def read_claims(statement: Statement, subjects: Subjects, wording: bool) -> Iter
 def _is_disputable(value: Value, values: list[Value], text: str) -> bool:
     if value.family in NEVER_DISPUTED:
         return False
-    if value.family == Kind.DATE:  # Beside a price, a date says when the price held.
+    if value.family == FactKind.DATE:  # Beside a price, a date says when the price held.
         others = [other for other in values if other is not value]
-        if _is_year(value) and any(other.family == Kind.DATE for other in others):
+        if _is_year(value) and any(other.family == FactKind.DATE for other in others):
             return False  # "Enrolment for 2026 ends on 15 December."
         return all(other.family in CALENDAR for other in others)
-    if len(values) > 1 and IN_ONE.search(text, 0, value.end) and value.family == Kind.DURATION:
+    if len(values) > 1 and IN_ONE.search(text, 0, value.end) and value.family == FactKind.DURATION:
         return False  # "Up to $500 in one day" gives a period.
     return value is values[-1] or ": " not in text[value.end :]  # "Over $100: $3.50"
 
 
 def _is_year(value: Value) -> bool:
-    return value.family == Kind.DATE and value.text.isdigit()
+    return value.family == FactKind.DATE and value.text.isdigit()
 
 
 def _clause(text: str, value: Value, values: list[Value]) -> tuple[int, int]:
@@ -174,7 +176,7 @@ def _claim(
 def _with_end_of_hours(clause: str, value: Value, text: str) -> str:
     """In "open 9 am to 5 pm", one time is the start and the other the end."""
     ends, starts = UNTIL.search(text, 0, value.start), TO.match(text, value.end)
-    if value.family != Kind.TIME or not (ends or starts):
+    if value.family != FactKind.TIME or not (ends or starts):
         return clause
     return f"{HOURS['opening'].sub('', clause)} {'ends' if ends else 'starts'}"
 
@@ -187,9 +189,9 @@ def _conditions(heading: str) -> list[Value]:
 def _without(text: str, values: list[Value]) -> str:
     """Each value gives way to a mark of the same length, and "free" to the word "fee"."""
     for value in values:
-        if value.family != Kind.WEEKDAY:
+        if value.family != FactKind.WEEKDAY:
             size = value.end - value.start
-            is_free = value.family == Kind.MONEY and not value.unit and size > 3
+            is_free = value.family == FactKind.MONEY and not value.unit and size > 3
             mark = "fee" if is_free else MARKS.get(value.family, "#")
             text = text[: value.start] + mark[:size].ljust(size) + text[value.end :]
     return text

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from grounding.facts import Kind
+from grounding.facts import FactKind
 from knowledge.audit.claims import WORDING, Claim
 from knowledge.audit.conditions import set_apart, titled_apart
 from knowledge.audit.likeness import Likeness
@@ -48,7 +48,7 @@ class Comparison:
         crowd = 0 if named else self._unnamed if same else len(self._links) / 2
         low, high = sorted([one.value.low, other.value.low])
         # Lengths of time vary more: one page says an hour, and another a day.
-        is_length = one.value.family == Kind.DURATION
+        is_length = one.value.family == FactKind.DURATION
         ratio = min(math.log(high / low), MAX_LOG_RATIO) if low > 0 else 0
         # The same words are the same thing, however many claims there are and whatever the values.
         unlike = 1 - self._links[one][other]

@@ -4,7 +4,7 @@ import re
 
 from rapidfuzz.distance.Indel import normalized_similarity
 
-from grounding.facts import Kind
+from grounding.facts import FactKind
 from grounding.facts.units import same_currency
 from knowledge.audit.claims import WORDING, Claim, stems_of
 from knowledge.audit.vocabulary import FEE, LIGHT_STEMS
@@ -31,14 +31,16 @@ def _take_opposite_sides(one: Claim, other: Claim) -> bool:
 
 
 def _in_other_currencies(one: Claim, other: Claim) -> bool:
-    return one.value.family == Kind.MONEY and not same_currency(one.value.unit, other.value.unit)
+    return one.value.family == FactKind.MONEY and not same_currency(
+        one.value.unit, other.value.unit
+    )
 
 
 def _price_against_limit(one: Claim, other: Claim) -> bool:
     prices = [FEE in claim.terms for claim in (one, other)]
     limits = [bool(claim.sides[1]) and FEE not in claim.context for claim in (one, other)]
     bounded = all(claim.sides[1] for claim in (one, other))
-    return one.value.family == Kind.MONEY and any(prices) and any(limits) and not bounded
+    return one.value.family == FactKind.MONEY and any(prices) and any(limits) and not bounded
 
 
 def _one_excludes(one: Claim, other: Claim) -> bool:
@@ -65,7 +67,7 @@ def _under_other_conditions(one: Claim, other: Claim) -> bool:
 def _one_is_history(one: Claim, other: Claim) -> bool:
     """Such as "until 2024 it was $25" is no claim about today."""
     past = [bool(PAST.search(claim.statement.text)) for claim in (one, other)]
-    dated = [any(v.family == Kind.DATE for v in claim.beside) for claim in (one, other)]
+    dated = [any(v.family == FactKind.DATE for v in claim.beside) for claim in (one, other)]
     old = [
         (is_past and is_dated) or bool(FORMERLY.search(claim.statement.text))
         for claim, is_past, is_dated in zip((one, other), past, dated, strict=True)

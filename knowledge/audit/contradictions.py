@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from knowledge.audit.claims import WORDING, Claim
 from knowledge.audit.comparison import Comparison
-from knowledge.audit.findings import Finding, Kind, Level, Quote
+from knowledge.audit.findings import Finding, FindingKind, Level, Quote
 from knowledge.audit.pairs import Pair
 
 HIGH_MARGIN, MEDIUM_MARGIN = 2.8, 1.4
@@ -59,7 +59,7 @@ def _finding(pair: Pair, claims: list[Claim]) -> Finding:
     if pair.margin >= MEDIUM_MARGIN:
         level = Level.HIGH if pair.margin >= HIGH_MARGIN else Level.MEDIUM
     explanation = f"{_explain(sides[:MAX_SIDES_EXPLAINED])} {pair.remark}".strip()
-    return Finding(Kind.CONTRADICTION, level, explanation, tuple(quotes.values()))
+    return Finding(FindingKind.CONTRADICTION, level, explanation, tuple(quotes.values()))
 
 
 def _explain(sides: list[Claim]) -> str:

@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 
 from detection_logs.documents.article import Article
-from grounding.embeddings import ModelUnavailable
 from grounding.llm import Client
+from grounding.models.embeddings import ModelUnavailable
+from knowledge.audit.articles import Library
 from knowledge.audit.comparison import Comparison
 from knowledge.audit.contradictions import find_contradictions
-from knowledge.audit.findings import Finding, Kind, Question
+from knowledge.audit.findings import Finding, FindingKind, Question
 from knowledge.audit.gaps import find_gaps
 from knowledge.audit.malformed import find_malformed
 from knowledge.audit.memory import Memory
 from knowledge.audit.opinions import ask_llm, ask_nli
 from knowledge.audit.pairs import find_pairs
-from knowledge.audit.reading import Library
 from knowledge.audit.touches import Hallucination, with_turns
 
 PROMPT_ID = "(prompt)"
@@ -24,7 +24,7 @@ MAX_NLI_CHARACTERS = 100_000
 
 
 @dataclass
-class Report:
+class AuditReport:
     findings: list[Finding] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     """Each check that was not made, and why."""
@@ -42,9 +42,9 @@ def audit(
     nli: bool = True,
     llm: Client | None = None,
     progress: Callable[[str], None] = lambda step: None,
-) -> Report:
+) -> AuditReport:
     """Raises `ModelUnavailable` if the embedding model can't be loaded."""
-    memory, report = memory or Memory(), Report()
+    memory, report = memory or Memory(), AuditReport()
     articles = sorted(articles, key=lambda article: article.id)  # Ties fall the same way each time.
     if prompt.strip():
         articles = [
@@ -95,5 +95,5 @@ def audit(
 
 
 def _importance(finding: Finding) -> tuple[int, ...]:
-    kind = list(Kind).index(finding.kind)
+    kind = list(FindingKind).index(finding.kind)
     return -len(finding.turns), -finding.level.rank, kind, -len(finding.questions)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 MAX_QUESTION_LENGTH = 300
 
 
-class Kind(StrEnum):
+class FindingKind(StrEnum):
     CONTRADICTION = "contradiction"
     MALFORMED = "malformed"
     GAP = "gap"
@@ -58,7 +58,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Kind
+    kind: FindingKind
     level: Level
     explanation: str
     quotes: tuple[Quote, ...] = ()

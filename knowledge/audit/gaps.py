@@ -10,9 +10,9 @@ import numpy as np
 from detection_logs.documents.article import Article
 from detection_logs.documents.outline import split_passages
 from detection_logs.documents.word_index import WordIndex
-from grounding.sentences import split_sentences
-from grounding.words import content_stems
-from knowledge.audit.findings import MAX_QUESTION_LENGTH, Finding, Kind, Level, Question
+from grounding.text.sentences import split_sentences
+from grounding.text.words import content_stems
+from knowledge.audit.findings import MAX_QUESTION_LENGTH, Finding, FindingKind, Level, Question
 from knowledge.audit.memory import Memory
 from knowledge.audit.neighbours import nearest
 from knowledge.audit.subjects import Subjects
@@ -157,4 +157,4 @@ def _finding(group: list[Question]) -> Finding:
     level = Level.MEDIUM if is_often or made_up or is_expected else Level.LOW
     level = Level.HIGH if is_often and made_up else level
     explanation = f"No document answers “{group[0].text}”"
-    return Finding(Kind.GAP, level, explanation, questions=tuple(group), turns=made_up)
+    return Finding(FindingKind.GAP, level, explanation, questions=tuple(group), turns=made_up)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-from grounding.facts import Kind
+from grounding.facts import FactKind
 from knowledge.audit.claims import Claim
 from knowledge.audit.conditions import set_apart
 from knowledge.audit.memory import Memory
@@ -66,7 +66,7 @@ class Likeness:
         found = QUALIFIER_WEIGHT * sum(bool(mine & theirs) for mine, theirs in shared)
         for term in one.terms:
             # "A seat is $8" is a price without the word.
-            implied = term == FEE and other.value.family == Kind.MONEY and not other.sides[1]
+            implied = term == FEE and other.value.family == FactKind.MONEY and not other.sides[1]
             total += self._weights[term]
             found += self._weights[term] * max(self._match(term, other), 0.5 * implied)
         return found / total if total else 0

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from knowledge.audit.findings import Finding, Kind, Level, Quote
+from knowledge.audit.findings import Finding, FindingKind, Level, Quote
 from knowledge.audit.statements import Statement
 
 _MONEY = r"[$£€]\d+(?:,\d{3})*(?:\.\d+)?"
@@ -109,4 +109,6 @@ def _is_slot(fault: re.Match[str], is_template: bool) -> bool:
 
 def _finding(rule: Rule, quotes: tuple[Quote, ...]) -> Finding:
     more = f" The document has {len(quotes)} such lines." if len(quotes) > 1 else ""
-    return Finding(Kind.MALFORMED, rule.level, f"“{quotes[0].value}” {rule.problem}.{more}", quotes)
+    return Finding(
+        FindingKind.MALFORMED, rule.level, f"“{quotes[0].value}” {rule.problem}.{more}", quotes
+    )

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from grounding.embeddings import load_embedder
+from grounding.models.embeddings import load_embedder
 
 Vectors = NDArray[np.float32]
 KEEP_DAYS = 30

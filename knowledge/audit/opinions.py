@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
-from grounding.embeddings import ModelUnavailable
 from grounding.llm import Client, LlmError, Message, Request
-from grounding.nli import Inference, load_nli, nli_model
+from grounding.models.embeddings import ModelUnavailable
+from grounding.models.nli import Inference, load_nli, nli_model
 from knowledge.audit.claims import WORDING, Claim
 from knowledge.audit.contradictions import HIGH_MARGIN, MEDIUM_MARGIN
 from knowledge.audit.memory import Memory

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from detection_logs.documents.article import Article
 from detection_logs.documents.outline import Block, outline, plain
-from grounding.sentences import split_sentences
+from grounding.text.sentences import split_sentences
 
 MAX_STATEMENT_LENGTH = 1_000
 MAX_LABEL_WORDS = 6

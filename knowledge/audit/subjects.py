@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain, pairwise
 
 from grounding.facts.moments import MONTH
-from grounding.words import FUNCTION_WORDS
+from grounding.text.words import FUNCTION_WORDS
 from knowledge.audit.statements import Statement
 from knowledge.audit.vocabulary import GENRE_WORDS, TIER_WORDS
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from grounding.words import FUNCTION_WORDS
+from grounding.text.words import FUNCTION_WORDS
 from knowledge.audit.claims import stems_of
 from knowledge.audit.findings import Finding, Quote
 from knowledge.audit.subjects import Subjects

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from grounding.facts import Fact, Kind, extract
+from grounding.facts import Fact, FactKind, extract
 from grounding.facts.numerals import Numerals
-from grounding.words import FUNCTION_WORDS
+from grounding.text.words import FUNCTION_WORDS
 from knowledge.audit.vocabulary import NUMBERED
 
 DAY = 86_400
@@ -49,7 +49,7 @@ class Value:
     def agrees(self, other: "Value") -> bool:
         if self.word or other.word:
             return _same_word(self.family, self.word, other.word)
-        if self.family == Kind.TIME:  # "At 7:30" may be either half of the day.
+        if self.family == FactKind.TIME:  # "At 7:30" may be either half of the day.
             return (self.low - other.low) % 720 == 0
         (low, high), (other_low, other_high) = self._reach(other), other._reach(self)
         if self.low < self.high and other.low < other.high and self.scale == other.scale:
@@ -59,15 +59,19 @@ class Value:
     def _reach(self, other: "Value") -> tuple[float, float]:
         if self.unit == "business day" and other.unit != self.unit:
             return self.low, self.high * 7 / 5 + 2 * DAY
-        converted = self.scale != other.scale and self.family in (Kind.DURATION, "metre", "gram")
+        converted = self.scale != other.scale and self.family in (
+            FactKind.DURATION,
+            "metre",
+            "gram",
+        )
         slack = CONVERSION_SLACK if converted else 1e-9
         return self.low * (1 - slack), self.high * (1 + slack)
 
 
 def _same_word(family: str, one: str, other: str) -> bool:
-    if family == Kind.DATE:
+    if family == FactKind.DATE:
         return all(a == b or "?" in (a, b) for a, b in zip(one, other, strict=True))
-    if family == Kind.PHONE:  # One of them may carry the country's code.
+    if family == FactKind.PHONE:  # One of them may carry the country's code.
         return one.endswith(other.lstrip("0")) or other.endswith(one.lstrip("0"))
     return one == other
 
@@ -80,8 +84,8 @@ def read_values(text: str) -> list[Value]:
             whole = text[first.start : value.end]
             value = replace(first, high=value.high, end=value.end, text=whole)
         values.append(value)
-    if not any(value.family == Kind.MONEY for value in values):
-        values += [_worded(Kind.MONEY, said) for said in FREE.finditer(text)]
+    if not any(value.family == FactKind.MONEY for value in values):
+        values += [_worded(FactKind.MONEY, said) for said in FREE.finditer(text)]
     birthdays = {value.start: value for value in _birthdays(text)}
     values = [*(value for value in values if value.start not in birthdays), *birthdays.values()]
     if not values and (often := HOW_OFTEN.search(text)):
@@ -94,7 +98,7 @@ def _birthdays(text: str) -> Iterator[Value]:
         numerals = Numerals(text)
         for said in BIRTHDAY.finditer(numerals.text):
             (start, end), age = numerals.source_span(*said.span()), int(said[1])
-            yield Value(Kind.NUMBER, age, age, text=text[start:end], start=start, end=end)
+            yield Value(FactKind.NUMBER, age, age, text=text[start:end], start=start, end=end)
 
 
 def _worded(family: str, said: re.Match[str], word: str = "") -> Value:
@@ -104,32 +108,32 @@ def _worded(family: str, said: re.Match[str], word: str = "") -> Value:
 
 def _value(fact: Fact, text: str) -> Value | None:
     base = Value(fact.kind, unit=fact.unit, text=fact.text, start=fact.start, end=fact.end)
-    if fact.kind == Kind.CODE:
+    if fact.kind == FactKind.CODE:
         is_address = re.search(r"@|\.[a-z]{2}", fact.text)
         family = "code" if not is_address else "email" if "@" in fact.text else "link"
         return replace(base, family=family, word=str(fact.value))
     if isinstance(fact.value, str):
         return replace(base, word=fact.value)
     number, family, scale = fact.value, str(fact.kind), fact.scale
-    if fact.kind == Kind.RELATIVE_DAY or not math.isfinite(number):
+    if fact.kind == FactKind.RELATIVE_DAY or not math.isfinite(number):
         return None
-    if fact.kind == Kind.NUMBER and fact.text.isdigit() and len(fact.text) == 4:
+    if fact.kind == FactKind.NUMBER and fact.text.isdigit() and len(fact.text) == 4:
         before = text[max(0, fact.start - 12) : fact.start]
         if number in YEARS and (number >= 1990 or re.search(r"\b(?:in|since|of|from) $", before)):
-            return replace(base, family=Kind.DATE, word=f"{fact.text}-??-??")
-    if fact.kind == Kind.NUMBER and fact.text.lower() == "one":  # More often a pronoun.
+            return replace(base, family=FactKind.DATE, word=f"{fact.text}-??-??")
+    if fact.kind == FactKind.NUMBER and fact.text.lower() == "one":  # More often a pronoun.
         return None
-    if fact.kind == Kind.NUMBER and _is_label(fact, text):
+    if fact.kind == FactKind.NUMBER and _is_label(fact, text):
         return replace(base, family="code", word=fact.text)
-    if fact.kind == Kind.DURATION:
+    if fact.kind == FactKind.DURATION:
         if fact.unit == "month" and AGE.match(text, fact.end):
-            return replace(base, family=Kind.NUMBER, unit="", low=number / 12, high=number / 12)
+            return replace(base, family=FactKind.NUMBER, unit="", low=number / 12, high=number / 12)
         seconds = {"month": MONTH, "business day": DAY}.get(fact.unit, 1)
         number, scale = number * seconds, scale * seconds
     elif fact.text.lower().endswith(("pound", "pounds")) and PAYING.search(text[: fact.start]):
-        number, family, scale = round(number / scale, 2), Kind.MONEY, 1
+        number, family, scale = round(number / scale, 2), FactKind.MONEY, 1
         base = replace(base, unit="GBP")
-    elif fact.kind == Kind.MEASURE:
+    elif fact.kind == FactKind.MEASURE:
         family = fact.unit
     return replace(base, family=family, low=number, high=number, scale=scale)
 
@@ -146,5 +150,5 @@ def _is_range(first: Value, second: Value, text: str) -> bool:
     between = text[first.end : second.start]
     opened = text[max(0, first.start - 8) : first.start].lower() == "between "
     joined = RANGE.fullmatch(between) or (opened and between == " and ")
-    is_amount = first.family not in (Kind.TIME, Kind.DATE) and not first.word
+    is_amount = first.family not in (FactKind.TIME, FactKind.DATE) and not first.word
     return bool(joined) and is_amount and first.family == second.family and first.low < second.low

@@ -2,7 +2,7 @@
 
 import re
 
-from grounding.words import stem
+from grounding.text.words import stem
 
 
 def _words(text: str) -> frozenset[str]:

@@ -7,7 +7,7 @@ from django.apps import apps
 from django.conf import settings
 from django.db import connection
 
-from jobs.kinds import JobError, Progress
+from backoffice.jobs.kinds import JobError, Progress
 from misspoke.database import prepare_database
 from misspoke.demo import instructions, knowledge, story, training
 

@@ -4,12 +4,12 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from backoffice.jobs.runner import run_now
 from detection_logs.models import Prompt
-from instructions import deciding, patterns, proposing
-from instructions.gathering import mistakes_of
+from instructions import decisions, patterns, proposals
+from instructions.mistakes import mistakes_of
 from instructions.models import Pattern, Rewrite
-from instructions.rewriting.blame import Reader
-from jobs.running import run_now
+from instructions.rewrites.blame import Reader
 from misspoke.demo import hotel
 from misspoke.demo.story import BY, DAYS
 
@@ -24,10 +24,10 @@ def build_patterns() -> None:
     shuttles = Pattern.objects.filter(members__turn__text__contains="shuttle").distinct()
     pattern = max(shuttles, key=lambda each: each.count)
     old, mistakes = Prompt.objects.get(agent=pattern.agent, version="v7"), mistakes_of(pattern)
-    proposing.assign_blame(pattern, old, Reader(old.text, None), mistakes)
-    draft = proposing.draft(pattern, mistakes)
+    proposals.assign_blame(pattern, old, Reader(old.text, None), mistakes)
+    draft = proposals.draft(pattern, mistakes)
     assert draft
-    deciding.accept(deciding.edit(draft, hotel.MENDED, OWNER), OWNER, "v8")
+    decisions.accept(decisions.edit(draft, hotel.MENDED, OWNER), OWNER, "v8")
     then = timezone.now() - timedelta(days=DAYS - hotel.MENDED_ON_DAY + 1)
     Pattern.objects.filter(pk=pattern.pk).update(found_at=then)
     Rewrite.objects.filter(pattern=pattern).update(created_at=then, decided_at=then)

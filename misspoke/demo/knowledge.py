@@ -8,9 +8,9 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from backoffice.jobs.runner import run_now
 from detection_logs.documents.article import Article
-from detection_logs.documents.storing import agent_named, store_articles
-from jobs.running import run_now
+from detection_logs.documents.versions import agent_named, store_articles
 
 IN_USE_FOR = timedelta(days=365)
 

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from detection_logs.models import Source
-from detection_logs.writing import write
+from detection_logs.write_path import write
 from grounding.schema import LoneLabel
 from qa.models import Serving, Task
 

@@ -6,14 +6,14 @@ from functools import partial
 
 from django.utils import timezone
 
+from backoffice.jobs.kinds import Progress
+from backoffice.jobs.runner import run_now
 from dashboards.alerts import rules
-from dashboards.alerts.watching import watch
+from dashboards.alerts.monitor import watch
 from dashboards.models import SimulatedTruth
 from detection_logs.models import Agent, Turn
-from detection_logs.writing import write
+from detection_logs.write_path import write
 from grounding.schema import Call
-from jobs.kinds import Progress
-from jobs.running import run_now
 from misspoke.demo.reviews import review_all
 from misspoke.demo.simulation import SCRIPTS, Simulation
 from qa.models import Serving

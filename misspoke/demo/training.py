@@ -1,6 +1,6 @@
 """The demo's dataset."""
 
-from jobs.running import run_now
+from backoffice.jobs.runner import run_now
 from misspoke.demo.story import BY
 
 

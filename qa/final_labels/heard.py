@@ -9,7 +9,7 @@ from django.db.models import F, Q, QuerySet
 from detection_logs.flags import flags_of, outcome_of
 from detection_logs.models import State, Turn, Verdict
 from grounding.schema import Outcome
-from grounding.spans import places_of
+from grounding.text.spans import places_of
 
 TURNS_PER_BATCH = 500
 STATES = {

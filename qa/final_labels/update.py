@@ -7,12 +7,12 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from backoffice.jobs.kinds import Progress
 from detection_logs import sql
 from detection_logs.flags import Flag, catches, flags_of, outcome_of
 from detection_logs.models import Installation, Label, Source, Turn, Verdict
 from detection_logs.revisions import revisions
-from grounding.spans import Place, merged, places_of
-from jobs.kinds import Progress
+from grounding.text.spans import Place, merged, places_of
 from qa.final_labels.rules import Decision, decide
 from qa.models import FinalLabel, QueuedTurn, Task
 from qa.queue.frontier import QUEUES_LOCK, advance

@@ -9,13 +9,13 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
 from django.shortcuts import get_object_or_404, render
 
+from backoffice import audit
 from backoffice.pages import page, render_page
 from detection_logs.documents.passages import search_passages
 from detection_logs.flags import flags_of
 from detection_logs.models import Call, Label, Source, Turn, Verdict
 from detection_logs.revisions import revisions
-from grounding.spans import Place, merged
-from jobs import audit
+from grounding.text.spans import Place, merged
 from qa.final_labels.rules import ASIDE
 from qa.models import FinalLabel
 from qa.pages.label_form import LabelForm, turn_context

@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from backoffice.jobs.kinds import JobError
+from backoffice.jobs.runner import run_now
 from backoffice.pages import page
-from jobs.kinds import JobError
-from jobs.running import run_now
 from qa.queue.draw import MAX_REVIEWS
 
 

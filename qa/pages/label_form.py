@@ -5,13 +5,13 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
+from backoffice import audit
 from detection_logs.models import Source, Turn
 from detection_logs.models.calls import choices
-from detection_logs.writing import write
+from detection_logs.write_path import write
 from grounding.limits import MAX_SPANS
 from grounding.schema import Claim, Harm, LoneLabel, Type
-from grounding.spans import Place, merged
-from jobs import audit
+from grounding.text.spans import Place, merged
 
 ANSWERS = {"clean": False, "hallucination": True, "unsure": None}
 MAX_NOTE_LENGTH = 10_000

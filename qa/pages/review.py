@@ -7,9 +7,9 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
+from backoffice import audit
 from backoffice.pages import page, render_page
 from detection_logs.models import Agent, Label, Turn
-from jobs import audit
 from qa.models import Serving
 from qa.pages.label_form import LabelForm, turn_context
 from qa.queue import leases

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 from backoffice.pages import page, render_page
 from detection_logs.models import Label
 from qa.models import Void
-from qa.rates.formatting import counted
+from qa.rates.words import counted
 from qa.reviewers.voids import preview, undo_void, void_labels
 
 MAX_LISTED = 50

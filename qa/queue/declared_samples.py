@@ -6,9 +6,9 @@ import numpy as np
 from django.db import transaction
 from django.db.models import Q
 
+from backoffice import audit
+from backoffice.jobs.kinds import JobError
 from detection_logs.models import FLAGGED, Agent, Source, State
-from jobs import audit
-from jobs.kinds import JobError
 from qa.models import Queue
 from qa.queue.draw import due_days, open_queues, release_unstarted
 from qa.queue.order import ROWS_PER_FETCH, add_members, unqueued_turns

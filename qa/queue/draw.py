@@ -10,9 +10,9 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
+from backoffice.jobs.kinds import Progress, no_progress
 from detection_logs import sql
 from detection_logs.models import Agent, DailyCount, Source
-from jobs.kinds import Progress, no_progress
 from qa.models import Queue, QueueCount, QueuedTurn, Task
 from qa.queue.frontier import QUEUES_LOCK, advance
 from qa.queue.order import counts_of, make_queues

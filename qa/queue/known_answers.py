@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from backoffice import audit
 from detection_logs.flags import flags_of
 from detection_logs.models import Installation, Label, Turn
-from grounding.spans import WORD, Place
-from jobs import audit
+from grounding.text.spans import WORD, Place
 from qa.final_labels.update import marks
 from qa.models import FinalLabel, Serving, Sighting
 from qa.queue.sightings import note_sightings

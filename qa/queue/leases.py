@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from backoffice import audit
 from detection_logs.labels import withdraw_labels
 from detection_logs.models import Agent, Label, Source, Turn
-from jobs import audit
 from qa.models import Queue, Serving, Sighting, Task
 from qa.queue.known_answers import known_answer_for
 

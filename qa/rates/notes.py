@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from detection_logs.models import Detector
 from qa.rates.evidence import Basis, Evidence
-from qa.rates.formatting import counted
 from qa.rates.shadows import Shadow
+from qa.rates.words import counted
 from qa.stats.design import SMALLEST_SAMPLE, Mask
 
 FEW_MISSES = 5

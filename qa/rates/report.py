@@ -92,7 +92,7 @@ class AllTurns:
 
 
 @dataclass(frozen=True)
-class Report:
+class RatesReport:
     turns: int
     unchecked: int
     flagged: int
@@ -117,7 +117,7 @@ class Report:
         return document | rates
 
 
-def measure(part: Slice) -> Report:
+def measure(part: Slice) -> RatesReport:
     """With a detector: the turns on which it was live or, if there are none, its shadow rates."""
     if part.detector and not DailyCount.objects.filter(part.q(), count__gt=0).exists():
         return shadow_report(Evidence.of(replace(part, detector=None)), part.detector)
@@ -130,10 +130,10 @@ def rates_of(evidence: Evidence) -> Rates:
     return live_rates(evidence.sample, evidence.population)
 
 
-def live_report(evidence: Evidence) -> Report:
+def live_report(evidence: Evidence) -> RatesReport:
     sample, rates = evidence.sample, rates_of(evidence)
     checked = [row for row in evidence.reviewed if row.state]
-    return Report(
+    return RatesReport(
         turns=evidence.checked,
         unchecked=evidence.turns(State.UNCHECKED),
         flagged=evidence.turns(*FLAGGED),
@@ -151,7 +151,7 @@ def live_report(evidence: Evidence) -> Report:
     )
 
 
-def shadow_report(everything: Evidence, detector: Detector) -> Report:
+def shadow_report(everything: Evidence, detector: Detector) -> RatesReport:
     shadow = Shadow.of(detector, everything)
     evidence, says = shadow.evidence, shadow.says
     report = live_report(evidence)
@@ -175,7 +175,7 @@ def shadow_report(everything: Evidence, detector: Detector) -> Report:
     )
 
 
-def divisor(of: Report | AllTurns | Evidence, noun: str) -> str:
+def divisor(of: RatesReport | AllTurns | Evidence, noun: str) -> str:
     """The turns that some rates describe."""
     turns = of.checked if isinstance(of, Evidence) else of.turns
     if not of.uncovered or of.basis == Basis.NONE:

@@ -11,7 +11,7 @@ from qa.rates.evidence import Evidence
 from qa.stats.rates import Says
 
 
-class Opinion(NamedTuple):
+class ShadowVerdict(NamedTuple):
     """One detector's view of a whole turn."""
 
     flagged: bool
@@ -24,7 +24,7 @@ class Opinion(NamedTuple):
 class Shadow:
     evidence: Evidence
     """Of the queues in which it judged every sampled turn."""
-    opinions: dict[int, Opinion]
+    opinions: dict[int, ShadowVerdict]
     lacking: int
     """The sampled turns that it has not judged."""
 
@@ -54,9 +54,9 @@ class Shadow:
         )
 
 
-def _opinions(evidence: Evidence, detector: Detector) -> dict[int, Opinion]:
+def _opinions(evidence: Evidence, detector: Detector) -> dict[int, ShadowVerdict]:
     found = {
-        row.turn_id: Opinion(row.flagged, row.caught, row.severity)
+        row.turn_id: ShadowVerdict(row.flagged, row.caught, row.severity)
         for row in evidence.reviewed
         if row.detector_id == detector.pk
     }
@@ -75,10 +75,10 @@ def _opinions(evidence: Evidence, detector: Detector) -> dict[int, Opinion]:
         "turn", "flags", "severity"
     ):
         if pk in others:
-            so_far = found.get(pk, Opinion(False, False, None))
+            so_far = found.get(pk, ShadowVerdict(False, False, None))
             scores = [score for score in (so_far.severity, severity) if score is not None]
             flagged = so_far.flagged or bool(flagged)
-            found[pk] = Opinion(flagged, flagged, max(scores, default=None))
+            found[pk] = ShadowVerdict(flagged, flagged, max(scores, default=None))
     for pk in others & false.keys():
         text, places = false[pk]
         found[pk] = found[pk]._replace(on_the_words=catches(flags_of(text, whole[pk]), places))

@@ -8,9 +8,9 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from backoffice import audit
 from detection_logs.labels import withdraw_labels
 from detection_logs.models import Label, Turn
-from jobs import audit
 from qa.final_labels.rules import ASIDE
 from qa.models import Void
 

@@ -1,9 +1,10 @@
 """When a change is more than noise. Each rule is tuned to be wrong in under 5% of months."""
 
 import numpy as np
-from scipy.special import betaincinv, stdtrit
+import scipy
 
 from qa.stats.design import Ints
+from qa.stats.intervals import exact_share
 from qa.stats.rates import live_rates
 from qa.stats.sample import Population, Sample
 
@@ -30,7 +31,9 @@ def daily_shifts(flags: Ints, turns: Ints, new_flags: Ints, new_turns: Ints) -> 
     extra = max(0.0, baseline.var(ddof=1) - noise.mean())
     spread = np.sqrt(new_noise + extra + (extra + noise.mean()) / len(turns))
     z = (_logit(new_flags, new_turns) - baseline.mean()) / spread
-    return np.sign(z).astype(np.int64) * (np.abs(z) > stdtrit(len(turns) - 1, 1 - DAILY_TAIL))
+    return np.sign(z).astype(np.int64) * (
+        np.abs(z) > scipy.special.stdtrit(len(turns) - 1, 1 - DAILY_TAIL)
+    )
 
 
 def _logit(flags: Ints, turns: Ints) -> np.ndarray:
@@ -46,8 +49,8 @@ def flags_jumped(flags: int, turns: int, usual_flags: int, usual_turns: int) -> 
     """The hour's rate is severalfold the usual one, and beyond doubt at least double."""
     if not flags or usual_flags >= usual_turns:
         return False
-    at_least = betaincinv(flags, turns - flags + 1, HOURLY_TAIL)
-    usually_at_most = betaincinv(usual_flags + 1, usual_turns - usual_flags, 0.99)
+    at_least = exact_share(flags, turns - flags, HOURLY_TAIL).low
+    usually_at_most = exact_share(usual_flags, usual_turns - usual_flags, 0.01).high
     return flags / turns >= SEVERALFOLD * usual_flags / usual_turns and bool(
         at_least > 2 * usually_at_most
     )

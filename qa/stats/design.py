@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from hashlib import blake2b
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -41,7 +41,7 @@ def assign_bands(
     quiet = ~flagged if unchecked is None else ~flagged & ~unchecked
     unflagged = score[quiet]
     if second_opinion is not None:
-        unflagged = rankdata(unflagged) + rankdata(second_opinion[quiet])
+        unflagged = scipy.stats.rankdata(unflagged) + scipy.stats.rankdata(second_opinion[quiet])
     bands = np.full(len(flagged), UNCHECKED_BAND)
     bands[quiet] = _band(unflagged, UNFLAGGED_CUTS)
     bands[flagged] = _band(score[flagged], FLAGGED_CUTS) + FLAGGED_BANDS[0]

@@ -11,7 +11,7 @@ from itertools import product
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.special import betaincinv
+import scipy  # Its parts load on first use. Naming them here would slow the start of every command.
 
 from qa.stats.design import Floats, Mask
 
@@ -83,12 +83,19 @@ def share(
     return _allow_for_unsure(rate, float(weights[unsure].sum() / weights.sum()))
 
 
+def exact_share(events: float, others: float, tail: float = TAIL) -> Rate:
+    """Clopper and Pearson's interval, for counts with no weights."""
+    low = scipy.special.betaincinv(events, others + 1, tail) if events else 0.0
+    high = scipy.special.betaincinv(events + 1, others, 1 - tail) if others else 1.0
+    return Rate(events / (events + others) if events + others else None, float(low), float(high))
+
+
 def _quantile(level: float, events: Sums, rest: Sums) -> float:
     mean = events.total / (events.total + rest.total)
     if not events.total or not rest.total:
         return mean
     size = events.total * rest.total / (events.squares * (1 - mean) ** 2 + rest.squares * mean**2)
-    return float(betaincinv(size * mean, size * (1 - mean), level))
+    return float(scipy.special.betaincinv(size * mean, size * (1 - mean), level))
 
 
 def _allow_for_unsure(rate: Rate, unsure: float) -> Rate:

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv
 
 from qa.stats.design import Floats, Ints
+from qa.stats.intervals import exact_share
 
 FEWEST_CATCHES = 20
 
@@ -37,9 +37,8 @@ class Sensitivity:
         if not self.applies:
             return 1.0, 1.0, 1.0
         found = max(self.found, 1)  # None at all would make the rates infinite.
-        overlooked = self.catches - found
-        high = betaincinv(found + 1, overlooked, 1 - tail) if overlooked else 1.0
-        return found / self.catches, float(betaincinv(found, overlooked + 1, tail)), float(high)
+        rate = exact_share(found, self.catches - found, tail)
+        return found / self.catches, rate.low, rate.high
 
 
 def stands_for(agents: Ints, sensitivity: Mapping[int, Sensitivity], tail: float) -> Floats:

@@ -9,7 +9,7 @@ from django import template
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
-from grounding.spans import Place
+from grounding.text.spans import Place
 
 register = template.Library()
 

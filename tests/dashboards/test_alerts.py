@@ -8,8 +8,8 @@ from django.core.exceptions import ValidationError
 
 from benchmarks.alerts import RULES, false_alarm_share
 from dashboards.alerts import rules
-from dashboards.alerts.sending import send_notices
-from dashboards.alerts.watching import watch
+from dashboards.alerts.monitor import watch
+from dashboards.alerts.notices import send_notices
 from dashboards.models import Alert, Channel, Notice
 from detection_logs.models import Agent, DailyCount, Prompt, State
 from qa.models import Task

@@ -11,7 +11,7 @@ from dashboards.blocks import Chart
 from dashboards.pages import search
 from dashboards.urls import DASHBOARDS
 from detection_logs.models import Agent
-from detection_logs.writing import write_raw
+from detection_logs.write_path import write_raw
 from qa.models import Task
 from qa.queue.draw import draw
 from tests.cast import asked, call, label, said, store, verdict

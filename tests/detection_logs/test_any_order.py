@@ -9,11 +9,11 @@ import pytest
 from django.core.management import call_command
 from django.db import transaction
 
+from detection_logs.call_json import calls_as_json
 from detection_logs.models import Agent, Call, Detector, Turn, Verdict
-from detection_logs.reading import calls_as_json
 from detection_logs.recount import set_default_detector
-from detection_logs.writing import write_raw
-from detection_logs.writing.group_commit import GroupCommit
+from detection_logs.write_path import write_raw
+from detection_logs.write_path.group_commit import GroupCommit
 from qa.queue.draw import draw
 from tests.cast import asked, call, label, said, store, turn_of, verdict
 from tests.ledger import assert_counts_equal_a_recount, at_once

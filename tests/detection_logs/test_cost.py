@@ -10,9 +10,9 @@ from unittest.mock import patch
 
 import pytest
 
-from detection_logs.judging import contexts
-from detection_logs.judging.detect import detect, judgeable_turns
-from detection_logs.judging.histories import MAX_EARLIER_TURNS
+from detection_logs.detectors import contexts
+from detection_logs.detectors.detect import detect, judgeable_turns
+from detection_logs.detectors.histories import MAX_EARLIER_TURNS
 from detection_logs.models import Label, Turn, Verdict
 from grounding.facts.checker import FactChecker
 from tests.cast import asked, call, label, said, store, verdict

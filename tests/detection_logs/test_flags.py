@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from detection_logs.flags import catches, flags_of, outcome_of
 from detection_logs.models import Verdict
-from grounding.spans import places_of
+from grounding.text.spans import places_of
 from tests.cast import call, said, store, verdict
 
 TEXT = "We open at nine. Your copay is $0. Parking is $10."

@@ -7,11 +7,11 @@ from celery.signals import task_prerun
 from django.utils import timezone
 from django_celery_beat.models import CrontabSchedule
 
+from backoffice.jobs import tasks
+from backoffice.jobs.runner import run_now
+from backoffice.jobs.schedule import install_schedule
 from detection_logs.models import DailyCount, Installation
 from detection_logs.time_zone import settle_time_zone
-from jobs import tasks
-from jobs.running import run_now
-from jobs.schedule import install_schedule
 from qa.queue.draw import draw
 from tests.cast import call, said, store, verdict
 from tests.ledger import assert_counts_equal_a_recount

@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from detection_logs.documents.article import Article
 from detection_logs.documents.models import Document, Version
 from detection_logs.documents.passages import closest_passages
-from detection_logs.documents.storing import agent_named, store_articles
+from detection_logs.documents.versions import agent_named, store_articles
 
 pytestmark = pytest.mark.django_db
 

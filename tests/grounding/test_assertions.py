@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grounding import load_detector
-from grounding.assertions import COURTESY, asserted
 from grounding.cases import cases_of
 from grounding.detector import Context
 from grounding.schema import Turn
+from grounding.text.assertions import COURTESY, asserted
 from tests.llm_server import LlmServer
 
 COURTESIES = [

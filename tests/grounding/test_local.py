@@ -6,10 +6,10 @@ import pytest
 from grounding import load_detector
 from grounding.cases import cases_of
 from grounding.detector import Context, NotJudged
-from grounding.embeddings import load_embedder
 from grounding.local import LocalDetector
+from grounding.models.embeddings import load_embedder
 from grounding.schema import Turn
-from grounding.sentences import split_sentences
+from grounding.text.sentences import split_sentences
 
 INN = {"name": "Harbour Inn", "amenities": ["wifi", "gym", "garden"], "nightly_rate": 189}
 INN["breakfast_included"] = False

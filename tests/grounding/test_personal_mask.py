@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grounding.personal import agree, mask, mask_fragment, mask_json, masking
+from grounding.personal import agree, mask, mask_fragment, mask_json, masks
 from grounding.personal.calls import MaskedCall
 from tests.privacy.cases import read_cases
 
@@ -140,7 +140,7 @@ def test_a_call_is_masked_by_what_was_asked_whole_or_turn_by_turn(case):
 
 
 def test_a_call_with_nothing_to_mask_is_only_glanced_at(monkeypatch):
-    monkeypatch.setattr(masking, "Conversation", None)
+    monkeypatch.setattr(masks, "Conversation", None)
     said = [
         ("caller", "One of my 2 flights, HAT017 on 2026-05-25, is late. Can I pay by card?"),
         ("tool", json.dumps({"id": "credit_card_4959530", "fare": 1290, "departs_at": "10:35:00"})),

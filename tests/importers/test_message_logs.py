@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from detection_logs.importers.files.message_logs import read_log
 from detection_logs.importers.files.options import Options
 from detection_logs.models import Call, Turn
-from detection_logs.writing import Refused
+from detection_logs.write_path import Refused
 from tests.importers import logs
 from tests.importers.logs import ANSWER, ASKED, EARLIER, FOUR, SAID, TWO, USER
 

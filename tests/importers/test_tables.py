@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from hypothesis import given
 from hypothesis import strategies as st
 
-from detection_logs.importers.files import cells, importing
+from detection_logs.importers.files import cells, file_import
 from detection_logs.models import Agent, Call, Label, Turn
 from tests.cast import asked, call, said, store, traffic
 
@@ -188,7 +188,7 @@ def test_the_preview_shows_where_each_label_lands_and_stores_nothing(ingest, tmp
 
 
 def test_a_dry_run_sees_its_own_earlier_files_and_batches(ingest, monkeypatch):
-    monkeypatch.setattr(importing, "BATCH_ENTRIES", 1)
+    monkeypatch.setattr(file_import, "BATCH_ENTRIES", 1)
     files = {"a.csv": CLEAN, "b.csv": CLEAN, "qa.csv": "call,turn,reviewer,label\n81,1,ben,y"}
     preview = ingest(files, "--dry-run")
     assert (preview["stored"], preview["unchanged"], preview["labels_matched"]) == (3, 2, 1)

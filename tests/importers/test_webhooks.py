@@ -8,9 +8,9 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
+from backoffice.jobs.runner import run_now
 from detection_logs.importers.models import Payload
 from detection_logs.models import Agent, Call, MaskPattern, Refusal, Turn
-from jobs.running import run_now
 from tests.cast import store, verdict
 from tests.importers import payloads
 from tests.importers.payloads import ANSWER, PAYLOADS, PROMPT, TURNS, text

@@ -2,8 +2,8 @@
 
 import json
 
+from backoffice.jobs.runner import run_now
 from instructions.models import Pattern
-from jobs.running import run_now
 from tests.cast import asked, call, label, said, store, verdict
 
 PROMPT = "You take reservations for a hotel.\nCheck-out is by 11 am.\nNever offer a refund."

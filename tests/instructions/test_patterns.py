@@ -5,14 +5,14 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from benchmarks.planted_causes import TUNING, planted
-from detection_logs.privacy.erasing import remove_text
-from grounding.embeddings import load_embedder
-from instructions import following, patterns
-from instructions.grouping import clustering
-from instructions.grouping.mistakes import Mistake
-from instructions.grouping.titles import title_of
+from detection_logs.privacy.erasure import remove_text
+from grounding.models.embeddings import load_embedder
+from instructions import follow_up, patterns
+from instructions.groups import clusters
+from instructions.groups.mistakes import Mistake
+from instructions.groups.titles import title_of
 from instructions.models import Pattern, Rewrite
-from instructions.reading import blamed_lines
+from instructions.pattern_json import blamed_lines
 from tests.cast import label, store, verdict
 from tests.instructions.hotel import PROMPT, REFUND, clean, exchange, slips, suggest
 
@@ -115,11 +115,11 @@ def test_a_draft_keeps_out_what_is_one_callers_own():
 
 
 def test_blocks_find_the_same_causes_as_one_pass(shared_data, monkeypatch):
-    monkeypatch.setattr("instructions.grouping.vectors.MAX_EMBEDDED_CHARACTERS", 0)
-    monkeypatch.setattr(clustering, "BLOCK", 150)
+    monkeypatch.setattr("instructions.groups.vectors.MAX_EMBEDDED_CHARACTERS", 0)
+    monkeypatch.setattr(clusters, "BLOCK", 150)
     rows = planted(TUNING, 400, shared_data)
     sizes, recovered = Counter(cause for cause, _ in rows), set()
-    for group in clustering.group([mistake for _, mistake in rows], load_embedder()):
+    for group in clusters.group([mistake for _, mistake in rows], load_embedder()):
         cause, count = Counter(rows[m.turn_id][0] for m in group).most_common(1)[0]
         if cause >= 0 and count >= max(0.9 * len(group), sizes[cause] / 2):
             recovered.add(cause)
@@ -128,8 +128,8 @@ def test_blocks_find_the_same_causes_as_one_pass(shared_data, monkeypatch):
 
 @pytest.mark.parametrize(("text", "groups"), [("The pool is heated.", [500]), ("", [])])
 def test_a_flood_of_equal_turns_is_one_group_and_empty_ones_are_none(text, groups, monkeypatch):
-    monkeypatch.setattr(clustering, "BLOCK", 100)
-    found = clustering.group([Mistake(n, n, "", text) for n in range(500)], None)
+    monkeypatch.setattr(clusters, "BLOCK", 100)
+    found = clusters.group([Mistake(n, n, "", text) for n in range(500)], None)
     assert list(map(len, found)) == groups
 
 
@@ -167,4 +167,4 @@ def test_a_later_version_is_not_taken_for_the_one_before():
     slips("old", 10)
     clean("c", 99, version="v8", day=2)
     [pattern] = suggest()
-    assert following.surge(pattern, pattern.agent.prompts.get(version="v7")) is None
+    assert follow_up.surge(pattern, pattern.agent.prompts.get(version="v7")) is None

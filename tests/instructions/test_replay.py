@@ -2,13 +2,13 @@ import json
 
 import pytest
 
+from backoffice.jobs.runner import run_now
 from detection_logs.models import Agent, Call
-from detection_logs.privacy.erasing import remove_text
-from instructions import deciding
-from instructions.gathering import mistakes_of_agent
+from detection_logs.privacy.erasure import remove_text
+from instructions import decisions
 from instructions.material import parts_of
+from instructions.mistakes import mistakes_of_agent
 from instructions.models import Replay, Rewrite
-from jobs.running import run_now
 from tests.cast import asked, call, said, store, verdict
 from tests.instructions.hotel import CHECK_OUT, PROMPT, SHUTTLE, clean, model, slips, suggest
 from tests.llm_server import Reply
@@ -69,7 +69,7 @@ def test_the_search_learns_from_failed_replays_and_is_tested_on_unseen_calls(llm
 )
 def test_an_edit_is_reported_as_what_it_does(llm, rule, effect):
     llm.default = model([], agent)
-    rewrite = deciding.edit(suggest(llm=False)[0].rewrite, f"{PROMPT}\n{rule}", "lee")
+    rewrite = decisions.edit(suggest(llm=False)[0].rewrite, f"{PROMPT}\n{rule}", "lee")
     assert run_now("replay", rewrite=rewrite.pk, detector="facts", turns=12) == {"effect": effect}
 
 

@@ -3,8 +3,8 @@ import pytest
 
 from benchmarks.audit_data import FITTED, quotes_both, read_trade
 from detection_logs.documents.article import Article
-from grounding.embeddings import Embedder
 from grounding.llm import Client
+from grounding.models.embeddings import Embedder
 from knowledge.audit.engine import audit
 from knowledge.audit.findings import Question
 from knowledge.audit.gaps import questions_in

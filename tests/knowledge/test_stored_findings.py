@@ -3,12 +3,12 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
+from backoffice.jobs.models import Job
+from backoffice.jobs.runner import run_now
 from detection_logs.documents.article import Article
-from detection_logs.documents.storing import agent_named, store_articles
+from detection_logs.documents.versions import agent_named, store_articles
 from detection_logs.models import Call
 from detection_logs.signals import calls_erased
-from jobs.models import Job
-from jobs.running import run_now
 from knowledge.models import ExpectedQuestion, Finding, GapQuestion
 from misspoke.demo.knowledge import build_knowledge
 from tests.cast import asked, call, label, said, store, turn_of, verdict

@@ -64,7 +64,7 @@ MODELS = {
     "auth.user": Model(ADMINS, ADMINS, ADMINS, ADMINS, {"delete_selected": ADMINS}),
     "auth.group": Model(ADMINS, ADMINS, ADMINS, ADMINS, {"delete_selected": ADMINS}),
     "jobs.job": Model(STAFF, add=STAFF, actions={"retry": STAFF, "cancel": STAFF}),
-    "jobs.auditentry": Model(ADMINS),
+    "backoffice.auditentry": Model(ADMINS),
     "django_celery_beat.periodictask": Model(OPERATORS, change=OPERATORS),
     AGENT: Model(STAFF, add=OPERATORS, change=STAFF),
     "detection_logs.detector": Model(STAFF, add=ADMINS, change=OPERATORS),

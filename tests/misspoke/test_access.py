@@ -3,10 +3,10 @@ from django.contrib import admin
 from django.test import Client
 from django.urls import reverse
 
+from backoffice.models import AuditEntry
 from backoffice.throttle import KEYS
 from detection_logs.keys import revoke
 from detection_logs.models import ApiKey
-from jobs.models import AuditEntry
 from qa.queue.draw import draw
 from tests.cast import PASSWORD, label, store, traffic
 from tests.misspoke.access import ROUTES

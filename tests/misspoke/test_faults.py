@@ -15,7 +15,7 @@ from tests.servers import Postgres, Redis
 from tests.service import Service, kill, wait_for
 
 BATCH = 20
-START_DRAW = "from jobs.queueing import start; start('draw', reviews=50)"
+START_DRAW = "from backoffice.jobs.queue import start; start('draw', reviews=50)"
 DRAW_JOB = "SELECT state, attempts FROM jobs_job WHERE kind = 'draw'"
 
 

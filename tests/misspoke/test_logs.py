@@ -21,10 +21,12 @@ def test_a_crash_is_logged_without_the_callers_words_or_the_key(service, tmp_pat
         assert service.request("/api/v1/calls", sent, f"{key}x")[0] == 401
         verdict = {"call": "c1", "turn": 0, "detector": "judge@1", "hallucination": True}
         status, body = service.request("/api/v1/verdicts", verdict, key)
-        service.run("shell", "-c", "from jobs.queueing import start; start('draw', reviews=10)")
+        service.run(
+            "shell", "-c", "from backoffice.jobs.queue import start; start('draw', reviews=10)"
+        )
         wait_for(lambda: "qa/queue/draw.py" in log.read_text())
         kill(server)
     logged = log.read_text()
-    assert (status, "writing/saving.py" in logged, "IntegrityError" in logged) == (500, True, True)
+    assert (status, "write_path/save.py" in logged, "IntegrityError" in logged) == (500, True, True)
     assert PRIVATE not in logged + body.decode()
     assert key not in logged

@@ -6,9 +6,9 @@ from collections import Counter
 
 from django.urls import resolve
 
+from backoffice.jobs.runner import run_now
 from detection_logs.documents.article import Article
-from detection_logs.documents.storing import agent_named, store_articles
-from jobs.running import run_now
+from detection_logs.documents.versions import agent_named, store_articles
 from qa.queue.draw import draw
 from tests.cast import asked, call, label, said, store, verdict
 from tests.llm_server import LlmServer

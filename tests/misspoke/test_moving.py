@@ -11,7 +11,7 @@ from tests.service import Service
 STATE = """
 import json
 from detection_logs.models import Call
-from detection_logs.reading import calls_as_json
+from detection_logs.call_json import calls_as_json
 from qa.queue.leases import lease_next
 from qa.rates.report import measure
 from qa.rates.slices import Slice
@@ -19,7 +19,7 @@ calls = calls_as_json(list(Call.objects.order_by("key")))
 print(json.dumps([calls, measure(Slice()).as_json(), str(lease_next("ana").turn)]))
 """
 REVIEW = """
-from detection_logs.writing import write_raw
+from detection_logs.write_path import write_raw
 from qa.queue.draw import draw
 from qa.queue.leases import lease_next
 draw(20)

@@ -3,12 +3,12 @@
 import pytest
 from django.utils import timezone
 
+from backoffice.jobs.models import Job
+from backoffice.jobs.queue import start
+from backoffice.jobs.runner import run
 from detection_logs.documents.article import Article
-from detection_logs.documents.storing import store_articles
+from detection_logs.documents.versions import store_articles
 from detection_logs.models import Verdict
-from jobs.models import Job
-from jobs.queueing import start
-from jobs.running import run
 from knowledge.models import Finding
 from tests.cast import asked, call, said, store
 from tests.instructions.hotel import slips

@@ -15,6 +15,7 @@ from tests.service import ROOT, Service
 
 ARCHIVES = sorted((SHARED / "releases").glob("*.tar.xz"))
 RENAMED = {
+    "jobs_auditentry": "backoffice_auditentry",
     "qa_judgement": "qa_finallabel",
     "qa_member": "qa_queuedturn",
 }

@@ -14,15 +14,15 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, reverse
 from django.utils import timezone
 
+from backoffice.jobs import queue, schedule
+from backoffice.jobs.kinds import KINDS
+from backoffice.jobs.models import Job
+from backoffice.jobs.runner import run_now
 from dashboards.models import Alert, Channel
+from detection_logs.detectors.models import LlmUsage
 from detection_logs.documents.article import Article
-from detection_logs.documents.storing import store_articles
-from detection_logs.judging.models import LlmUsage
+from detection_logs.documents.versions import store_articles
 from detection_logs.models import Agent, MaskPattern
-from jobs import queueing, schedule
-from jobs.kinds import KINDS
-from jobs.models import Job
-from jobs.running import run_now
 from knowledge.models import ExpectedQuestion
 from misspoke.api import api as routes
 from tests.cast import asked, call, label, said, store, verdict
@@ -171,18 +171,18 @@ def test_a_job_needs_the_right_of_its_kind_on_every_path(login, role):
         allowed, kind = role in who, KINDS[name]
         with undone():
             if allowed:
-                assert queueing.start(name, by=user, **params).started_by == role
+                assert queue.start(name, by=user, **params).started_by == role
             else:
                 with pytest.raises(PermissionDenied):
-                    queueing.start(name, by=user, **params)
+                    queue.start(name, by=user, **params)
         with undone():
             client.post(f"{listing}add/", {"kind": name, "format": "sft", "detector": "facts"})
             assert Job.objects.exists() == (allowed and kind.listed), name
         with undone():
-            job = queueing.start(name, by="someone", **params)
+            job = queue.start(name, by="someone", **params)
             client.post(listing, {"action": "cancel", "_selected_action": job.pk})
             assert Job.objects.get().state == ("cancelled" if allowed else "queued"), name
-            queueing.cancel(job)
+            queue.cancel(job)
             client.post(listing, {"action": "retry", "_selected_action": job.pk})
             assert Job.objects.filter(started_by=role).exists() == allowed, name
         if entry := entries.get(name):

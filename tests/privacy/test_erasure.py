@@ -6,15 +6,15 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from backoffice.jobs.runner import run_now
+from backoffice.models import AuditEntry
+from detection_logs.detectors.contexts import context_of
+from detection_logs.detectors.models import LlmReply
 from detection_logs.importers.models import Payload
-from detection_logs.judging.contexts import context_of
-from detection_logs.judging.models import LlmReply
 from detection_logs.models import Agent, Call, Prompt, Turn
 from detection_logs.privacy import retention
-from detection_logs.privacy.erasing import erase
+from detection_logs.privacy.erasure import erase
 from detection_logs.signals import calls_erased
-from jobs.models import AuditEntry
-from jobs.running import run_now
 from knowledge.models import Finding, GapQuestion
 from qa.queue.draw import draw
 from tests.cast import asked, call, label, said, store, traffic, turn_of, verdict

@@ -12,11 +12,11 @@ from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import connection, models
 
+from detection_logs.call_json import calls_as_json
+from detection_logs.detectors.models import LlmReply
 from detection_logs.importers.models import Payload
-from detection_logs.judging.models import LlmReply
 from detection_logs.models import Call, MaskPattern, Prompt, Refusal, Turn, Verdict
-from detection_logs.reading import calls_as_json
-from detection_logs.writing import write_raw
+from detection_logs.write_path import write_raw
 from grounding import schema
 from guard.masks import Masks
 from tests.cast import asked, call, label, said, store, turn_of, verdict
@@ -130,8 +130,7 @@ def test_no_run_of_a_cards_digits_is_kept_anywhere(transactional_db, api, tmp_pa
     for stretch in (each for each in spoken if len(each) > 3 and has_a_run(each)):
         assert not re.search(rf"(?<![\w.:-]){re.escape(stretch)}(?![\w:-]|\.\d)", everything)
     if connection.vendor == "sqlite":
-        pages = b"".join(path.read_bytes() for path in settings.HOME.glob("*.sqlite3"))
-        pages += b"".join(path.read_bytes() for path in settings.HOME.glob("*.sqlite3-wal"))
+        pages = b"".join(path.read_bytes() for path in settings.HOME.glob("*.sqlite3*"))
         assert b"K7Q2LP" in pages
         assert [each for each in spoken if len(each) > 14 and each.encode() in pages] == []
     assert_counts_equal_a_recount()

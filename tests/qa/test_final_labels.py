@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from backoffice.jobs.kinds import no_progress
 from detection_logs.models import Label, Source
-from detection_logs.privacy.erasing import erase
-from jobs.kinds import no_progress
+from detection_logs.privacy.erasure import erase
 from qa.final_labels.update import lock_and_update
 from qa.models import Task
 from qa.queue import leases

@@ -7,11 +7,11 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
+from backoffice.jobs.models import Job
+from backoffice.jobs.runner import run, run_now
 from benchmarks.messy_month import SHOWN, Mess, simulate
 from detection_logs.models import Agent, Detector, Turn
-from detection_logs.privacy.erasing import remove_text
-from jobs.models import Job
-from jobs.running import run, run_now
+from detection_logs.privacy.erasure import remove_text
 from misspoke.demo.reviews import review_all
 from qa.queue.draw import draw
 from tests.cast import call, label, said, store, verdict

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from detection_logs.documents.article import Article
-from detection_logs.documents.storing import store_articles
+from detection_logs.documents.versions import store_articles
 from detection_logs.models import Agent, Label, Source
 from qa.queue import leases
 from qa.queue.draw import draw

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from detection_logs.models import Agent, Label, Source
-from detection_logs.privacy.erasing import remove_text
+from detection_logs.privacy.erasure import remove_text
 from qa.models import Queue, QueuedTurn, Task
 from qa.queue import leases
 from qa.queue.declared_samples import declare

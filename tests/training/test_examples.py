@@ -3,7 +3,7 @@ import json
 import pytest
 from django.core.management import call_command
 
-from detection_logs.judging.contexts import context_of
+from detection_logs.detectors.contexts import context_of
 from grounding.cases import cases_of
 from grounding.judge import parse_answer, render_input
 from tests.cast import asked, call, label, said, store, turn_of, verdict

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from detection_logs.flags import flags_of
 from detection_logs.models import Label, Verdict
-from grounding.sentences import split_sentences
+from grounding.text.sentences import split_sentences
 from qa.final_labels.update import false_places
 from training.datasets.lessons import Marks, lessons_of
 

@@ -5,13 +5,13 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
+from backoffice.models import AuditEntry
 from benchmarks.promotion import CHALLENGERS, promoted_after
 from detection_logs.models import Label, Source
-from jobs.models import AuditEntry
 from qa.models import Task
 from tests.cast import label, store, turn_of, verdict
 from tests.training.reviewed import copay_call, reviewed_calls, run
-from training.comparing.stats import Decision, Limits, Period, Tally, change, decide
+from training.comparisons.stats import Decision, Limits, Period, Tally, change, decide
 from training.models import Dataset, Placement
 
 WIDE = ["--false-alarm-limit", 0.2, "--missed-limit", 0.2]

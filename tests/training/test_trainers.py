@@ -3,11 +3,11 @@
 import pytest
 from django.core.management import CommandError
 
+from backoffice.jobs.kinds import JobError
+from backoffice.jobs.runner import run_now
 from detection_logs.models import Verdict
 from grounding import load_detector
-from grounding.loading import UnknownDetector
-from jobs.kinds import JobError
-from jobs.running import run_now
+from grounding.detector import UnknownDetector
 from tests.cast import store
 from tests.training.reviewed import WORDS, exported, reviewed_calls, run
 from training.models import Run

@@ -9,12 +9,13 @@ import pytest
 from django.core.files.storage import FileSystemStorage
 from django.core.management import CommandError
 
-from detection_logs.privacy.erasing import erase
-from jobs.models import AuditEntry, Job
-from jobs.running import run_now
+from backoffice.jobs.models import Job
+from backoffice.jobs.runner import run_now
+from backoffice.models import AuditEntry
+from detection_logs.privacy.erasure import erase
 from tests.cast import store
 from tests.training.reviewed import SPLITS, exported, manifest, reviewed_calls, run
-from training.datasets import export, storing
+from training.datasets import export, storage
 from training.datasets.recipe import Format
 from training.models import Dataset, Placement
 
@@ -148,7 +149,7 @@ def test_the_sweep_removes_what_a_killed_export_left(home):
     for folder in (left, under_way):
         folder.mkdir(parents=True)
         (folder / "train.jsonl").write_text("{}")
-    storing.sweep()
+    storage.sweep()
     assert (left.exists(), under_way.exists()) == (False, True)
 
 

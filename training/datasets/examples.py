@@ -10,12 +10,12 @@ from detection_logs.flags import Flag
 from grounding.cases import MAX_LEAD_IN
 from grounding.detector import Case, Context, Judgement
 from grounding.judge import render_input
-from grounding.judge.shortening import GAP
+from grounding.judge.context_window import GAP
 from grounding.llm.request import Message
 from grounding.personal import StandIns, find
 from grounding.schema import Role
-from grounding.sentences import Sentence, split_sentences
-from grounding.words import stem_set
+from grounding.text.sentences import Sentence, split_sentences
+from grounding.text.words import stem_set
 from training.datasets.lessons import Lesson, Marks, lessons_from_flags, lessons_of
 from training.datasets.recipe import Format, LeftOut, Recipe
 

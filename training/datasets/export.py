@@ -8,15 +8,15 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from backoffice import audit
+from backoffice.jobs.kinds import JobError, Progress, no_progress
 from detection_logs import sql
-from jobs import audit
-from jobs.kinds import JobError, Progress, no_progress
 from qa.rates.slices import BadSlice, Slice
-from training.datasets import storing
+from training.datasets import storage
 from training.datasets.card import left_out as reasons
-from training.datasets.reading import read_turns
+from training.datasets.files import describe, write_folder
 from training.datasets.recipe import MANIFEST, LeftOut, Recipe
-from training.datasets.writing import describe, write_folder
+from training.datasets.reviewed_turns import read_turns
 from training.models import DATASETS_LOCK, Dataset, Holding
 
 
@@ -28,15 +28,15 @@ def export(recipe: Recipe, by: object, progress: Progress = no_progress) -> Data
         raise JobError(str(error)) from error
     read_at = timezone.now()
     left_out: Counter[LeftOut] = Counter()
-    with storing.writing("The dataset"), storing.scratch() as folder:
+    with storage.writing("The dataset"), storage.scratch() as folder:
         turns = read_turns(part, recipe.unreviewed, left_out, progress)
         manifest, call_ids = write_folder(folder, recipe, turns, left_out)
         if not call_ids:
             why = "".join(f" Left out: {count:,} {what}." for count, what in reasons(manifest))
             raise JobError(f"There is nothing to export.{why or ' No turn has been reviewed.'}")
         digest = describe(folder / MANIFEST)["sha256"]
-        dataset = Dataset.standing().filter(digest=digest).last()
-        if dataset and storing.has_files(dataset):
+        dataset = Dataset.available().filter(digest=digest).last()
+        if dataset and storage.has_files(dataset):
             Dataset.objects.filter(pk=dataset.pk).update(current_at=read_at)
         else:
             dataset = _freeze(folder, manifest, digest, call_ids, read_at)
@@ -47,7 +47,7 @@ def export(recipe: Recipe, by: object, progress: Progress = no_progress) -> Data
 def _freeze(
     folder: Path, manifest: dict[str, Any], digest: str, call_ids: set[int], read_at: datetime
 ) -> Dataset:
-    with storing.stored(folder) as location, transaction.atomic():
+    with storage.stored(folder) as location, transaction.atomic():
         sql.lock(DATASETS_LOCK, [0])  # An erasure either sees these holdings, or is seen here.
         dataset = Dataset.objects.create(
             format=manifest["format"],

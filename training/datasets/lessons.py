@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from detection_logs.flags import Flag
 from detection_logs.models import Label
-from grounding.assertions import QUESTION, asserted
 from grounding.detector import Judgement
 from grounding.schema import Claim, Type
-from grounding.sentences import Sentence
-from grounding.spans import Place, overlap, places_of
+from grounding.text.assertions import QUESTION, asserted
+from grounding.text.sentences import Sentence
+from grounding.text.spans import Place, overlap, places_of
 
 CLEAN = Judgement(False, 0.0)
 

@@ -2,11 +2,11 @@
 
 from django.conf import settings
 
+from backoffice import audit
+from backoffice.jobs.kinds import JobError, Progress
 from detection_logs.models import Label
-from jobs import audit
-from jobs.kinds import JobError, Progress
 from qa.rates.slices import BadSlice, Slice
-from training.datasets import storing
+from training.datasets import storage
 from training.datasets.export import export
 from training.datasets.recipe import Format, Recipe
 from training.models import Dataset
@@ -14,7 +14,7 @@ from training.models import Dataset
 
 def export_due(progress: Progress) -> list[Dataset]:
     """Each format repeats its latest recipe that has no last day. With none, it starts with SFT."""
-    storing.sweep()
+    storage.sweep()
     latest: dict[Format, tuple[Recipe, Dataset | None]] = {}
     for dataset in Dataset.objects.order_by("current_at"):
         if not (recipe := Recipe(**dataset.manifest["recipe"])).until:

@@ -8,7 +8,7 @@ from django.core.management.base import CommandError
 from pydantic import BaseModel, ValidationError
 
 from detection_logs.models import Detector
-from grounding.loading import UnknownDetector
+from grounding.detector import UnknownDetector
 from grounding.trained.card import FILE, Card
 from qa.rates.slices import BadSlice, Slice
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from transformers import set_seed
 
-from training.trainers import cross_encoder, fitting
+from training.trainers import common, cross_encoder
 from training.trainers.plan import Method, Plan, Workplace
 
 
-def train(data: Path, place: Workplace, report: fitting.Report) -> None:
+def train(data: Path, place: Workplace, report: common.Report) -> None:
     plan = Plan.model_validate_json(place.plan.read_bytes())
-    fitting.quieten()
+    common.quieten()
     set_seed(plan.seed)
     if plan.method == Method.CROSS_ENCODER:
         cross_encoder.train(plan, data, place, report)

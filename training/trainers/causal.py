@@ -13,7 +13,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from grounding.trained.language_model import MAX_ANSWER_TOKENS, window_of
 from training.datasets.recipe import MANIFEST, Split
 from training.rewards import REWARDS
-from training.trainers import fitting
+from training.trainers import common
 from training.trainers.plan import CannotTrain, Method, Plan, Workplace, read_rows
 
 LEARNING_RATES = {Method.SFT: 2e-4, Method.DPO: 2e-5, Method.KTO: 2e-5, Method.GRPO: 2e-5}
@@ -27,24 +27,24 @@ PLAIN_TEMPLATE = (
 """For a base model that has no chat template."""
 
 
-def train(plan: Plan, data: Path, place: Workplace, report: fitting.Report) -> None:
+def train(plan: Plan, data: Path, place: Workplace, report: common.Report) -> None:
     trainer = make_trainer(plan, data, place)
-    fitting.fit(trainer, plan, place, report)
+    common.fit(trainer, plan, place, report)
     if trainer.is_world_process_zero():
         manifest = json.loads((data / MANIFEST).read_bytes())
         shown = {name: manifest["recipe"][name] for name in ("instructions", "max_characters")}
         describes = manifest["splits"][Split.TRAIN]["described"] > 0
-        fitting.finish(plan, place.result, describes=describes, **shown)
+        common.finish(plan, place.result, describes=describes, **shown)
 
 
 def make_trainer(plan: Plan, data: Path, place: Workplace) -> Any:
-    tokenizer = fitting.load(AutoTokenizer, plan.model)
+    tokenizer = common.load(AutoTokenizer, plan.model)
     tokenizer.chat_template = tokenizer.chat_template or PLAIN_TEMPLATE
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     model, adapter = _model(plan)
     rows = read_rows(data, Split.TRAIN)
     _check_length(rows, tokenizer, window_of(model))
-    settings = fitting.settings(plan, place, LEARNING_RATES[plan.method])
+    settings = common.settings(plan, place, LEARNING_RATES[plan.method])
     if settings["use_cpu"]:
         settings["pad_to_multiple_of"] = None  # Round sizes pay only on a GPU.
     parts = {"train_dataset": Dataset.from_list(rows), "processing_class": tokenizer}
@@ -65,7 +65,7 @@ def make_trainer(plan: Plan, data: Path, place: Workplace) -> Any:
         good = sum(row["label"] for row in rows)
         settings["undesirable_weight"] = max(1, good / max(1, len(rows) - good))
     # A tenth of the training's size keeps the checks cheaper than the training.
-    checks = min(fitting.MAX_VALIDATION_ROWS, plan.batch_size * (plan.steps or len(rows)) // 10)
+    checks = min(common.MAX_VALIDATION_ROWS, plan.batch_size * (plan.steps or len(rows)) // 10)
     if validation := read_rows(data, Split.VALIDATION)[:checks]:
         _check_length(validation, tokenizer, window_of(model))
         parts["eval_dataset"] = Dataset.from_list(validation)
@@ -78,9 +78,9 @@ def make_trainer(plan: Plan, data: Path, place: Workplace) -> Any:
 
 def _model(plan: Plan) -> tuple[Any, LoraConfig | None]:
     """A new adapter, unless the model is an earlier run's, whose adapter trains on."""
-    dtype = torch.bfloat16 if fitting.has_bf16() else torch.float32
+    dtype = torch.bfloat16 if common.has_bf16() else torch.float32
     if Path(plan.model, "adapter_config.json").exists():
-        model = fitting.load(AutoPeftModelForCausalLM, plan.model, dtype=dtype, is_trainable=True)
+        model = common.load(AutoPeftModelForCausalLM, plan.model, dtype=dtype, is_trainable=True)
         return model, None
     adapter = LoraConfig(
         task_type="CAUSAL_LM",
@@ -88,7 +88,7 @@ def _model(plan: Plan) -> tuple[Any, LoraConfig | None]:
         lora_alpha=2 * plan.lora_rank,
         target_modules="all-linear",
     )
-    return fitting.load(AutoModelForCausalLM, plan.model, dtype=dtype), adapter
+    return common.load(AutoModelForCausalLM, plan.model, dtype=dtype), adapter
 
 
 def _check_length(rows: list[dict[str, Any]], tokenizer: Any, window: float) -> None:

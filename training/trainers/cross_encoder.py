@@ -18,15 +18,15 @@ from grounding.trained.cross_encoder import encode, odds_of_false, pair_of, seve
 from training.datasets.formats import case_of
 from training.datasets.recipe import Split
 from training.rewards import FALSE_ALARM_COST, MISS_COST
-from training.trainers import fitting
+from training.trainers import common
 from training.trainers.plan import Plan, Workplace, read_rows
 
 LEARNING_RATE = 3e-5
 
 
-def train(plan: Plan, data: Path, place: Workplace, report: fitting.Report) -> None:
-    tokenizer = fitting.load(AutoTokenizer, plan.model)
-    model = fitting.load(AutoModelForSequenceClassification, plan.model, dtype=torch.float32)
+def train(plan: Plan, data: Path, place: Workplace, report: common.Report) -> None:
+    tokenizer = common.load(AutoTokenizer, plan.model)
+    model = common.load(AutoModelForSequenceClassification, plan.model, dtype=torch.float32)
     # Most of a small model is its vocabulary, of which a few thousand examples touch little.
     model.get_input_embeddings().requires_grad_(False)
 
@@ -39,7 +39,7 @@ def train(plan: Plan, data: Path, place: Workplace, report: fitting.Report) -> N
     trainer = Trainer(
         model,
         TrainingArguments(
-            **fitting.settings(plan, place, LEARNING_RATE),
+            **common.settings(plan, place, LEARNING_RATE),
             train_sampling_strategy="group_by_length",
         ),
         train_dataset=Dataset.from_dict(
@@ -48,11 +48,11 @@ def train(plan: Plan, data: Path, place: Workplace, report: fitting.Report) -> N
         processing_class=tokenizer,
         compute_loss_func=loss,
     )
-    fitting.fit(trainer, plan, place, report)
+    common.fit(trainer, plan, place, report)
     if trainer.is_world_process_zero():
-        rows = read_rows(data, Split.VALIDATION)[: fitting.MAX_VALIDATION_ROWS]
+        rows = read_rows(data, Split.VALIDATION)[: common.MAX_VALIDATION_ROWS]
         scores = severities(model.eval(), tokenizer, [pair_of(case_of(row)) for row in rows])
-        fitting.finish(plan, place.result, threshold=cheapest_threshold(scores, rows))
+        common.finish(plan, place.result, threshold=cheapest_threshold(scores, rows))
 
 
 def cheapest_threshold(scores: Sequence[float], rows: Sequence[dict[str, Any]]) -> float:

@@ -10,7 +10,7 @@ from dateutil import parser
 
 from detection_logs.importers.messages.vocabulary import ROLES, key_of
 from detection_logs.importers.transcript import decoded
-from detection_logs.writing.checking import shown
+from detection_logs.write_path.validation import shown
 
 OUR_WORDS = ("yes", "no", "cannot_judge", "caller", "agent", "tool")
 # Spreadsheets write TRUE and FALSE in their user's language.

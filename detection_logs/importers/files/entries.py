@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import IO, TextIO
 
 from detection_logs.importers.transcript import Raw
-from detection_logs.writing import Refused
+from detection_logs.write_path import Refused
 
 UNDECODED = re.compile("[\udc80-\udcff]")
 NOT_DECODED = (

@@ -10,7 +10,7 @@ from detection_logs.importers.files.entries import Unreadable
 from detection_logs.importers.files.grids import Grid, Row
 from detection_logs.importers.files.options import COLUMNS, Options
 from detection_logs.importers.messages.vocabulary import key_of
-from detection_logs.writing.checking import shown
+from detection_logs.write_path.validation import shown
 from grounding.limits import MAX_ID_LENGTH
 
 ROWS_SEARCHED = 50

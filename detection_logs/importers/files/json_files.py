@@ -14,9 +14,9 @@ from detection_logs.importers.files.options import Options
 from detection_logs.importers.foreign import dig
 from detection_logs.importers.messages.records import RecordReader
 from detection_logs.importers.platforms import PLATFORMS, Platform
-from detection_logs.importers.receiving import call_of
 from detection_logs.importers.transcript import Raw
-from detection_logs.writing import Refused
+from detection_logs.importers.webhooks import call_of
+from detection_logs.write_path import Refused
 from grounding import schema
 
 OUR_TURN_FIELDS = {"index", "offset_ms", "arguments", "verdicts", "labels"}

@@ -17,9 +17,9 @@ from detection_logs.importers.messages.reader import MessageReader
 from detection_logs.importers.messages.records import RecordReader, times_of
 from detection_logs.importers.messages.vocabulary import key_of, words_of
 from detection_logs.importers.platforms.base import filled
-from detection_logs.importers.transcript import Kind, Raw, Step, Transcript
-from detection_logs.writing import Refused
-from detection_logs.writing.checking import shown
+from detection_logs.importers.transcript import Raw, Step, StepKind, Transcript
+from detection_logs.write_path import Refused
+from detection_logs.write_path.validation import shown
 from grounding.personal import mask
 
 USUAL_NAMES = {
@@ -123,18 +123,18 @@ def _without(value: Any, path: list[str]) -> Any:
 
 
 def _require_whole(reader: RecordReader, steps: list[Step], record: Raw) -> None:
-    kinds = [step.kind for step in steps if step.text.strip() or step.kind == Kind.TOOL_CALL]
+    kinds = [step.kind for step in steps if step.text.strip() or step.kind == StepKind.TOOL_CALL]
     placed = [step.text for step in steps]
-    if not {Kind.AGENT, Kind.TOOL_CALL} & {*kinds}:
+    if not {StepKind.AGENT, StepKind.TOOL_CALL} & {*kinds}:
         require_no_speech(reader.left, Doubt.ANY_TEXT, placed)
-    elif kinds[-1] != Kind.AGENT:
+    elif kinds[-1] != StepKind.AGENT:
         require_no_speech(reader.left, Doubt.PHRASES, placed)
     else:
         require_no_speech(filter(_is_no_metadata, reader.left), Doubt.SENTENCES, placed)
-    if not set(kinds) - {Kind.INSTRUCTION}:
+    if not set(kinds) - {StepKind.INSTRUCTION}:
         names = ", ".join(map(shown, list(record)[:20]))
         raise Refused("messages", f"No turns were found in this record. Its fields are {names}.")
-    if Kind.AGENT not in kinds and (Kind.CALLER, Kind.INSTRUCTION) in pairwise(kinds):
+    if StepKind.AGENT not in kinds and (StepKind.CALLER, StepKind.INSTRUCTION) in pairwise(kinds):
         raise Refused("role", "Only the system answers the caller. Give --value agent=system.")
     for message in (item for each in reader.lists for item in each.children()):
         for opinions in (each for each in message.children() if isinstance(each.value, list)):

@@ -3,13 +3,13 @@
 from collections import deque
 from functools import cached_property, partial
 
+from detection_logs.importers.failed_payloads import without_hidden_values
 from detection_logs.importers.files.entries import Entry
-from detection_logs.importers.keeping import without_hidden_values
-from detection_logs.writing.checking import WORDS
-from detection_logs.writing.cleaning import mask_patterns
+from detection_logs.write_path.normal_form import mask_patterns
+from detection_logs.write_path.validation import WORDS
 from grounding.personal import mask, mask_fragment
 from grounding.personal.dictation import SHORTEST_SECRET
-from grounding.personal.masking import Patterns
+from grounding.personal.masks import Patterns
 from grounding.personal.screen import glance
 
 KEYS = frozenset({"call", "turn", "agent", "started_at"})

@@ -16,7 +16,7 @@ from detection_logs.importers.platforms.base import filled
 from detection_logs.importers.transcript import Raw, decoded
 from detection_logs.models import Detector, Label
 from detection_logs.spellings import Spellings
-from detection_logs.writing import Refused
+from detection_logs.write_path import Refused
 
 FREE_TEXT = ("call", "agent", "text", "quote", "note", "reason", "span", "correction", "prompt")
 NOTHING_HEARD = "(nothing)"

@@ -11,7 +11,7 @@ from detection_logs.importers.files.grids import Row
 from detection_logs.importers.files.headers import Header, find_header
 from detection_logs.importers.files.options import Options
 from detection_logs.importers.files.rows import RowReader
-from detection_logs.writing import Refused
+from detection_logs.write_path import Refused
 
 PROBLEM_COLUMN = "refused because"
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from detection_logs.writing import Refused
+from detection_logs.write_path import Refused
 
 LONGEST_CALL = timedelta(days=1)
 

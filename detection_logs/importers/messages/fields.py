@@ -6,7 +6,7 @@ from typing import Any
 
 from detection_logs.importers.messages.vocabulary import key_of
 from detection_logs.importers.transcript import decoded
-from detection_logs.writing import Refused
+from detection_logs.write_path import Refused
 from grounding.fields import storable
 from grounding.limits import MAX_DEPTH
 from grounding.personal import mask

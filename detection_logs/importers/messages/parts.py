@@ -8,12 +8,12 @@ from detection_logs.importers.messages import vocabulary as names
 from detection_logs.importers.messages.fields import Field, Fields
 from detection_logs.importers.messages.leftovers import Doubt, require_no_speech
 from detection_logs.importers.messages.vocabulary import key_of, words_of
-from detection_logs.importers.transcript import SPEECH, Kind, Step, as_text
+from detection_logs.importers.transcript import SPEECH, Step, StepKind, as_text
 
 
 @dataclass
 class Parts:
-    speaker: Kind | None
+    speaker: StepKind | None
     text_key: str
     left: list[Field] = field(default_factory=list)
     """The fields that nothing took."""
@@ -26,10 +26,10 @@ class Parts:
                 yield from self.of_content(part)
         elif isinstance(content.value, dict):
             yield from self._of_part(Fields(content))
-        elif self.speaker in (*SPEECH, Kind.INSTRUCTION):
+        elif self.speaker in (*SPEECH, StepKind.INSTRUCTION):
             yield Step(self.speaker, as_text(content.value))
         elif self.speaker:
-            yield Step(Kind.EVIDENCE, as_text(content.value), "tool")
+            yield Step(StepKind.EVIDENCE, as_text(content.value), "tool")
         else:
             raise content.refusal("Nothing says who said this. Give --column role=FIELD.")
 
@@ -61,14 +61,14 @@ class Parts:
 
     def of_tool_call(self, call: Field) -> list[Step]:
         if not isinstance(call.value, dict):
-            return [Step(Kind.TOOL_CALL, name=as_text(call.value)[:100])]
+            return [Step(StepKind.TOOL_CALL, name=as_text(call.value)[:100])]
         steps = tools.read_call(fields := Fields(call))
         self.left += fields
         return steps
 
     def of_tool_result(self, result: Field) -> Step:
         if not isinstance(result.value, dict):
-            return Step(Kind.TOOL_RESULT, as_text(result.value))
+            return Step(StepKind.TOOL_RESULT, as_text(result.value))
         step = tools.read_result(fields := Fields(result))
         self.left += fields
         return step
@@ -101,7 +101,7 @@ class Parts:
         fields.take_all("content", "data", "source", *names.MEDIA_KEYS)  # The bytes themselves.
         if words:
             yield from self.of_content(words)
-        elif self.speaker == Kind.AGENT and "audio" in words_of(f"{kind} {mime}"):
+        elif self.speaker == StepKind.AGENT and "audio" in words_of(f"{kind} {mime}"):
             self.unheard.append(fields.whole)
         else:
             yield from self.of_content(Field(f"[{kind}]", fields.whole.path))
@@ -121,4 +121,6 @@ def _passage(fields: Fields, kind: object) -> Step | None:
         fields.take_word("context"),
         tools.result_text(text.value) if text else "",
     ]
-    return Step(Kind.EVIDENCE, "\n".join(filter(None, found)) if text else "[document]", "document")
+    return Step(
+        StepKind.EVIDENCE, "\n".join(filter(None, found)) if text else "[document]", "document"
+    )

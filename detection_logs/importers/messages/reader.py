@@ -11,15 +11,15 @@ from detection_logs.importers.messages.fields import Field, Fields
 from detection_logs.importers.messages.leftovers import Doubt, require_no_speech
 from detection_logs.importers.messages.parts import Parts
 from detection_logs.importers.messages.vocabulary import key_of
-from detection_logs.importers.transcript import SPEECH, Kind, Step, as_text
-from detection_logs.writing.checking import shown
+from detection_logs.importers.transcript import SPEECH, Step, StepKind, as_text
+from detection_logs.write_path.validation import shown
 
 KINDS = {
-    "caller": Kind.CALLER,
-    "agent": Kind.AGENT,
-    "system": Kind.INSTRUCTION,
-    **dict.fromkeys(["tool", "toolresult", "toolcallresult"], Kind.TOOL_RESULT),
-    **dict.fromkeys(["functioncall", "toolcall", "toolcalls"], Kind.TOOL_CALL),
+    "caller": StepKind.CALLER,
+    "agent": StepKind.AGENT,
+    "system": StepKind.INSTRUCTION,
+    **dict.fromkeys(["tool", "toolresult", "toolcallresult"], StepKind.TOOL_RESULT),
+    **dict.fromkeys(["functioncall", "toolcall", "toolcalls"], StepKind.TOOL_CALL),
 }
 
 
@@ -49,7 +49,7 @@ class MessageReader:
             or names.RESULT_TYPE.fullmatch(kind)
         )
 
-    def read(self, message: Field, speaker: Kind | None = None) -> list[Step]:
+    def read(self, message: Field, speaker: StepKind | None = None) -> list[Step]:
         """`speaker` is whose it is, if it does not say."""
         if isinstance(message.value, dict):
             fields = _unwrapped(message)
@@ -60,7 +60,7 @@ class MessageReader:
             steps = list(parts.of_content(message))
         else:
             raise message.refusal("This should be a message: an object with a role and its text.")
-        if parts.unheard and not any(step.kind == Kind.AGENT for step in steps):
+        if parts.unheard and not any(step.kind == StepKind.AGENT for step in steps):
             raise parts.unheard[0].refusal("The agent spoke here, but its words were not logged.")
         placed = [step.text for step in steps]
         steps = _joined(steps)
@@ -69,7 +69,7 @@ class MessageReader:
             require_no_speech(parts.left, Doubt.SENTENCES if steps else Doubt.EMPTY_MESSAGE, placed)
         return steps
 
-    def _speaker(self, fields: Fields) -> Kind | None:
+    def _speaker(self, fields: Fields) -> StepKind | None:
         named = fields.take_all(self.role_key) or fields.take_all("role")
         named = named or fields.take_all(*names.SPEAKER)
         for word in [each.value for each in named]:
@@ -77,7 +77,11 @@ class MessageReader:
                 return kind
         for key in () if self.role_key else names.SPEAKER_AT_TIMES:
             kind = self._kind(fields.peek(key))
-            if kind and kind != Kind.TOOL_CALL and not (named and key_of(named[0].name) == "role"):
+            if (
+                kind
+                and kind != StepKind.TOOL_CALL
+                and not (named and key_of(named[0].name) == "role")
+            ):
                 return kind
         if named:
             raise named[0].refusal(
@@ -86,11 +90,11 @@ class MessageReader:
             )
         return self._langchain_class(fields)
 
-    def _langchain_class(self, fields: Fields) -> Kind | None:
+    def _langchain_class(self, fields: Fields) -> StepKind | None:
         path = fields.peek("id") if fields.peek("lc") else None
         return self._kind(path[-1]) if isinstance(path, list) else None
 
-    def _kind(self, word: Any) -> Kind | None:
+    def _kind(self, word: Any) -> StepKind | None:
         if isinstance(word, dict):
             word = word.get("role", word.get("type"))
         if not isinstance(word, str | int):
@@ -109,23 +113,23 @@ def _unwrapped(message: Field) -> Fields:
 def _steps(fields: Fields, parts: Parts) -> Iterator[Step]:
     if key_of(fields.peek(*names.TYPE)) == "agentconfigupdate":
         told = fields.take("instructions")
-        yield Step(Kind.INSTRUCTION, as_text(told and told.value), "instructions")
+        yield Step(StepKind.INSTRUCTION, as_text(told and told.value), "instructions")
         return
-    if parts.speaker == Kind.TOOL_RESULT and not tools.holds_results(fields):
+    if parts.speaker == StepKind.TOOL_RESULT and not tools.holds_results(fields):
         is_block = bool(names.RESULT_TYPE.fullmatch(key_of(fields.peek(*names.TYPE))))
         yield tools.read_result(fields, by_own_id=is_block)
         parts.left += fields
         return
     listed = [item for each in fields.take_all(*names.TOOL_CALLS) for item in each.items()]
     results = [item for each in fields.take_all(*names.TOOL_RESULTS) for item in each.items()]
-    if parts.speaker == Kind.TOOL_CALL and not listed:
+    if parts.speaker == StepKind.TOOL_CALL and not listed:
         if not (text := fields.take(*names.TEXT)):
             yield from tools.read_call(fields)
         listed = list(text.decoded().items()) if text else []
     calls = [parts.of_tool_call(item) for item in listed]
     own = list(parts.of_message(fields))
     # LangChain repeats a call in up to three places.
-    seen = {step.id for step in own if step.kind == Kind.TOOL_CALL}
+    seen = {step.id for step in own if step.kind == StepKind.TOOL_CALL}
     new = []
     for call in calls:
         if not call[0].id or call[0].id not in seen:
@@ -142,7 +146,7 @@ def _steps(fields: Fields, parts: Parts) -> Iterator[Step]:
 def _joined(steps: list[Step]) -> list[Step]:
     joined = []
     for kind, run in groupby(steps, lambda step: step.kind):
-        if kind in (*SPEECH, Kind.INSTRUCTION):
+        if kind in (*SPEECH, StepKind.INSTRUCTION):
             first, *rest = run
             joined.append(first._replace(text=_text([first, *rest])))
         else:

@@ -15,7 +15,7 @@ from detection_logs.importers.messages.fields import Field, Fields
 from detection_logs.importers.messages.leftovers import is_no_speech
 from detection_logs.importers.messages.reader import MessageReader
 from detection_logs.importers.messages.vocabulary import key_of
-from detection_logs.importers.transcript import SPEECH, Kind, Step
+from detection_logs.importers.transcript import SPEECH, Step, StepKind
 from grounding.fields import Moment
 
 MOMENT: TypeAdapter[datetime] = TypeAdapter(Moment)
@@ -33,14 +33,14 @@ class RecordReader:
     lists: list[Field] = field(default_factory=list)
     """The lists of messages that were read."""
 
-    def read(self, fields: Fields, side: Kind | None = None) -> list[Step]:
+    def read(self, fields: Fields, side: StepKind | None = None) -> list[Step]:
         """`side` is who speaks in this object, if it is a request or a reply."""
         told = [s for each in fields.take_all(*names.INSTRUCTIONS) for s in self._told(each)]
         history = self._conversation(fields.take_all(*names.HISTORY))
         listed = self._conversation(fields.take_all(*names.CONVERSATION))
-        replies = fields.take_all(*names.REPLY, *(names.TEXT if side == Kind.AGENT else ()))
+        replies = fields.take_all(*names.REPLY, *(names.TEXT if side == StepKind.AGENT else ()))
         replies += fields.take_all("assistant", "bot", "ai")
-        requests = fields.take_all(*names.REQUEST, *(names.TEXT if side == Kind.CALLER else ()))
+        requests = fields.take_all(*names.REQUEST, *(names.TEXT if side == StepKind.CALLER else ()))
         named = [each for each in fields if self.holds_messages(each)]
         listed = self._conversation(fields.take_these(named), listed)
         earlier = _continued(history, listed)
@@ -80,15 +80,17 @@ class RecordReader:
         if isinstance(found.value, dict) and not Fields(found).peek(*names.TEXT):
             self.left.append(found)  # Such as the id of a stored prompt.
             return []
-        steps = self.messages.read(found, Kind.INSTRUCTION)
-        return [step._replace(kind=Kind.INSTRUCTION) for step in steps]  # Gemini calls it a user's.
+        steps = self.messages.read(found, StepKind.INSTRUCTION)
+        return [
+            step._replace(kind=StepKind.INSTRUCTION) for step in steps
+        ]  # Gemini calls it a user's.
 
     def _conversation(self, found: Sequence[Field], steps: list[Step] | None = None) -> list[Step]:
         """Several lists are one conversation only if the longest holds the others."""
         steps = steps or []
         for each in found:
             # In Gemini's `contents`, one message with no role is the caller's.
-            new = self._steps(each, Kind.CALLER if key_of(each.name) == "contents" else None)
+            new = self._steps(each, StepKind.CALLER if key_of(each.name) == "contents" else None)
             if _spoken(steps) and _spoken(new) and not (_holds(new, steps) or _holds(steps, new)):
                 raise each.refusal(SEVERAL)
             steps = steps if _spoken(new) and _holds(steps, new) else _continued(steps, new)
@@ -102,15 +104,15 @@ class RecordReader:
             unsure = [each for each in requests if self._is_unsigned(each)]
             self.left += unsure
             requests = [each for each in requests if each not in unsure]
-        asked = self._first(requests, Kind.CALLER, bare=bool(replies) or alone or not earlier)
+        asked = self._first(requests, StepKind.CALLER, bare=bool(replies) or alone or not earlier)
         awaited = _awaits_reply(_continued(earlier, asked)) or (alone and not earlier)
-        answered = self._first(replies, Kind.AGENT, bare=awaited)
+        answered = self._first(replies, StepKind.AGENT, bare=awaited)
         return _continued(earlier, _continued(asked, answered))
 
     def _is_unsigned(self, found: Field) -> bool:
         return key_of(found.name) == "message" and not self.messages.is_message(found.value)
 
-    def _first(self, found: list[Field], side: Kind, *, bare: bool) -> list[Step]:
+    def _first(self, found: list[Field], side: StepKind, *, bare: bool) -> list[Step]:
         """The first that holds any turns. The others must repeat it."""
         steps: list[Step] = []
         for each in sorted(map(self._decoded, found), key=lambda one: isinstance(one.value, str)):
@@ -127,7 +129,7 @@ class RecordReader:
         holds = isinstance(inner.value, dict) and Fields(inner).peek("choices", "candidates")
         return inner if holds or self.holds_messages(wrapped) else found
 
-    def _steps(self, found: Field, side: Kind | None) -> list[Step]:
+    def _steps(self, found: Field, side: StepKind | None) -> list[Step]:
         found = self._decoded(found)
         if isinstance(found.value, list):
             return list(self._of_list(found, side))
@@ -138,9 +140,13 @@ class RecordReader:
         self.left.append(found)
         return []
 
-    def _of_list(self, found: Field, side: Kind | None) -> Iterator[Step]:
+    def _of_list(self, found: Field, side: StepKind | None) -> Iterator[Step]:
         items = list(found.children())
-        if side == Kind.AGENT and key_of(found.name) in ("choices", "candidates", "generations"):
+        if side == StepKind.AGENT and key_of(found.name) in (
+            "choices",
+            "candidates",
+            "generations",
+        ):
             if len(items) > 1:
                 path = ".".join(map(str, items[1].path))
                 raise items[1].refusal(
@@ -163,7 +169,7 @@ class RecordReader:
             return bool(Fields(item).peek(*names.SPEAKER))
         return self.messages.is_message(item.value) or isinstance(item.value, list)
 
-    def _of_item(self, item: Field, side: Kind | None) -> list[Step]:
+    def _of_item(self, item: Field, side: StepKind | None) -> list[Step]:
         if isinstance(item.value, list):
             if len(item.value) == 2 and isinstance(item.value[0], str):
                 pair = dict(zip(("role", "content"), item.value, strict=True))
@@ -181,9 +187,11 @@ class RecordReader:
     def _of_pair(self, fields: Fields) -> list[Step]:
         """As {"user": ..., "bot": ...}."""
         asked = self._first(
-            fields.take_all(*names.REQUEST, *names.CALLERS, "prompt"), Kind.CALLER, bare=True
+            fields.take_all(*names.REQUEST, *names.CALLERS, "prompt"), StepKind.CALLER, bare=True
         )
-        answered = self._first(fields.take_all(*names.REPLY, *names.AGENTS), Kind.AGENT, bare=True)
+        answered = self._first(
+            fields.take_all(*names.REPLY, *names.AGENTS), StepKind.AGENT, bare=True
+        )
         self.left += fields
         return asked + answered
 
@@ -197,13 +205,13 @@ def times_of(messages: Field) -> Iterator[datetime]:
                     yield moment
 
 
-def _spoken(steps: Sequence[Step]) -> list[tuple[Kind, str]]:
+def _spoken(steps: Sequence[Step]) -> list[tuple[StepKind, str]]:
     return [(step.kind, step.text.strip()) for step in steps if step.kind in SPEECH]
 
 
 def _awaits_reply(steps: Sequence[Step]) -> bool:
-    turns = [step for step in steps if step.kind != Kind.INSTRUCTION]
-    return bool(turns) and turns[-1].kind != Kind.AGENT
+    turns = [step for step in steps if step.kind != StepKind.INSTRUCTION]
+    return bool(turns) and turns[-1].kind != StepKind.AGENT
 
 
 def _holds(whole: Sequence[Step], part: Sequence[Step]) -> bool:
@@ -228,4 +236,4 @@ def _continued(earlier: list[Step], later: list[Step]) -> list[Step]:
 
 
 def _is_instruction(step: Step) -> bool:
-    return step.kind == Kind.INSTRUCTION
+    return step.kind == StepKind.INSTRUCTION

@@ -6,7 +6,7 @@ from detection_logs.importers.messages import vocabulary as names
 from detection_logs.importers.messages.fields import Field, Fields
 from detection_logs.importers.messages.leftovers import is_no_speech
 from detection_logs.importers.messages.vocabulary import key_of, words_of
-from detection_logs.importers.transcript import Kind, Step, as_text
+from detection_logs.importers.transcript import Step, StepKind, as_text
 
 
 def read_tool(fields: Fields, kind: Any) -> list[Step] | None:
@@ -28,9 +28,9 @@ def read_call(fields: Fields, name: str = "") -> list[Step]:
     id = fields.take_word(*names.TOOL_ID, "id")
     name = fields.take_word(*names.TOOL_NAME) or name
     arguments = fields.take(*names.ARGUMENTS)
-    steps = [Step(Kind.TOOL_CALL, name=name, id=id, arguments=arguments and arguments.value)]
+    steps = [Step(StepKind.TOOL_CALL, name=name, id=id, arguments=arguments and arguments.value)]
     if result := fields.take(*names.RESULT):
-        steps.append(Step(Kind.TOOL_RESULT, result_text(result.value), name, id))
+        steps.append(Step(StepKind.TOOL_RESULT, result_text(result.value), name, id))
     return steps
 
 
@@ -42,7 +42,7 @@ def read_result(fields: Fields, *, by_own_id: bool = True) -> Step:
     texts = dict.fromkeys(result_text(field.value) for field in found)
     if not texts and (rest := fields.take_these([f for f in fields if _may_be_data(f)])):
         texts = {as_text({field.name: field.value for field in rest}): None}
-    return Step(Kind.TOOL_RESULT, "\n".join(texts), name, id)
+    return Step(StepKind.TOOL_RESULT, "\n".join(texts), name, id)
 
 
 def holds_results(message: Fields) -> bool:

@@ -8,8 +8,8 @@ from pydantic import Field
 from detection_logs.importers.foreign import Foreign
 from detection_logs.importers.models import Evaluation
 from detection_logs.importers.otlp.records import Record
-from detection_logs.writing import Refused
-from detection_logs.writing.checking import shown
+from detection_logs.write_path import Refused
+from detection_logs.write_path.validation import shown
 from grounding.fields import Name, OptionalName, OptionalText
 
 RESULT = "gen_ai.evaluation.result"

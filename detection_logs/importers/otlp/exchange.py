@@ -14,7 +14,7 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 
 from detection_logs.bodies import has_more_parts, parse_json, read_body
 from detection_logs.importers.otlp import records
-from detection_logs.importers.otlp.storing import store
+from detection_logs.importers.otlp.store import store
 
 JSON, PROTOBUF = "application/json", "application/x-protobuf"
 MAX_PARTS = 500_000

@@ -10,8 +10,8 @@ from detection_logs.importers.foreign import Foreign
 from detection_logs.importers.messages import fields as messages
 from detection_logs.importers.messages.reader import MessageReader
 from detection_logs.importers.otlp.records import Record
-from detection_logs.importers.transcript import Kind, Transcript, decoded
-from detection_logs.writing.checking import parse
+from detection_logs.importers.transcript import StepKind, Transcript, decoded
+from detection_logs.write_path.validation import parse
 from grounding import schema
 from grounding.fields import OptionalName
 from grounding.schema import Role
@@ -61,7 +61,7 @@ def read_inference(record: Record) -> Inference:
     if sent.instructions:
         told = messages.Field(sent.instructions, ("gen_ai.system_instructions",))
         told = told.decoded() if isinstance(told.decoded().value, list) else told
-        transcript.extend(READER.read(told, Kind.INSTRUCTION))
+        transcript.extend(READER.read(told, StepKind.INSTRUCTION))
     _add(transcript, sent.input, "gen_ai.input.messages")
     # A tool call waits for the request that brings its result, so that no turn ever moves.
     history = len(transcript.turns(unanswered=False))

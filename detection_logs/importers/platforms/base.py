@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from detection_logs.importers.transcript import Raw
-from detection_logs.writing import Refused
+from detection_logs.write_path import Refused
 
 
 class NotSigned(Exception):

@@ -15,7 +15,7 @@ from detection_logs.importers.platforms.base import (
     sign,
 )
 from detection_logs.importers.transcript import Raw, Transcript
-from detection_logs.writing import Refused
+from detection_logs.write_path import Refused
 from grounding.fields import Json, JsonObject, Name, OptionalName, OptionalText
 from grounding.schema import Role
 

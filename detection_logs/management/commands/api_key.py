@@ -3,11 +3,11 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from backoffice import audit
+from backoffice.commands import Command as BaseCommand
 from detection_logs.keys import make_key
 from detection_logs.models import Scope
 from grounding.limits import MAX_ID_LENGTH
-from jobs import audit
-from jobs.commands import Command as BaseCommand
 
 
 class Command(BaseCommand):

@@ -2,12 +2,12 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
+from backoffice import audit
+from backoffice.commands import Command as BaseCommand
+from backoffice.commands import progress_bar
+from detection_logs.call_json import calls_as_json
 from detection_logs.models import Call, Label, Verdict
-from detection_logs.reading import calls_as_json
 from detection_logs.recount import in_batches
-from jobs import audit
-from jobs.commands import Command as BaseCommand
-from jobs.commands import progress_bar
 
 CALLS_PER_BATCH = 100
 

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from backoffice.commands import Command as BaseCommand
 from instructions.job_kinds import TURNS
-from instructions.reading import listed_patterns, pattern_as_json
-from jobs.commands import Command as BaseCommand
+from instructions.pattern_json import listed_patterns, pattern_as_json
 
 
 class Command(BaseCommand):

@@ -4,16 +4,16 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from backoffice.commands import Command as BaseCommand
+from backoffice.commands import progress_bar
+from backoffice.jobs.kinds import JobError
 from detection_logs.documents.formats import decode
 from detection_logs.documents.readers import read_path
 from detection_logs.models import Agent
-from jobs.commands import Command as BaseCommand
-from jobs.commands import progress_bar
-from jobs.kinds import JobError
 from knowledge.audit.findings import Finding, Level, Question
-from knowledge.auditing import Auditor
 from knowledge.models import LIVE
 from knowledge.models import Finding as StoredFinding
+from knowledge.stored_audit import Auditor
 from knowledge.traffic import Traffic, read_traffic
 
 CANNOT_RUN = 2

@@ -7,8 +7,8 @@ from django.core.management import call_command
 from django.core.management.base import CommandError
 from filelock import FileLock, Timeout
 
-from jobs.commands import Command as BaseCommand
-from jobs.commands import progress_bar
+from backoffice.commands import Command as BaseCommand
+from backoffice.commands import progress_bar
 from misspoke.demo.build import build
 
 

@@ -7,10 +7,10 @@ from django.core.management.base import CommandError
 from django.core.management.color import no_style
 from django.db import connection, connections, transaction
 
+from backoffice.commands import Command as BaseCommand
+from backoffice.commands import progress_bar
 from detection_logs import sql
 from detection_logs.models import Agent, Call
-from jobs.commands import Command as BaseCommand
-from jobs.commands import progress_bar
 from misspoke.database import is_behind
 
 SOURCE = "embedded"

@@ -9,8 +9,8 @@ from django.contrib.auth.models import User
 from django.core.management.base import CommandError
 from django.db import connection
 
-from jobs.commands import Command as BaseCommand
-from jobs.kinds import LONG_QUEUE, SHORT_QUEUE
+from backoffice.commands import Command as BaseCommand
+from backoffice.jobs.kinds import LONG_QUEUE, SHORT_QUEUE
 from misspoke.import_path import ROOT
 from misspoke.processes import supervise
 

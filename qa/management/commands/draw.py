@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from jobs.commands import Command as BaseCommand
+from backoffice.commands import Command as BaseCommand
 from qa.rates.report import measure
 from qa.rates.slices import Slice
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from jobs.commands import Command as BaseCommand
+from backoffice.commands import Command as BaseCommand
 from qa.rates.evidence import Basis
-from qa.rates.formatting import interval, percent
-from qa.rates.report import MEANINGS, AllTurns, Report, divisor, measure
+from qa.rates.report import MEANINGS, AllTurns, RatesReport, divisor, measure
 from qa.rates.slices import BadSlice, Slice
+from qa.rates.words import interval, percent
 
 ROW = "{:<21}{:>9}  {:<19}{:>11}  {}"
 FILTERS = ("agent", "detector", "prompt", "since", "until")
@@ -57,7 +57,7 @@ class Command(BaseCommand):
                 self.stdout.write(ROW.format(*cells).rstrip())
             self.stdout.write("")
 
-    def write_table(self, report: Report) -> None:
+    def write_table(self, report: RatesReport) -> None:
         self.stdout.write(ROW.format("", "True rate", "95% interval", "As reviewed", "Share of"))
         for name, (title, of) in MEANINGS.items():
             rate, naive = getattr(report.rates, name), report.as_reviewed.rate(name)

@@ -4,11 +4,11 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from jobs.commands import Command as BaseCommand
-from training.comparing.beginning import begin
-from training.comparing.promotion import rival_of
-from training.comparing.standing import Standing, standing_of
-from training.comparing.stats import Limits
+from backoffice.commands import Command as BaseCommand
+from training.comparisons.create import begin
+from training.comparisons.promotion import rival_of
+from training.comparisons.stats import Limits
+from training.comparisons.status import Status, status_of
 from training.management.options import detector_named, slice_named
 from training.models import Comparison, Dataset
 
@@ -42,13 +42,13 @@ class Command(BaseCommand):
         add("--json", action="store_true", help="Print the result as JSON.")
 
     def handle(self, *, no_reviews: bool, json: bool, **options: Any) -> None:
-        standing = standing_of(self.comparison(**options))
+        status = status_of(self.comparison(**options))
         if not no_reviews:
-            standing.request_reviews()
+            status.request_reviews()
         if json:
-            self.write_json(standing.as_json())
+            self.write_json(status.as_json())
         else:
-            self.summarise(standing, asked=not no_reviews)
+            self.summarise(status, asked=not no_reviews)
 
     def comparison(
         self, *, against: str | None, trained_on: int | None, **given: Any
@@ -73,13 +73,13 @@ class Command(BaseCommand):
         )
         return begin(challenger, incumbent, part, limits, datasets)
 
-    def summarise(self, standing: Standing, *, asked: bool) -> None:
-        comparison = standing.comparison
+    def summarise(self, status: Status, *, asked: bool) -> None:
+        comparison = status.comparison
         self.stdout.write(f"{comparison}, from {comparison.since} to {comparison.until}")
-        for name, figure in standing.figures:
+        for name, figure in status.figures:
             self.stdout.write(f"  {name}: {figure}")
-        for change, turn in standing.changed[:CASES_SHOWN]:
+        for change, turn in status.changed[:CASES_SHOWN]:
             self.stdout.write(f"  {change.capitalize()}: call {turn.call.key!r}, turn {turn.index}")
-        self.stdout.write(standing.advice)
-        if asked and standing.outcome.next_look:
+        self.stdout.write(status.advice)
+        if asked and status.outcome.next_look:
             self.stdout.write("Reviewers are served those turns first.")

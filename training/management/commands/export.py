@@ -5,8 +5,8 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from backoffice.commands import Command as BaseCommand
 from grounding.fields import storable
-from jobs.commands import Command as BaseCommand
 from training.datasets.card import left_out, warnings
 from training.datasets.recipe import Format, Recipe
 from training.management.options import checked

@@ -3,10 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from backoffice import audit
+from backoffice.commands import Command as BaseCommand
 from detection_logs.models import Agent
-from jobs import audit
-from jobs.commands import Command as BaseCommand
-from training.comparing.promotion import promote, roll_back
+from training.comparisons.promotion import promote, roll_back
 from training.management.options import detector_named, slice_named
 
 

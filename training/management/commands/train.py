@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from jobs import audit
-from jobs.commands import Command as BaseCommand
-from jobs.queueing import start
+from backoffice import audit
+from backoffice.commands import Command as BaseCommand
+from backoffice.jobs.queue import start
 from training import runs
 from training.management.options import checked
 from training.models import Dataset

@@ -6,12 +6,12 @@ from typing import Any
 from django.core.management.base import CommandError
 from django.utils import timezone
 
+from backoffice.audit import COMMAND_LINE
+from backoffice.commands import Command as BaseCommand
 from detection_logs.documents.models import Document
 from detection_logs.documents.readers import read_path
-from detection_logs.documents.storing import agent_named, remove_documents, store_articles
+from detection_logs.documents.versions import agent_named, remove_documents, store_articles
 from grounding.limits import MAX_ID_LENGTH
-from jobs.audit import COMMAND_LINE
-from jobs.commands import Command as BaseCommand
 
 
 class Command(BaseCommand):

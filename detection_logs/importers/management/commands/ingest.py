@@ -11,12 +11,12 @@ from typing import IO, Any, TextIO
 
 from django.core.management.base import CommandError
 
-from detection_logs.importers.files.importing import Import, Problem, Result
+from backoffice import audit
+from backoffice.commands import Command as BaseCommand
+from backoffice.commands import progress_bar
+from detection_logs.importers.files.file_import import Import, ImportResult, Problem
 from detection_logs.importers.files.options import Options, OptionsForm
 from detection_logs.importers.files.refused import RefusedRows
-from jobs import audit
-from jobs.commands import Command as BaseCommand
-from jobs.commands import progress_bar
 
 REPEATED = ("column", "value", "ignore")
 MAX_LINES_SHOWN = 50
@@ -93,7 +93,9 @@ class Command(BaseCommand):
             file = TemporaryFile("w+", encoding="utf-8", errors="ignore")  # noqa: SIM115
         return stack.enter_context(file)
 
-    def remove_refused(self, path: Path, folder: Path, faulty: set[str], result: Result) -> None:
+    def remove_refused(
+        self, path: Path, folder: Path, faulty: set[str], result: ImportResult
+    ) -> None:
         """All of `path` is stored now, so a copy of its rows would only be imported again."""
         is_ours = re.compile(rf"{re.escape(path.stem)}(\.refused)+\.(csv|jsonl)").fullmatch
         old = [each for each in folder.glob(f"{glob.escape(path.stem)}.*") if is_ours(each.name)]
@@ -104,7 +106,7 @@ class Command(BaseCommand):
                     each.unlink()
                     result.notes.append(f"Nothing is refused any more, so {each} was removed.")
 
-    def warn(self, result: Result) -> None:
+    def warn(self, result: ImportResult) -> None:
         causes = defaultdict(list)
         for error in result.errors:
             causes[error.file, error.field, error.message].append(error)
@@ -120,14 +122,14 @@ class Command(BaseCommand):
         for line in lines:
             self.stderr.write(_printable(line))
 
-    def report(self, result: Result, dry_run: bool) -> None:
-        for landing in result.matched if dry_run else []:
-            label = {True: "yes", False: "no", None: "cannot judge"}[landing.hallucination]
-            where = f"{landing.file}, row {landing.line}: {label} on {landing.call}"
-            self.stdout.write(_printable(f"{where} turn {landing.turn}: {landing.text}"))
-        for landing in result.unmatched[:MAX_LINES_SHOWN]:
-            where = f"{landing.file}, row {landing.line}: {landing.call}"
-            self.stdout.write(_printable(f"{where} matches nothing. {landing.problem}"))
+    def report(self, result: ImportResult, dry_run: bool) -> None:
+        for preview in result.matched if dry_run else []:
+            label = {True: "yes", False: "no", None: "cannot judge"}[preview.hallucination]
+            where = f"{preview.file}, row {preview.line}: {label} on {preview.call}"
+            self.stdout.write(_printable(f"{where} turn {preview.turn}: {preview.text}"))
+        for preview in result.unmatched[:MAX_LINES_SHOWN]:
+            where = f"{preview.file}, row {preview.line}: {preview.call}"
+            self.stdout.write(_printable(f"{where} matches nothing. {preview.problem}"))
         if result.labels_matched or result.labels_unmatched:
             self.stdout.write(
                 f"Labels that land on a turn: {result.labels_matched}. "

@@ -4,11 +4,11 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from detection_logs.privacy.erasing import UnknownCalls, erase
+from backoffice import audit
+from backoffice.commands import Command as BaseCommand
+from detection_logs.privacy.erasure import UnknownCalls, erase
 from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
-from jobs import audit
-from jobs.commands import Command as BaseCommand
 
 
 class Command(BaseCommand):

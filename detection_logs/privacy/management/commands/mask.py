@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
 
+from backoffice import audit
+from backoffice.commands import Command as BaseCommand
+from backoffice.commands import progress_bar
 from detection_logs.privacy.stored_masks import mask_stored
-from jobs import audit
-from jobs.commands import Command as BaseCommand
-from jobs.commands import progress_bar
 
 
 class Command(BaseCommand):

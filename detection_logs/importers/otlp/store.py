@@ -1,0 +1,134 @@
+"""Stores inferences as calls, and evaluations as verdicts once their span is known."""
+
+from collections.abc import Iterable, Sequence
+
+from django.db import transaction
+from django.db.models import Q
+
+from detection_logs import sql
+from detection_logs.importers.failed_payloads import note_hourly
+from detection_logs.importers.models import Answer, Evaluation
+from detection_logs.importers.otlp.evaluations import RESULT, read_evaluation
+from detection_logs.importers.otlp.inferences import (
+    Inference,
+    is_inference,
+    other_dialect,
+    read_inference,
+)
+from detection_logs.importers.otlp.message_matching import EARLIER_REPLY, Conversation
+from detection_logs.importers.otlp.records import Record
+from detection_logs.models import INFERRED_INDEX, Call, Refusal, Turn
+from detection_logs.write_path import Refused, write, write_raw
+from detection_logs.write_path.normal_form import clean, mask_patterns
+from detection_logs.write_path.write import MAX_REFUSALS_KEPT
+from grounding.fields import storable
+from grounding.limits import MAX_ID_LENGTH
+from grounding.personal import mask
+from grounding.schema import Role
+
+RECORDS_PER_BATCH = 500
+
+
+def store(records: Iterable[Record], sender: str) -> list[str]:
+    """The reason for each record that was refused. Records of other kinds are ignored."""
+    inferences, evaluations, refusals = [], [], []
+    patterns, unread = mask_patterns(), set()
+    for record in records:
+        try:
+            if is_inference(record):
+                inferences.append(read_inference(record))
+                clean(inferences[-1].call, patterns)
+            elif record.event == RESULT and (evaluation := read_evaluation(record)):
+                evaluation.verdict["reason"] = mask(evaluation.verdict["reason"], patterns)
+                evaluations.append(evaluation)
+            elif found := other_dialect(record):
+                unread.add(".".join(found.split(".")[:2]))
+        except Refused as refused:
+            key = storable(str(record.attributes.get("gen_ai.conversation.id", "")))
+            refusals.append(_refusal(key[:MAX_ID_LENGTH], refused.field, refused.message))
+    for name in sorted(unread)[:3]:
+        message = f"Messages in {storable(name)[:40]} are not read. Send gen_ai.output.messages."
+        note_hourly(sender[:210], message)
+    inferences.sort(key=lambda inference: inference.record.end)
+    # Each side commits and then looks for the other, so two at once cannot both miss.
+    for start in range(0, len(inferences), RECORDS_PER_BATCH):
+        batch = inferences[start : start + RECORDS_PER_BATCH]
+        refusals += _store_inferences(batch)
+        _link([i.record.span for i in batch], [i.response for i in batch], sender)
+    for start in range(0, len(evaluations), RECORDS_PER_BATCH):
+        waiting = _wait(evaluations[start : start + RECORDS_PER_BATCH])
+        _link([e.span for e in waiting], [e.response for e in waiting], sender)
+    for refusal in refusals[:MAX_REFUSALS_KEPT]:
+        refusal.sender = sender[:210]
+        refusal.save()
+    return [f"{refusal.field}: {refusal.message}" for refusal in refusals]
+
+
+@transaction.atomic
+def _store_inferences(inferences: Sequence[Inference]) -> list[Refusal]:
+    keys = {inference.call.id for inference in inferences}
+    sql.lock_calls(keys)
+    calls = {c.key: c for c in Call.objects.filter(key__in=keys).select_related("agent", "prompt")}
+    conversations = _conversations(calls)
+    taken, answers, refusals = [], [], []
+    for inference in inferences:
+        sent = inference.call
+        conversation = conversations.setdefault(sent.id, Conversation(sent.agent, sent.started_at))
+        try:
+            index = conversation.take(inference)
+        except Refused as refused:
+            refusals.append(_refusal(sent.id, refused.field, refused.message))
+            continue
+        taken.append(sent)
+        if span := inference.record.span or inference.response[-64:]:
+            call = calls[sent.id]
+            answers.append(
+                Answer(span=span, response=inference.response, call=call, turn_index=index)
+            )
+    report = write(taken)
+    Answer.objects.bulk_create(sorted(answers, key=str), ignore_conflicts=True)
+    return refusals + [_refusal(taken[at].id, *problem) for at, *problem in report.errors]
+
+
+def _conversations(calls: dict[str, Call]) -> dict[str, Conversation]:
+    known = {
+        key: Conversation(call.agent.name, call.started_at, bool(call.prompt_id), call.prompt_text)
+        for key, call in calls.items()
+        if call.agent and call.started_at and not call.erased_at
+    }
+    turns = Turn.objects.filter(call__key__in=known, index__lt=INFERRED_INDEX).order_by("index")
+    for key, role, name, text in turns.values_list("call__key", "role", "name", "text"):
+        known[key].turns.append((Role.AGENT if name == EARLIER_REPLY else role, text))
+    return known
+
+
+def _wait(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
+    named = Call.objects.filter(key__in={evaluation.call_key for evaluation in evaluations})
+    erased = set(named.exclude(erased_at=None).values_list("key", flat=True))
+    return Evaluation.objects.bulk_create(e for e in evaluations if e.call_key not in erased)
+
+
+def _link(spans: Iterable[str], responses: Iterable[str], sender: str) -> None:
+    waiting = list(Evaluation.objects.filter(_naming(spans, responses)))
+    named = _naming((e.span for e in waiting), (e.response for e in waiting))
+    answers = list(Answer.objects.filter(named).select_related("call").order_by("pk"))
+    by_span = {answer.span: answer for answer in answers}
+    by_response = {answer.response: answer for answer in answers if answer.response}
+    verdicts, linked = [], []
+    for evaluation in waiting:
+        if answer := by_span.get(evaluation.span) or by_response.get(evaluation.response):
+            linked.append(evaluation.pk)
+            if answer.turn_index is not None:
+                verdicts.append(
+                    evaluation.verdict | {"call": answer.call.key, "turn": answer.turn_index}
+                )
+    write_raw(verdicts, sender=sender)
+    Evaluation.objects.filter(pk__in=linked).delete()
+
+
+def _naming(spans: Iterable[str], responses: Iterable[str]) -> Q:
+    return Q(span__in={*spans} - {""}) | Q(response__in={*responses} - {""})
+
+
+def _refusal(call_key: str, field: str, message: str) -> Refusal:
+    return Refusal(call_key=call_key, field=field, message=message)

@@ -1,0 +1,1 @@
+"""Pretrained models: embeddings and NLI. Each loads only when it is asked for."""

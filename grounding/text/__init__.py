@@ -1,0 +1,1 @@
+"""What every detector needs of text: its language, sentences, words and claims."""

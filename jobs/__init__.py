@@ -1,1 +1,0 @@
-"""Background work as database rows, and the audit log."""
