@@ -1,42 +1,26 @@
-"""The `misspoke` command, which is also `manage.py`."""
+"""The `misspoke` command, which is also `manage.py`. Help answers before Django is loaded."""
 
+import ast
 import os
 import sys
-from importlib.metadata import version
-
-import django
-from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line, get_commands, load_command_class
-from django.db import connection
+from pathlib import Path
 
 from misspoke.home import home_folder
 
-NEED_NO_DATABASE = {"check", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
+PACKAGES = ("detection_logs", "instructions", "knowledge", "misspoke", "qa", "training")
+NEED_NO_DATABASE = {"check", "demo", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
 
 
 def main() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "misspoke.settings")
     command, *arguments = sys.argv[1:] or ["--help"]
-    try:
-        if command == "demo":
-            _keep_apart_from_real_data()
-        django.setup()
-    except (ImproperlyConfigured, OSError) as error:
-        sys.exit(f"Misspoke cannot start: {error}")
     if command == "--version":
-        return print(version("misspoke"))
-    if command in ("-h", "--help"):
-        return print(_own_commands())
-    from misspoke.database import is_behind, prepare_database, settle_installation
+        from importlib.metadata import version
 
-    wants_help = {"-h", "--help"} & set(arguments)
-    if command in get_commands().keys() - NEED_NO_DATABASE - {"demo"} and not wants_help:
-        prepare_database()
+        return print(version("misspoke"))
+    if command in ("-h", "--help") or (command == "help" and not arguments):
+        return print(_usage())
     try:
-        execute_from_command_line()
-        only_looks = {"--plan", "--check"} & set(arguments)
-        if command == "migrate" and not only_looks and not is_behind(connection):
-            settle_installation()
+        _run(command, set(arguments))
     except BrokenPipeError:  # As in `misspoke dump | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
@@ -44,18 +28,44 @@ def main() -> None:
         sys.exit(130)
 
 
-def _own_commands() -> str:
-    from jobs.commands import Command
+def _run(command: str, arguments: set[str]) -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line, get_commands
+    from django.db import connection
 
-    commands = {name: load_command_class(app, name) for name, app in get_commands().items()}
-    lines = [
-        f"  {name:18}{command.help.partition('. ')[0].rstrip('.')}"
-        for name, command in sorted(commands.items())
-        if isinstance(command, Command)
-    ]
-    closing = (
-        "`misspoke COMMAND --help` says more, and `misspoke help` lists Django's commands too."
-    )
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "misspoke.settings")
+    try:
+        if command == "demo":
+            _keep_apart_from_real_data()
+        django.setup()
+    except (ImproperlyConfigured, OSError) as error:
+        sys.exit(f"Misspoke cannot start: {error}")
+    from misspoke.database import is_behind, prepare_database, settle_installation
+
+    only_looks = arguments & {"-h", "--help", "--plan", "--check"}
+    if command in get_commands().keys() - NEED_NO_DATABASE and not only_looks:
+        prepare_database()
+    execute_from_command_line()
+    if command == "migrate" and not only_looks and not is_behind(connection):
+        settle_installation()
+
+
+def summaries() -> dict[str, str]:
+    """The first sentence of each command's `help`. Importing them all would take seconds."""
+    root, found = Path(__file__).parents[1], {}
+    for package in PACKAGES:
+        for path in (root / package).glob("**/management/commands/*.py"):
+            for node in ast.walk(ast.parse(path.read_bytes())):
+                match node:
+                    case ast.Assign([ast.Name("help")], ast.Constant(str(text))):
+                        found[path.stem] = text.partition(". ")[0].rstrip(".")
+    return dict(sorted(found.items()))
+
+
+def _usage() -> str:
+    lines = [f"  {name:18}{summary}" for name, summary in summaries().items()]
+    closing = "`misspoke COMMAND --help` says more. Django's commands, such as migrate, work too."
     return "\n".join(["usage: misspoke COMMAND", "", *lines, "", closing])
 
 

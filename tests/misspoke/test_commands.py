@@ -2,10 +2,18 @@ import json
 import sqlite3
 from importlib.metadata import version
 
+from django.core.management import get_commands
 
-def test_the_demo_tells_its_story_apart_from_real_data(service):
+from misspoke.cli import PACKAGES
+from tests.service import Service
+
+
+def test_the_demo_tells_its_story_apart_from_real_data(tmp_path):
+    service = Service(tmp_path)
     service.env["DATABASE_URL"] = f"sqlite:///{service.home}/real.sqlite3"
-    counts = json.loads(service.run("demo", "--no-serve", "--json").stdout)
+    built = service.run("demo", "--no-serve", "--json")
+    counts = json.loads(built.stdout)
+    assert "%|" not in built.stderr  # No progress bar in a pipe.
     assert min(counts.values()) > 0
     assert [path.name for path in service.home.glob("*.sqlite3")] == []
     demo = sqlite3.connect(service.home / "demo/misspoke.sqlite3")
@@ -31,6 +39,8 @@ def test_an_unknown_time_zone_is_named(service):
 
 def test_the_help_and_the_version_are_our_own(service):
     listed = service.run("--help").stdout
-    assert {"ingest", "rates", "demo", "serve"} <= set(listed.split())
+    ours = {name for name, app in get_commands().items() if app.split(".")[0] in PACKAGES}
+    assert {line.split()[0] for line in listed.splitlines() if line.startswith("  ")} == ours
+    assert service.run("help").stdout == listed
     assert "startproject" not in listed
     assert service.run("--version").stdout.strip() == version("misspoke")
