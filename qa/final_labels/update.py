@@ -18,8 +18,8 @@ from qa.models import FinalLabel, QueuedTurn, Task
 from qa.queue.frontier import QUEUES_LOCK, advance
 from qa.stats.design import uniform
 
-OVERLAP_SHARE = 0.02
-"""Second looks add about 7% to a team's reviews, and this keeps the sum under 10%."""
+OVERLAP_SHARE = 0.015
+"""Second looks add up to 8% to a team's reviews, and this keeps the sum under 10%."""
 TURNS_PER_BATCH = 500
 DERIVED = [
     *("hallucination", "label", "places", "caught", "outcome", "flags_placed", "first_look"),

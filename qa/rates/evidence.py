@@ -59,6 +59,7 @@ class Reviewed(NamedTuple):
     disputed: bool
     type: str
     claim: str
+    task: str | None
     queue_id: int | None
     weight: float
     """0 if the turn is in no sample."""
@@ -69,7 +70,12 @@ class Reviewed(NamedTuple):
 
     @property
     def waiting(self) -> bool:
-        return self.second_look_waits or self.disputed
+        return (self.second_look_waits and not self.lost) or self.disputed
+
+    @property
+    def lost(self) -> bool:
+        """Its second look cannot come: the task went with the text."""
+        return self.second_look_waits and not self.task
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,7 @@ class Evidence:
         rows = FinalLabel.objects.filter(part.q("turn__")).values_list(
             *(f"turn__{name}" for name in (*CELL, "id", "index", "severity")),
             *("hallucination", "caught", "outcome", "flags_placed", "first_look"),
-            *("second_look_waits", "disputed", "label__type", "label__claim"),
+            *("second_look_waits", "disputed", "label__type", "label__claim", "turn__task__source"),
             *("turn__queued__queue", "turn__queued__band", "turn__queued__position"),
         )
 
@@ -208,7 +214,8 @@ class Evidence:
             heard=self.mask(lambda row: row.outcome == Outcome.PASSED),
             placed=self.mask(lambda row: row.flags_placed),
             unsure=self.mask(lambda row: row.hallucination is None),
-            waiting=self.mask(lambda row: row.waiting),
+            waiting=self.mask(lambda row: row.waiting or row.lost),
+            lost=self.mask(lambda row: row.lost),
             agent=np.array([0 if row.first_look is None else row.agent_id for row in rows], int),
             found_at_once=self.mask(lambda row: row.first_look),
         )

@@ -31,6 +31,8 @@ class Sample:
     """Nobody could judge it."""
     waiting: Mask
     """A second look or a ruling may yet change its label."""
+    lost: Mask
+    """It waits for a second look that cannot come, since its text is gone."""
     agent: Ints
     """Whose sensitivity applies to it. 0 if it had no blind first look."""
     found_at_once: Mask
@@ -42,7 +44,7 @@ class Sample:
         no = np.zeros(len(weight), bool)
         caught = hallucination & (flag != UNFLAGGED)
         heard = hallucination & np.isin(flag, (UNFLAGGED, PASSED))
-        return cls(weight, flag, hallucination, caught, heard, no, no, no, no.astype(int), no)
+        return cls(weight, flag, hallucination, caught, heard, no, no, no, no, no.astype(int), no)
 
     def __getitem__(self, chosen: Mask | Ints) -> "Sample":
         return Sample(*(getattr(self, column.name)[chosen] for column in fields(self)))
@@ -101,7 +103,7 @@ class Population:
 
 def possible_ends(sample: Sample, population: Population) -> Iterator[tuple[Sample, Population]]:
     """Things as they stand, then the extremes to which the waiting looks and rulings could lead."""
-    yield sample, population
+    yield _without_lost_looks(sample), population
     classes = [sample.waiting & ~sample.flagged, sample.waiting & sample.flagged]
     for ends in product(*((None, False, True) if each.any() else (None,) for each in classes)):
         if ends != (None, None):
@@ -112,6 +114,20 @@ def possible_ends(sample: Sample, population: Population) -> Iterator[tuple[Samp
             # Flags that are confirmed after all are also flags that first looks overlooked.
             at_worst = {pk: each.at_worst for pk, each in population.sensitivity.items()}
             yield settled, replace(population, sensitivity=at_worst) if ends[1] else population
+
+
+def _without_lost_looks(sample: Sample) -> Sample:
+    """Their first labels would stand for good, and many are wrong. So their weight goes to the
+    turns of their class that got the same first look and did get a second.
+    """
+    weight = sample.weight.copy()
+    contested = (sample.agent > 0) & (sample.found_at_once != sample.flagged)
+    for kind in (contested & sample.flagged, contested & ~sample.flagged):
+        lost, settled = kind & sample.lost, kind & ~sample.waiting
+        if lost.any() and settled.any():
+            weight[settled] *= 1 + weight[lost].sum() / weight[settled].sum()
+            weight[lost] = 0
+    return replace(sample, weight=weight)
 
 
 def _settled(sample: Sample, which: Mask, hallucination: bool) -> Sample:

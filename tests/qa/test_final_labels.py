@@ -198,6 +198,17 @@ def test_nobody_is_served_a_turn_whose_labels_they_have_read(login):
     assert leases.lease_next("ben").turn == turn
 
 
+def test_a_second_look_that_erasure_prevents_is_taken_to_end_as_the_others_did(api):
+    store(*traffic(40, flagged=40))
+    draw(10)
+    looked = [answer("ana", n > 1) for n in range(10)]
+    erase([looked[0].call.key], by="test")
+    answer("ana", True)
+    rates = api.get("/rates").json()
+    assert (rates["waiting"], rates["precision"]["estimate"]) == (0, 1)
+    assert rates["as_reviewed"]["fp"] == 1
+
+
 def test_erasure_keeps_a_misplaced_flag_misplaced(api):
     flag = verdict(True, text="We open at nine.", outcome="blocked")
     store(call("c0", asked(), said(TWO, flag, label(True, span="free"))))
