@@ -42,7 +42,7 @@ print(hub.snapshot_download(sys.argv[1], allow_patterns=['*.json', '*.txt', '*.s
     mv "$weights.part" "$weights"
 fi
 
-export LLAMA_SERVER_URL="http://127.0.0.1:$port/v1"
+export LLAMA_SERVER_URL="http://127.0.0.1:$port/v1" LLAMA_WEIGHTS="$weights"
 export OPENAI_BASE_URL="$LLAMA_SERVER_URL" OPENAI_API_KEY=none MISSPOKE_LLM_MODEL="$name"
 serve() {
     exec "$server" --model "$weights" --alias "$name" --host 127.0.0.1 --port "$port" \

@@ -34,15 +34,29 @@ class Reply:
     """The whole body, in place of a chat completion."""
     delay: float = 0
     hang_up: bool = False
+    error: str = "Scripted failure"
+    tool_calls: dict = field(default_factory=dict)
+    """Each tool's name, with its arguments."""
+    fingerprint: str | None = None
 
     def body(self):
         if self.raw is not None:
             return self.raw
         if self.status != 200:
-            return json.dumps({"error": {"message": "Scripted failure"}}).encode()
+            return json.dumps({"error": {"message": self.error}}).encode()
         content = json.dumps(self.content) if isinstance(self.content, dict) else self.content
         message = {"role": "assistant", "content": content, "refusal": self.refusal}
+        if self.tool_calls:
+            message["tool_calls"] = [
+                {
+                    "id": name,
+                    "type": "function",
+                    "function": {"name": name, "arguments": json.dumps(given)},
+                }
+                for name, given in self.tool_calls.items()
+            ]
         completion = {
+            "system_fingerprint": self.fingerprint,
             "id": "chatcmpl-1",
             "object": "chat.completion",
             "created": 0,

@@ -3,7 +3,7 @@
 from grounding.llm.budget import Budget
 from grounding.llm.client import Client
 from grounding.llm.errors import BadReply, BudgetSpent, LlmError, NotConfigured, ServerFailed
-from grounding.llm.request import Message, Request
+from grounding.llm.request import Message, Request, Step, ToolCall
 from grounding.llm.server import Server
 from grounding.llm.store import MemoryStore, Store, Usage
 
@@ -19,6 +19,8 @@ __all__ = [
     "Request",
     "Server",
     "ServerFailed",
+    "Step",
     "Store",
+    "ToolCall",
     "Usage",
 ]

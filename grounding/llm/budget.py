@@ -1,6 +1,9 @@
 """A limit on the tokens that one job may spend."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 from grounding.llm.errors import BudgetSpent
 from grounding.llm.server import whole_number
@@ -42,3 +45,23 @@ class Budget:
 
     def _fits(self, tokens: int) -> bool:
         return self.spent + self._reserved + tokens <= self.tokens
+
+
+@dataclass
+class Meter:
+    """The tokens of one request, which may take several exchanges."""
+
+    budget: Budget | None
+    read: int = 0
+    written: int = 0
+
+    @contextmanager
+    def reserving(self, most: int) -> Iterator[None]:
+        before = self.read + self.written
+        if self.budget:
+            self.budget.reserve(most)
+        try:
+            yield
+        finally:
+            if self.budget:
+                self.budget.settle(most, self.read + self.written - before)

@@ -7,20 +7,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
 from grounding.fields import storable
-from grounding.llm.budget import Budget
+from grounding.llm.budget import Budget, Meter
 from grounding.llm.errors import BadReply, BudgetSpent, LlmError, ServerFailed
-from grounding.llm.request import Message, Request, T
+from grounding.llm.request import Request, T
 from grounding.llm.server import Server
 from grounding.llm.store import MemoryStore, Store, Usage
-from grounding.personal import StandIns
+from grounding.llm.swaps import outgoing, restored
 
 if TYPE_CHECKING:
-    from grounding.llm.transport import Reply, Transport
+    from grounding.llm.transport import Transport
 
 MAX_FAILURES_IN_A_ROW = 3
 REST_SECONDS = 30
@@ -94,7 +94,14 @@ class Client:
 
     def _key(self, request: Request) -> str:
         schema = request.schema.model_json_schema() if request.schema else None
-        asked = [self.server.base_url, self.server.model, request.messages, schema, request.seed]
+        asked: list[object] = [
+            self.server.base_url,
+            self.server.model,
+            request.messages,
+            schema,
+            request.seed,
+        ]
+        asked += [request.tools, self.server.reasoning_effort]
         return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
 
     def _accept(self, key: str, request: Request[T], reply: str | LlmError) -> T | LlmError:
@@ -111,44 +118,28 @@ class Client:
         """Runs in the pool, so it leaves the store alone. No usage means that nothing was sent."""
         if outage := self._outage():
             return outage, None
-        texts = [storable(message["content"]) for message in request.messages]
-        stand_ins = StandIns(texts if self.server.needs_stand_ins else [])
-        messages = [
-            Message(
-                role=message["role"],
-                content=stand_ins.apply(text) if self.server.needs_stand_ins else text,
-            )
-            for message, text in zip(request.messages, texts, strict=True)
-        ]
-        began = time.monotonic()
+        sent, stand_ins = outgoing(request, swap=self.server.needs_stand_ins)
+        meter, began = Meter(self.budget), time.monotonic()
+        reply: str | LlmError
         try:
-            reply = self._send(transport, request, messages)
-        except BudgetSpent as error:
-            return error, None
+            answer = restored(transport.send(sent, meter), stand_ins)
+            as_json = not isinstance(answer, str)
+            reply = storable(json.dumps(answer, ensure_ascii=False)) if as_json else answer
+        except RecursionError:
+            reply = BadReply("The reply is nested too deeply.")
         except LlmError as error:
-            return error, Usage(self.server.model, 0, 0, _since(began), str(error))
-        tokens = reply.prompt_tokens, reply.completion_tokens
-        usage = Usage(self.server.model, *tokens, _since(began), reply.fault)
-        if reply.fault:
-            return BadReply(reply.fault), usage
-        return _restored(request, reply.text, stand_ins), usage
+            reply = error
+        if isinstance(reply, BudgetSpent) and not meter.read:
+            return reply, None
+        self._note(reply)
+        fault = str(reply) if isinstance(reply, LlmError) else ""
+        return reply, Usage(self.server.model, meter.read, meter.written, _since(began), fault)
 
-    def _send(self, transport: "Transport", request: Request, messages: list[Message]) -> "Reply":
-        most, spent = request.prompt_tokens + request.max_tokens, 0
-        if self.budget:
-            self.budget.reserve(most)
-        try:
-            reply = transport.send(request, messages)
-            spent, self._failures = reply.prompt_tokens + reply.completion_tokens, []
-            return reply
-        except ServerFailed as error:
-            self._failures = [*self._failures, error][-MAX_FAILURES_IN_A_ROW:]
-            if len(self._failures) == MAX_FAILURES_IN_A_ROW:
-                self._rest_until = time.monotonic() + REST_SECONDS
-            raise
-        finally:
-            if self.budget:
-                self.budget.settle(most, spent)
+    def _note(self, reply: str | LlmError) -> None:
+        failures = [*self._failures, reply] if isinstance(reply, ServerFailed) else []
+        self._failures = failures[-MAX_FAILURES_IN_A_ROW:]
+        if len(failures) >= MAX_FAILURES_IN_A_ROW:
+            self._rest_until = time.monotonic() + REST_SECONDS
 
 
 def _since(began: float) -> int:
@@ -162,21 +153,3 @@ def _parsed(request: Request[T], reply: str) -> T | BadReply:
         return BadReply("The reply does not fit the schema.")
     except ValueError as error:
         return BadReply(str(error))
-
-
-def _restored(request: Request, reply: str, stand_ins: StandIns) -> str | BadReply:
-    """The reply with the real values back, and with nothing that a database would refuse."""
-
-    def restore(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: restore(inner) for key, inner in value.items()}
-        if isinstance(value, list):
-            return [restore(inner) for inner in value]
-        return stand_ins.restore(storable(value)) if value and isinstance(value, str) else value
-
-    if not request.schema:
-        return restore(reply)
-    try:
-        return storable(json.dumps(restore(json.loads(reply)), ensure_ascii=False))
-    except (ValueError, RecursionError):
-        return BadReply("The reply is not JSON.")

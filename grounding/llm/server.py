@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from grounding.llm.errors import NotConfigured
 
 OPENAI = "https://api.openai.com/v1"
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class Server:
     concurrency: int = 4
     relays: bool = True
     """A server on loopback may be a gateway that passes text on, unless we are told otherwise."""
+    reasoning_effort: str = ""
+    thinking_tokens: int = 25_000
+    """The room that a reasoning model gets beside its answer. This much is OpenAI's advice."""
 
     @classmethod
     def from_environment(cls) -> "Server":
@@ -33,6 +37,11 @@ class Server:
             )
         if base_url and not base_url.startswith(("http://", "https://")):
             raise NotConfigured("OPENAI_BASE_URL should begin with http:// or https://.")
+        effort = os.environ.get("MISSPOKE_LLM_REASONING_EFFORT", "").strip().lower()
+        if effort and effort not in EFFORTS:
+            raise NotConfigured(
+                f"MISSPOKE_LLM_REASONING_EFFORT is {effort!r}. Use one of: {', '.join(EFFORTS)}."
+            )
         return cls(
             base_url or OPENAI,
             model,
@@ -40,6 +49,8 @@ class Server:
             timeout=whole_number("MISSPOKE_LLM_TIMEOUT", int(cls.timeout)),
             concurrency=whole_number("MISSPOKE_LLM_CONCURRENCY", cls.concurrency),
             relays=os.environ.get("MISSPOKE_LLM_RELAYS", "").lower() not in ("0", "false", "no"),
+            reasoning_effort=effort,
+            thinking_tokens=whole_number("MISSPOKE_LLM_THINKING_TOKENS", cls.thinking_tokens),
         )
 
     @property

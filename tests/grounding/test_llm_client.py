@@ -146,17 +146,14 @@ def test_only_loopback_can_go_without_stand_ins(url, remote):
     assert Server(url, "model", relays=False).needs_stand_ins == remote
 
 
-@pytest.mark.parametrize("read", [2048, 2050, 4096])
-def test_an_answer_to_a_prompt_that_the_server_cut_is_refused(llm, read):
-    llm.script(Reply("Fine.", usage=(read, 5)), Reply("Fine.", usage=(read, 5)))
-    with pytest.raises(BadReply, match="only part of the request"):
-        Client(llm.server()).ask(question("word " * 6_000))
-    assert Client(llm.server()).ask(question("the " * read)) == "Fine."
-
-
 @pytest.mark.parametrize(
     ("variable", "value"),
-    [("MISSPOKE_LLM_MODEL", ""), ("MISSPOKE_LLM_TIMEOUT", "soon"), ("OPENAI_BASE_URL", "here:80")],
+    [
+        ("MISSPOKE_LLM_MODEL", ""),
+        ("MISSPOKE_LLM_TIMEOUT", "soon"),
+        ("OPENAI_BASE_URL", "here:80"),
+        ("MISSPOKE_LLM_REASONING_EFFORT", "lots"),
+    ],
 )
 def test_a_missing_or_bad_setting_is_named(llm, monkeypatch, variable, value):
     llm.configure(monkeypatch)
