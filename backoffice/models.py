@@ -19,7 +19,7 @@ class AuditEntry(models.Model):
     """Who did what to which thing. It holds names and ids, never a caller's words."""
 
     at = models.DateTimeField(default=timezone.now)
-    actor = models.CharField(max_length=210)
+    actor = models.CharField(max_length=210, db_index=True)
     action = models.CharField(max_length=50)
     subject = models.CharField(max_length=250, db_index=True)
     detail = models.TextField(blank=True)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.contrib import admin
 from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import resolve
 
 View = Callable[..., Any]
 
@@ -15,9 +17,22 @@ def page(permission: str) -> Callable[[View], View]:
     """Send strangers to the login, and answer 403 to staff who lack the permission."""
 
     def protect(view: View) -> View:
-        return admin.site.admin_view(permission_required(permission, raise_exception=True)(view))
+        guarded = admin.site.admin_view(permission_required(permission, raise_exception=True)(view))
+        guarded.permission = permission  # type: ignore[attr-defined]
+        return guarded
 
     return protect
+
+
+def may_open(request: HttpRequest, address: str) -> bool:
+    """Whether to show the user a link to one of our pages or lists."""
+    if not (path := urlsplit(address).path):
+        return bool(address)
+    view: Any = resolve(path).func
+    if listing := getattr(view, "model_admin", None):
+        adds = path.endswith("/add/")
+        return (listing.has_add_permission if adds else listing.has_view_permission)(request)
+    return not hasattr(view, "permission") or request.user.has_perm(view.permission)
 
 
 def render_page(

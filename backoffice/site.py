@@ -27,4 +27,8 @@ class Site(UnfoldAdminSite):
         for permission, page in settings.FIRST_PAGES:
             if request.user.has_perm(permission):
                 return redirect(page)
-        return super().index(request, extra_context)
+        if request.user.get_all_permissions():
+            return super().index(request, extra_context)
+        from backoffice.errors import no_group  # It needs this site, which is still being made.
+
+        return no_group(request)

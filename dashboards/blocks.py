@@ -74,6 +74,7 @@ class Tile:
 @dataclass(frozen=True)
 class Tiles:
     tiles: Sequence[Tile]
+    title: str = ""
     wide = True
     template = "dashboards/_tiles.html"
 
@@ -84,6 +85,8 @@ class Point:
     link: str = ""
     action: str = ""
     tone: str = ""
+    more: Sequence[tuple[str, str]] = ()
+    """Further links, each with its words."""
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from django import forms
-from django.db.models import Max
+from django.db.models import Max, Min
 from django.utils import timezone
 
 from dashboards import figures
 from dashboards.links import link
-from detection_logs.models import Agent, DailyCount, Detector, Prompt
+from detection_logs.models import Agent, DailyCount, Detector, Prompt, VerdictCount
 from grounding.fields import YEARS
 from qa.rates.evidence import Evidence
 from qa.rates.slices import BadSlice, Slice
@@ -99,13 +99,27 @@ class DashboardContext:
         return Detector.objects.in_bulk()
 
     @cached_property
+    def all_days(self) -> tuple[date | None, date | None]:
+        """The first and the last day with turns, were the dates not set."""
+        counts = DailyCount.objects.filter(self.narrowed(since=None, until=None).q(), count__gt=0)
+        days = counts.aggregate(first=Min("day"), last=Max("day"))
+        return days["first"], days["last"]
+
+    @cached_property
+    def has_turns(self) -> bool:
+        return DailyCount.objects.filter(self.part.q(), count__gt=0).exists()
+
+    @property
     def latest_day_elsewhere(self) -> date | None:
         """Only if these dates have no turns, and others do."""
-        counts = DailyCount.objects.filter(count__gt=0)
-        if counts.filter(self.part.q()).exists():
-            return None
-        always = self.narrowed(since=None, until=None)
-        return counts.filter(always.q()).aggregate(day=Max("day"))["day"]
+        return None if self.has_turns else self.all_days[1]
+
+    @cached_property
+    def is_of_shadow(self) -> bool:
+        """The chosen detector judged these turns, and was live on none."""
+        if not self.part.detector or self.has_turns:
+            return False
+        return VerdictCount.objects.filter(self.part.q(), count__gt=0).exists()
 
     @property
     def day_axis(self) -> figures.Json:

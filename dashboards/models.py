@@ -1,6 +1,10 @@
+from datetime import datetime
+
 from django.core.validators import EmailValidator, URLValidator
 from django.db import models
 from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
 
 from detection_logs.models import Agent, CellCount
 
@@ -21,9 +25,16 @@ class Alert(models.Model):
     path = models.TextField(help_text="The page that shows the turns behind it.")
     opened_at = models.DateTimeField()
     cleared_at = models.DateTimeField(null=True, blank=True)
+    acknowledged_at = models.DateTimeField(null=True, blank=True)
+    acknowledged_by = models.CharField(max_length=200, blank=True)
+    silenced_until = models.DateTimeField(null=True, blank=True)
+    silenced_by = models.CharField(max_length=200, blank=True)
 
     class Meta:
-        permissions = [("view_dashboards", "Can view the dashboards")]
+        permissions = [
+            ("view_dashboards", "Can view the dashboards"),
+            ("handle_alert", "Can acknowledge and silence alerts"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["rule", "agent"], condition=Q(cleared_at=None), name="alert_is_open_once"
@@ -32,6 +43,25 @@ class Alert(models.Model):
 
     def __str__(self) -> str:
         return f"{self.agent}: {self.get_rule_display()}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:dashboards_alert_change", args=[self.pk])
+
+    @property
+    def is_silenced(self) -> bool:
+        return bool(self.silenced_until and self.silenced_until > timezone.now())
+
+    @property
+    def status(self) -> str:
+        def when(moment: datetime | None) -> str:
+            return f"{timezone.localtime(moment):%-d %b, %H:%M}"
+
+        parts = [f"Cleared on {when(self.cleared_at)}." if self.cleared_at else "Still open."]
+        if self.acknowledged_at:
+            parts.append(f"{self.acknowledged_by} took it on, {when(self.acknowledged_at)}.")
+        if self.is_silenced:
+            parts.append(f"{self.silenced_by} silenced it until {when(self.silenced_until)}.")
+        return " ".join(parts)
 
 
 class Channel(models.Model):
@@ -44,6 +74,9 @@ class Channel(models.Model):
     agent = models.ForeignKey(
         Agent, models.CASCADE, null=True, blank=True, help_text="Empty is every agent."
     )
+    last_sent_at = models.DateTimeField("last sent", null=True, blank=True)
+    failed_at = models.DateTimeField(null=True, blank=True)
+    failure = models.TextField(blank=True)
 
     class Meta:
         verbose_name = "alert channel"

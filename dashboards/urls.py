@@ -1,20 +1,26 @@
 from django.urls import path
 
 from backoffice.pages import page
-from dashboards.pages import detector, ingest, overview, review, search
-from dashboards.turn_search import SearchForm
+from dashboards.pages import detector, ingest, overview, review, search, todo
+from dashboards.search.filters import SearchForm
 from dashboards.views import Dashboard
 
 DASHBOARDS = {
     "overview": Dashboard("Overview", overview.blocks),
-    "detector": Dashboard("Detector", detector.blocks, detector.Form),
+    "detector": Dashboard("Detector", detector.blocks, detector.Form, shows_shadows=True),
     "review": Dashboard("Review progress", review.blocks),
     "ingest": Dashboard("Ingest health", ingest.blocks),
-    "search": Dashboard("Search", search.blocks, SearchForm, search.spreadsheet),
+    "search": Dashboard(
+        "Search",
+        search.blocks,
+        SearchForm,
+        {"turns": search.turns_sheet, "callers": search.callers_sheet},
+    ),
 }
 
 app_name = "dashboards"
+for_staff = page("dashboards.view_dashboards")
 urlpatterns = [
-    path(f"dashboard/{name}/", page("dashboards.view_dashboards")(dashboard.view), name=name)
-    for name, dashboard in DASHBOARDS.items()
+    path("todo/", for_staff(todo.todo_page), name="todo"),
+    *(path(f"dashboard/{n}/", for_staff(each.view), name=n) for n, each in DASHBOARDS.items()),
 ]

@@ -29,6 +29,7 @@ from detection_logs.models import (
 from detection_logs.write_path.normal_form import mask_patterns
 from grounding.personal import mask
 
+LAST_KEY_FORM = "last key form"
 ALWAYS = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -170,7 +171,16 @@ class ApiKeyAdmin(ReadOnlyAdmin):
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("detection_logs.add_apikey")
 
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        """Each showing of a form has its own token, so the same one again is a reload."""
+        token = request.POST.get("csrfmiddlewaretoken")
+        if token and token == request.session.get(LAST_KEY_FORM):
+            self.message_user(request, "That key was made already, and is shown only once.")
+            return redirect("admin:detection_logs_apikey_changelist")
+        return super().add_view(request, *args, **kwargs)
+
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        request.session[LAST_KEY_FORM] = request.POST.get("csrfmiddlewaretoken")
         key, obj.secret = keys.make_key(obj.name, obj.scopes, by=request.user)
         obj.pk = key.pk
 

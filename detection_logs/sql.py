@@ -1,7 +1,6 @@
 """All the SQL that differs between Postgres and SQLite."""
 
 import json
-import re
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
@@ -179,7 +178,7 @@ def add_counts(model: Any, changes: Mapping[Any, int]) -> None:
 
 
 def says(words: str) -> models.Q:
-    """Turns that hold every one of these words, whole and in any case.
+    """Narrows the turns to those with all these words, where there is an index for that.
 
     Postgres uses the index of words only if the query also asks for turns that have a day.
     """
@@ -189,10 +188,7 @@ def says(words: str) -> models.Q:
             f"to_tsvector('simple', left({table}.text, 100000)) @@ plainto_tsquery('simple', %s)"
         )
         return models.Q(RawSQL(match, [words], models.BooleanField()))
-    found = models.Q()
-    for word in re.findall(r"\w+(?:[.,]\d+)*", words):
-        found &= models.Q(text__iregex=rf"\b{re.escape(word)}\b")
-    return found
+    return models.Q()
 
 
 def calls_with_metadata(key: str, values: Sequence[object]) -> models.QuerySet[Call]:

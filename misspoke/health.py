@@ -50,8 +50,10 @@ class Service(Collector):
             ["agent", "state"],
             ((agents[agent], State(state).name.lower(), count) for agent, state, count in turns),
         )
-        refused = Refusal.objects.filter(at__gt=now - timedelta(hours=1)).count()
-        yield _gauge("refused_items", "Items refused in the last hour.", [], [(refused,)])
+        refusals = Refusal.objects.filter(at__gt=now - timedelta(hours=1))
+        for noun, whole in (("items", False), ("requests", True)):
+            count = refusals.filter(whole=whole).aggregate(n=Sum("count", default=0))["n"]
+            yield _gauge(f"refused_{noun}", f"Refused {noun} of the last hour.", [], [(count,)])
         tasks = Task.objects.values_list("agent__name", "source").annotate(Count("pk"))
         yield _gauge("reviews_waiting", "Wanted reviews.", ["agent", "source"], tasks)
         alerts = Alert.objects.filter(cleared_at=None).values_list("agent__name", "rule")

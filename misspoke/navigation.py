@@ -1,9 +1,13 @@
 """The sidebar. A user sees the entries that they may open."""
 
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from django.http import HttpRequest
 from django.urls import reverse
+
+DASHBOARD = "/dashboard/"
+FILTERS = ("agent", "detector", "prompt", "since", "until")
 
 
 class Entry(NamedTuple):
@@ -25,6 +29,7 @@ def dashboard(title: str, icon: str, name: str) -> Entry:
 SECTIONS: dict[str, list[Entry]] = {
     "Dashboards": [
         dashboard("Overview", "monitoring", "overview"),
+        dashboard("To do", "checklist", "todo"),
         dashboard("Detector", "target", "detector"),
         dashboard("Review progress", "fact_check", "review"),
         dashboard("Ingest health", "input", "ingest"),
@@ -33,6 +38,8 @@ SECTIONS: dict[str, list[Entry]] = {
     ],
     "Review": [
         Entry("Review turns", "rate_review", "qa:review", "qa.review"),
+        Entry("My labels", "history_edu", "qa:my_labels", "qa.review"),
+        Entry("Draw", "casino", "qa:draw", "qa.rule"),
         listing("Disputes", "gavel", "qa.dispute"),
         listing("Reviewed turns", "checklist", "qa.finallabel"),
         Entry("Void labels", "block", "qa:void", "qa.rule"),
@@ -70,11 +77,18 @@ SECTIONS: dict[str, list[Entry]] = {
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
     sections = []
     for title, entries in SECTIONS.items():
-        items = [
-            {"title": entry.title, "icon": entry.icon, "link": reverse(entry.page)}
-            for entry in entries
-            if request.user.has_perm(entry.permission)
-        ]
-        if items:
-            sections.append({"title": title, "items": items})
+        own = [entry for entry in entries if request.user.has_perm(entry.permission)]
+        if own:
+            sections.append({"title": title, "items": [_item(each, request) for each in own]})
     return sections
+
+
+def _item(entry: Entry, request: HttpRequest) -> dict[str, Any]:
+    """A dashboard's filter goes along to the next dashboard."""
+    path, carried = reverse(entry.page), {}
+    if DASHBOARD in path and DASHBOARD in request.path:
+        carried = {name: request.GET[name] for name in FILTERS if request.GET.get(name)}
+    # The review page's address begins those of its neighbours.
+    active = request.path == path if entry.page == "qa:review" else request.path.startswith(path)
+    link = f"{path}?{urlencode(carried)}" if carried else path
+    return {"title": entry.title, "icon": entry.icon, "link": link, "active": active}

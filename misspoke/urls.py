@@ -5,6 +5,7 @@ from django.views.generic import RedirectView
 from misspoke.api import api, no_such_route
 from misspoke.health import healthz, metrics
 
+handler403, handler404 = "backoffice.errors.forbidden", "backoffice.errors.not_found"
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index"), name="root"),
     path("healthz", healthz, name="healthz"),

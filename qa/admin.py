@@ -27,22 +27,31 @@ class QueueAdmin(ReadOnlyAdmin):
 
 @admin.register(FinalLabel)
 class FinalLabelAdmin(ReadOnlyAdmin):
-    list_display = ["said", "agent", "flagged", "answer", "how", "known_answer", "updated_at"]
+    list_display = ["call", "agent", "flagged", "answer", "how", "updated_at"]
     list_display_links = None
     list_filter = ["hallucination", "second_look_waits", "disputed", "known_answer"]
-    list_select_related = ["turn__agent", "turn__task", "label"]
+    list_select_related = ["turn__agent", "turn__call", "turn__task", "label"]
+    search_fields = ["turn__call__key__exact"]
+    search_help_text = "A call's exact id."
+    origin = ""
     fields = ["updated_at"]
     actions = ["mark_known", "unmark_known"]
     sortable_by = ()
 
-    @admin.display(description="turn")
-    def said(self, final: FinalLabel) -> str:
-        turn = final.turn
-        url = reverse("qa:turn", args=[turn.call_id, turn.index])
-        if not turn.text:
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        @admin.display(description="turn")
+        def said(final: FinalLabel) -> str:
+            turn = final.turn
             url = turn.get_absolute_url()
-        text = Truncator(turn.text[:200]).chars(110) or "No text"
-        return format_html('<a class="text-primary-600" href="{}">{}</a>', url, text)
+            if turn.text and request.user.has_perm("qa.review"):
+                url = reverse("qa:turn", args=[turn.call_id, turn.index]) + self.origin
+            text = Truncator(turn.text[:200]).chars(110) or "No text"
+            return format_html('<a class="text-primary-600" href="{}">{}</a>', url, text)
+
+        return [said, *self.list_display]
+
+    def call(self, final: FinalLabel) -> str:
+        return final.turn.call.key
 
     def agent(self, final: FinalLabel) -> str:
         return str(final.turn.agent)
@@ -52,7 +61,7 @@ class FinalLabelAdmin(ReadOnlyAdmin):
 
     @admin.display(description="reviewers said")
     def answer(self, final: FinalLabel) -> str:
-        return final.in_a_list
+        return final.in_a_list + ", a known answer" * final.known_answer
 
     @admin.display(description="decided by")
     def how(self, final: FinalLabel) -> str:
@@ -75,9 +84,10 @@ class FinalLabelAdmin(ReadOnlyAdmin):
 
 @admin.register(Dispute)
 class DisputeAdmin(FinalLabelAdmin):
-    list_display = ["said", "agent", "flagged", "updated_at"]
+    list_display = ["call", "agent", "flagged", "updated_at"]
+    origin = "?from=disputes"
     list_filter = []
     actions = None  # type: ignore[assignment]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Dispute]:
-        return super().get_queryset(request).filter(disputed=True, turn__call__erased_at=None)
+        return Dispute.disputes()  # type: ignore[return-value]

@@ -187,6 +187,11 @@ class FinalLabel(models.Model):
     def __str__(self) -> str:
         return f"Final label of turn {self.turn_id}"
 
+    @classmethod
+    def disputes(cls) -> models.QuerySet["FinalLabel"]:
+        """Those that can still be ruled on, in the order in which a lead meets them."""
+        return cls.objects.filter(disputed=True, turn__call__erased_at=None).order_by("pk")
+
     @property
     def in_a_list(self) -> str:
         """A list keeps the answer back while its reader could still be served the turn."""

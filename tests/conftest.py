@@ -114,13 +114,16 @@ def browse(transactional_db, live_server, login, monkeypatch):
         faults.append(f"outside request: {route.request.url}")
         return route.abort()
 
+    def is_fault(line):
+        return line.type == "error" and "status of 400" not in line.text  # That is a form's error.
+
     def browse(name, path, **options):
         login(name)
         options = {"viewport": {"width": 1366, "height": 768}, **options}
         page = browser.new_context(base_url=live_server.url, **options).new_page()
         page.route("**/*", keep_inside)
         page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("console", lambda line: is_fault(line) and faults.append(line.text))
         page.goto(path)
         page.fill("[name=username]", name)
         page.fill("[name=password]", PASSWORD)

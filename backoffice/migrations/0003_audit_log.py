@@ -35,5 +35,8 @@ class Migration(migrations.Migration):
                 )
             ]
         ),
+        migrations.AlterField(
+            "auditentry", "actor", models.CharField(db_index=True, max_length=210)
+        ),
         migrations.RunPython(keep_permissions),
     ]

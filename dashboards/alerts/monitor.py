@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 
 from dashboards.alerts.rules import Calm, Rules, Trouble
 from dashboards.models import Alert, Channel, Notice, Rule
@@ -23,14 +24,19 @@ def watch(rules: Rules, now: datetime) -> None:
 @transaction.atomic
 def _open(agent: Agent, rule: Rule, trouble: Trouble, now: datetime) -> None:
     latest = {"message": trouble.message, "path": trouble.path}
+    silences = agent.alerts.filter(rule=rule, silenced_until__gt=timezone.now())
+    silence = dict(silences.values("silenced_until", "silenced_by").last() or ())
     alert, is_new = Alert.objects.update_or_create(
         agent=agent,
         rule=rule,
         cleared_at=None,
         defaults=latest,
-        create_defaults={**latest, "opened_at": now},
+        create_defaults={**latest, **silence, "opened_at": now},
     )
-    if is_new:
+    outlasted_silence = alert.silenced_until and not alert.is_silenced
+    if outlasted_silence:
+        Alert.objects.filter(pk=alert.pk).update(silenced_until=None)
+    if is_new or outlasted_silence:
         _announce(alert, cleared=False)
 
 
@@ -43,5 +49,7 @@ def _clear(agent: Agent, rule: Rule, now: datetime) -> None:
 
 
 def _announce(alert: Alert, *, cleared: bool) -> None:
+    if alert.is_silenced:
+        return
     channels = Channel.objects.filter(Q(agent=None) | Q(agent=alert.agent_id))
     Notice.objects.bulk_create(Notice(alert=alert, channel=c, cleared=cleared) for c in channels)

@@ -1,15 +1,13 @@
 """Sends notices by email and to Slack-compatible webhooks."""
 
 import html
-import json
-from http.client import HTTPException
-from urllib.request import Request, urlopen
 
-from django.conf import settings
+import httpx
 from django.core.mail import send_mail
 from django.utils import timezone
 
-from dashboards.models import Channel, Notice
+from dashboards.models import Alert, Channel, Notice
+from detection_logs.models import Installation
 
 TIMEOUT_SECONDS = 10
 MAX_ATTEMPTS = 24
@@ -26,7 +24,7 @@ def send_notices() -> int:
         alert = notice.alert
         subject = f"Cleared. {alert}" if notice.cleared else str(alert)
         body = f"It had said: {alert.message}" if notice.cleared else alert.message
-        notice.error = send(notice.channel, subject, f"{body}\n{settings.PUBLIC_URL}{alert.path}")
+        notice.error = send(notice.channel, subject, f"{body}\n{_links(alert)}")
         if notice.error:
             down.add(notice.channel_id)
         else:
@@ -35,18 +33,29 @@ def send_notices() -> int:
     return waiting.count()
 
 
+def _links(alert: Alert) -> str:
+    site = Installation.get().url
+    return f"{site}{alert.path}\nAcknowledge or silence it: {site}{alert.get_absolute_url()}"
+
+
 def send(channel: Channel, subject: str, body: str) -> str:
     """Returns what went wrong, if anything. That never holds the address, which is a secret."""
-    subject = " ".join(subject.split())
     try:
-        if channel.is_webhook:
-            # Slack reads <...> as a link or a mention, and decodes just these three entities.
-            text = html.escape(f"{subject}\n{body}", quote=False)
-            payload = json.dumps({"text": text, "mrkdwn": False}).encode()
-            request = Request(channel.address, payload, {"Content-Type": "application/json"})
-            urlopen(request, timeout=TIMEOUT_SECONDS).close()
-        else:
-            send_mail(f"[Misspoke] {subject}", body, None, [channel.address])
-    except (OSError, HTTPException, ValueError) as error:
-        return f"{type(error).__name__}: {error}".replace(channel.address, "the address")
-    return ""
+        failure = _deliver(channel, " ".join(subject.split()), body)
+    except (OSError, ValueError, httpx.HTTPError, httpx.InvalidURL) as error:
+        failure = f"{type(error).__name__}: {error}".replace(channel.address, "the address")
+    now = timezone.now()
+    outcome = {"failed_at": now, "failure": failure} if failure else {"last_sent_at": now}
+    Channel.objects.filter(pk=channel.pk).update(**outcome)
+    return failure
+
+
+def _deliver(channel: Channel, subject: str, body: str) -> str:
+    if not channel.is_webhook:
+        send_mail(f"[Misspoke] {subject}", body, None, [channel.address])
+        return ""
+    # Slack reads <...> as a link or a mention, and decodes just these three entities.
+    message = {"text": html.escape(f"{subject}\n{body}", quote=False), "mrkdwn": False}
+    reply = httpx.post(channel.address, json=message, timeout=TIMEOUT_SECONDS)
+    # A redirect is a failure too: Slack answers so for a webhook that does not exist.
+    return "" if reply.is_success else f"It answered {reply.status_code} {reply.reason_phrase}."

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from django.db.models import Sum
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.timesince import timesince
 
@@ -23,6 +25,7 @@ from dashboards.filters import DashboardContext
 from detection_logs.importers.models import Payload
 from detection_logs.models import Call, Label, Refusal, State, Verdict
 from qa.rates.evidence import Evidence
+from qa.rates.words import counted
 
 MAX_ROWS = 50
 
@@ -30,13 +33,15 @@ MAX_ROWS = 50
 def blocks(context: DashboardContext) -> Iterator[Block]:
     counts = Evidence.counts_of(context.part)
     unchecked = counts.turns(State.UNCHECKED)
-    refusals = Refusal.objects.order_by("-at")
+    refusals = Refusal.objects.order_by("-at", "-pk")
+    refused = dict(Refusal.objects.values_list("whole").annotate(Sum("count")))
     if not counts.counted:
         text = (
-            "Make a key with `misspoke api_key NAME --scope ingest` and send calls to "
-            "/api/v1/calls, or run `misspoke ingest FILE`."
+            "Upload a file of calls, or have an admin make an API key and send them to "
+            "/api/v1/calls."
         )
-        yield Summary("No turns in this period", [Point(text, "/api/v1/docs", "The API")])
+        upload = Point(text, reverse("importers:upload"), "Upload")
+        yield Summary("No turns in this period", [upload])
     waiting = sum(model.objects.filter(turn=None)[:MAX_COUNT].count() for model in (Verdict, Label))
     yield Tiles(
         [
@@ -47,7 +52,14 @@ def blocks(context: DashboardContext) -> Iterator[Block]:
                 "no live verdict",
             ),
             Tile(
-                "Refused", count_cell(refusals[:MAX_COUNT].count(), "#refused-items"), "in 30 days"
+                "Refused items",
+                count_cell(refused.get(False, 0) + Payload.objects.count(), "#refused"),
+                "in the last 30 days, of any agent, kept payloads included",
+            ),
+            Tile(
+                "Refused requests",
+                count_cell(refused.get(True, 0), "#refused"),
+                "in the last 30 days: a bad key, or a body that could not be read",
             ),
             Tile("Waiting", count_cell(waiting, "#waiting-for-their-turn"), "verdicts and labels"),
         ]
@@ -55,13 +67,17 @@ def blocks(context: DashboardContext) -> Iterator[Block]:
     yield _volume(context, counts)
     yield _last_seen(context, counts)
     yield Table(
-        "Refused items",
-        ["When", "Sender", "Call", "Field", "Reason"],
+        "Refused",
+        ["When", "What", "Sender", "Call", "Field", "Reason"],
         [
-            [_moment(r.at), *map(TableCell, (r.sender, r.call_key, r.field, r.message))]
-            for r in refusals[:MAX_ROWS]
+            [
+                _moment(each.at),
+                TableCell(counted(each.count, "request" if each.whole else "item")),
+                *map(TableCell, (each.sender, each.call_key, each.field, each.message)),
+            ]
+            for each in refusals[:MAX_ROWS]
         ],
-        f"The latest {MAX_ROWS}, whatever the filter. A batch adds at most 20.",
+        f"The latest {MAX_ROWS} lines, whatever the filter. Repeats within an hour share a line.",
         "Nothing has been refused.",
     )
     yield _kept_payloads()

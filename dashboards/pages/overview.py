@@ -1,12 +1,8 @@
-"""What did callers hear, is it getting worse, and what needs doing?"""
+"""Is anything wrong, and what do I do?"""
 
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from django.urls import reverse
-
-from backoffice import audit
-from backoffice.jobs.models import Job
 from dashboards import figures
 from dashboards.blocks import (
     Block,
@@ -24,21 +20,21 @@ from dashboards.blocks import (
 from dashboards.changes import Change, changes
 from dashboards.filters import DashboardContext
 from dashboards.links import link
-from dashboards.models import Alert
+from dashboards.pages.todo import failed_jobs, open_alerts, review_work
+from dashboards.pages.what_changed import what_changed
 from dashboards.truth import simulated_truth
-from detection_logs.models import FLAGGED, Source
+from detection_logs.models import FLAGGED
 from grounding.schema import Outcome
-from qa.models import FinalLabel, Task
 from qa.rates.evidence import Basis, Evidence
 from qa.rates.notes import notes_on
 from qa.rates.report import divisor, rates_of
-from qa.rates.slices import Slice
-from qa.rates.words import interval, percent
+from qa.rates.words import counted, percent, period
 from qa.stats import sample
-from qa.stats.intervals import UNKNOWN, Rate, combine
+from qa.stats.intervals import UNKNOWN, Rate
 from qa.stats.rates import share_with_outcome
 
 WEEK = timedelta(days=7)
+BLOCKED, CORRECTED, PASSED = Outcome
 
 
 def blocks(context: DashboardContext) -> Iterator[Block]:
@@ -51,7 +47,7 @@ def blocks(context: DashboardContext) -> Iterator[Block]:
         return
     weeks = evidence.split(lambda row: context.until - (context.until - row.day) // WEEK * WEEK)
     changed = changes(context.part)
-    yield _this_week(context, weeks)
+    yield what_changed(context)
     yield _attention(context)
     yield _tiles(context)
     marks = figures.marks(changed, context.agents)
@@ -73,93 +69,33 @@ def _noun(context: DashboardContext) -> str:
     )
 
 
-def _this_week(context: DashboardContext, weeks: dict[date, Evidence]) -> Summary:
-    title = f"The 7 days to {context.until:%-d %b}"
-    now, before = (weeks.get(context.until - n * WEEK, Evidence()) for n in (0, 1))
-    whole, whole_before = _headline(context, now), _headline(context, before)
-    heard, heard_before = (rates_of(week).heard_uncorrected for week in (whole, whole_before))
-    since = max(context.since, context.until - WEEK + timedelta(days=1))
-    if heard.estimate is None:
-        text = "Too few of these turns have been reviewed to say what callers heard."
-        points = [Point(text, reverse("qa:review"), "Review turns")]
-    else:
-        text = (
-            f"Callers heard a false statement, uncorrected, in {percent(heard.estimate)} of "
-            f"{_noun(context)} ({interval(heard)}). "
-        )
-        if whole.uncovered:
-            text += f"That leaves out {whole.uncovered:,} that have not been sampled. "
-        tone, comparison = _compare(heard, heard_before)
-        turns = context.turns(since=since, flag="heard", label="hallucination")
-        points = [Point(text + comparison, turns, "See examples", tone)]
-    earlier = before.split(lambda row: row.agent_id)
-    rises = [
-        (_flag_rate(part) - _flag_rate(earlier[agent_id]), agent_id, part)
-        for agent_id, part in now.split(lambda row: row.agent_id).items()
-        if part.measured and agent_id in earlier and earlier[agent_id].measured
-    ]
-    if rises and max(rises)[0] > 0:
-        _, agent_id, part = max(rises)
-        text = (
-            f"Flags rose most for {context.agents[agent_id]}, from "
-            f"{percent(_flag_rate(earlier[agent_id]))} to {percent(_flag_rate(part))}."
-        )
-        turns = context.turns(since=since, agent=context.agents[agent_id], flag="flagged")
-        points.append(Point(text, turns, "See the flags"))
-    return Summary(title, points, wide=False)
-
-
-def _compare(now: Rate, before: Rate) -> tuple[str, str]:
-    if now.estimate is None or before.estimate is None:
-        return "", "The week before has no estimate."
-    # `combine` keeps to [0, 1], so the difference is moved there: 0.5 means no change.
-    change = combine(lambda a, b: (1 + a - b) / 2, now, before)
-    was = percent(before.estimate)
-    if change.low > 0.5:
-        return "bad", f"That is more than the week before ({was})."
-    if change.high < 0.5:
-        return "good", f"That is less than the week before ({was})."
-    return "", f"The week before it was {was}. The reviews cannot tell the two apart."
-
-
 def _attention(context: DashboardContext) -> Summary:
-    of_agent = {"agent": context.part.agent} if context.part.agent else {}
-    alerts = Alert.objects.filter(cleared_at=None, **of_agent).select_related("agent")
-    points = [Point(f"{a}. {a.message}", a.path, "Look", "bad") for a in alerts.order_by("-pk")]
-    if waiting := Task.objects.filter(queue__isnull=False, **of_agent).count():
-        points.append(Point(f"First reviews waiting: {waiting:,}.", reverse("qa:review"), "Review"))
-    finals = FinalLabel.objects.filter(Slice(context.part.agent).q("turn__"))
-    if seconds := Task.objects.filter(source=Source.SECOND, **of_agent).count():
-        text = f"Second looks waiting: {seconds:,}. They keep the intervals wide."
-        points.append(Point(text, reverse("qa:review"), "Review"))
-    if disputes := finals.filter(disputed=True, turn__call__erased_at=None).count():
-        url = reverse("admin:qa_dispute_changelist")
-        points.append(Point(f"Disputes for a lead: {disputes:,}.", url, "Rule"))
-    # Whoever ran a command has seen its error.
-    unseen = Job.objects.filter(state=Job.State.FAILED).exclude(started_by=audit.COMMAND_LINE)
-    if failed := unseen.filter(finished_at__date__gt=context.until - WEEK).count():
-        url = f"{reverse('admin:jobs_job_changelist')}?state__exact=failed"
-        points.append(Point(f"Jobs that failed this week: {failed:,}.", url, "See why", "warn"))
-    return Summary("Needs attention", points or [Point("Nothing.")], wide=False)
+    points = [*open_alerts(context.part), *review_work(context.part)]
+    points += [] if context.part.agent else failed_jobs()
+    return Summary("Needs attention", points or [Point("Nothing.")])
 
 
 def _tiles(context: DashboardContext) -> Tiles:
     evidence, truth = context.evidence.widest, simulated_truth(context.part, context.evidence)
     rates = rates_of(evidence)
     tiles = []
-    for title, name, rate, flag in (
-        ("Heard uncorrected", "heard_uncorrected", rates.heard_uncorrected, "heard"),
-        ("Hallucinated", "prevalence", rates.prevalence, ""),
-        ("Blocked before playing", "blocked", _stopped(evidence, Outcome.BLOCKED), "blocked"),
-        ("Corrected aloud", "corrected", _stopped(evidence, Outcome.CORRECTED), "corrected"),
+    for title, name, rate, flag, outcomes in (
+        ("Heard uncorrected", "heard_uncorrected", rates.heard_uncorrected, "heard", [PASSED]),
+        ("Hallucinated", "prevalence", rates.prevalence, "", list(Outcome)),
+        ("Blocked before playing", "blocked", _stopped(evidence, BLOCKED), "blocked", [BLOCKED]),
+        ("Corrected aloud", "corrected", _stopped(evidence, CORRECTED), "corrected", [CORRECTED]),
     ):
-        note = f"of {divisor(evidence, _noun(context))}"
-        if truth:
-            note += f". Simulated truth: {percent(truth[name])}"
-        tiles.append(
-            Tile(title, rate_cell(rate, context.turns(flag=flag, label="hallucination")), note)
-        )
-    return Tiles(tiles)
+        found = sum(row.outcome in outcomes for row in context.evidence.reviewed)
+        note = "No sample yet."
+        if rate.estimate is not None:
+            about = float(f"{rate.estimate * evidence.population.turns:.2g}")
+            note = f"About {about:,.0f} turns, of which reviewers found {found:,}."
+            note = counted(found, "turn") + "." if rate.low == rate.high else note
+        note += f" Simulated truth: {percent(truth[name])}." if truth else ""
+        examples = context.turns(flag=flag, label="hallucination")
+        tiles.append(Tile(title, rate_cell(rate, examples), note))
+    dates = period(context.since, context.until)
+    return Tiles(tiles, f"{dates}: shares of {divisor(evidence, _noun(context))}")
 
 
 def _stopped(evidence: Evidence, outcome: Outcome) -> Rate:

@@ -2,115 +2,112 @@
 
 import json
 from collections.abc import Iterator
-from datetime import date
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
-from django.conf import settings
-from django.db.models import Max, Min, QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
 from dashboards.blocks import Block, Point, Summary, Table, TableCell
 from dashboards.filters import DashboardContext
-from dashboards.turn_search import matching_turns, saying, words_to_hear
-from detection_logs.models import DailyCount, State, Turn
-from qa.final_labels.heard import who_heard
+from dashboards.search.results import found_turns, with_details
+from detection_logs.models import Call, Installation, State, Turn
 from qa.models import ANSWERS
-from qa.rates.slices import Slice
+from qa.rates.words import counted, period
 
 PER_PAGE = 50
 MAX_LISTED = 1000
-TRIED_FIRST = 4 * MAX_LISTED
-SPREADSHEET_HEADER = [
-    *("Call", "Turn", "Started", "Agent", "Text", "Detector said", "Severity", "Reviewers said"),
-    *("Metadata", "Page", "False words"),
-]
-NARROW = ("words", "label", "type", "claim", "metadata", "reviewer", "source")
+Spreadsheet = tuple[list[str], Iterator[list[Any]]]
 
 
 def blocks(context: DashboardContext) -> Iterator[Block]:
-    found = sorted(_find(context.part, context.options, MAX_LISTED + 1), reverse=True)
+    matches = found_turns(context.part, context.options, limit=MAX_LISTED + 1)
+    found = [turn.pk for turn in islice(matches, MAX_LISTED + 1)]
     page = context.options["page"] or 1
     search = {name: value for name, value in context.options.items() if name != "page"}
     if context.options["words"] or not found:
-        yield from _all_dates(context, search)
-    ids = [pk for _, pk in found[(page - 1) * PER_PAGE : min(page * PER_PAGE, MAX_LISTED)]]
-    rows = [
-        [
-            TableCell(turn.call.key, turn.get_absolute_url(), f"turn {turn.index}"),
-            TableCell(
-                f"{timezone.localtime(turn.call.started_at):%Y-%m-%d %H:%M}", "", str(turn.agent)
-            ),
-            TableCell(Truncator(turn.text[:400]).chars(300) or "No text"),
-            TableCell(_flag(turn), aside="" if turn.severity is None else f"{turn.severity:.2f}"),
-            TableCell(turn.final_label.in_a_list if hasattr(turn, "final_label") else ""),
-        ]
-        for turn in _with_details(Turn.objects.filter(pk__in=ids)).order_by("-day", "-pk")
-    ]
-    note = f"Found: {len(found):,}."
-    if len(found) > MAX_LISTED:
-        note = f"More than {MAX_LISTED:,} match, and only so many are listed. The CSV has them all."
+        yield from _other_dates(context, search)
+    if found:
+        yield Summary("", list(_about(context, search, len(found))))
+    ids = found[(page - 1) * PER_PAGE : min(page * PER_PAGE, MAX_LISTED)]
+    turns = with_details(Turn.objects.all()).in_bulk(ids)
     yield Table(
         "Turns",
         ["Call", "Started", "The agent said", "Detector", "Reviewers"],
-        rows,
-        note,
-        "No turn matches in these dates. Words must be whole; put a phrase in double quotes.",
+        [_row(turns[pk]) for pk in ids],
+        empty="No turn matches in these dates. Words must be whole. Put a phrase in double "
+        "quotes, and OR between alternatives.",
     )
     if page * PER_PAGE < min(len(found), MAX_LISTED):
-        yield Summary(
-            "", [Point(f"Page {page}.", context.turns(**search, page=page + 1), "Next page")]
+        more = context.turns(**search, page=page + 1)
+        yield Summary("", [Point(f"Page {page}.", more, "Next page")])
+
+
+def _about(context: DashboardContext, search: dict[str, Any], found: int) -> Iterator[Point]:
+    text = f"Found {counted(found, 'turn')}, the newest first."
+    if found > MAX_LISTED:
+        text = f"More than {MAX_LISTED:,} turns match. The newest are listed. A download has all."
+    more = [(context.turns(**search, csv="turns"), "Download the turns")]
+    yield Point(text, context.turns(**search, csv="callers"), "Download the callers", more=more)
+    if search["label"] in ("hallucination", "clean"):
+        yield Point(
+            "These are only the turns that reviewers have labelled. A rate also counts the many "
+            "like them that nobody has read, so it stands for more turns than are listed here."
         )
 
 
-def _all_dates(context: DashboardContext, search: dict[str, Any]) -> Iterator[Summary]:
-    counts = DailyCount.objects.filter(context.narrowed(since=None, until=None).q(), count__gt=0)
-    days = counts.aggregate(since=Min("day"), until=Max("day"))
-    if days["since"] and (days["since"] < context.since or days["until"] > context.until):
-        text = f"Only {context.since:%-d %b %Y} to {context.until:%-d %b %Y} was searched."
-        yield Summary(
-            "", [Point(text, context.turns(**search, **days), "Search all dates", "warn")]
-        )
+def _other_dates(context: DashboardContext, search: dict[str, Any]) -> Iterator[Summary]:
+    since, until = context.all_days
+    if since and until and (since < context.since or until > context.until):
+        text = f"Only {period(context.since, context.until)} was searched."
+        everywhere = context.turns(**search, since=since, until=until)
+        yield Summary("", [Point(text, everywhere, "Search all dates", "warn")])
 
 
-def _find(part: Slice, wanted: dict[str, Any], limit: int) -> list[tuple[date | None, int]]:
-    """The day and id of the turns that match."""
-    if terms := words_to_hear(wanted):
-        said = matching_turns(part, wanted).only("day", "text", "heard", "state")
-        return [(turn.day, turn.pk) for turn in islice(who_heard(said, terms), limit)]
-    if words := wanted["words"]:
-        # The index is slow for a word that most turns have, so a few turns are first read without.
-        few = [pk for _, pk in _find(part, wanted | {"words": ""}, TRIED_FIRST)]
-        among_them = saying(Turn.objects.filter(pk__in=few), words).values_list("day", "pk")
-        found = list(among_them[:limit])
-        if len(found) == limit or len(few) < TRIED_FIRST:
-            return found
-    turns = matching_turns(part, wanted).values_list("day", "pk")
-    # Asked for the latest, Postgres walks back through the days and tests each turn. That is quick
-    # only if many match; the narrow filters have indexes of their own.
-    narrow = [(name, wanted[name]) for name in NARROW if wanted[name]]
-    return list((turns.order_by("-day") if narrow in ([], [("label", "none")]) else turns)[:limit])
+def _row(turn: Turn) -> list[TableCell]:
+    started = f"{timezone.localtime(turn.call.started_at):%Y-%m-%d %H:%M}"
+    return [
+        TableCell(turn.call.key, turn.get_absolute_url(), f"turn {turn.index}"),
+        TableCell(started, aside=str(turn.agent)),
+        TableCell(Truncator(turn.text[:400]).chars(300) or "No text"),
+        TableCell(_flag(turn), aside="" if turn.severity is None else f"{turn.severity:.2f}"),
+        TableCell(turn.final_label.in_a_list if hasattr(turn, "final_label") else ""),
+    ]
 
 
-def spreadsheet(context: DashboardContext) -> tuple[list[str], Iterator[list[Any]]]:
-    turns = _with_details(matching_turns(context.part, context.options))
-    terms = words_to_hear(context.options)
-    return SPREADSHEET_HEADER, (
+def turns_sheet(context: DashboardContext) -> Spreadsheet:
+    header = ["Call", "Turn", "Started", "Agent", "Text", "Detector said", "Severity"]
+    site = Installation.get().url
+    return [*header, "Reviewers said", "Metadata", "Page", "False words"], (
         [
-            *(turn.call.key, turn.index, timezone.localtime(turn.call.started_at).isoformat()),
-            *(str(turn.agent), turn.text, _flag(turn), turn.severity, _answer(turn)),
-            json.dumps(turn.call.metadata, ensure_ascii=False),
-            settings.PUBLIC_URL + turn.get_absolute_url(),
-            "\n".join(_false_words(turn)),
+            *(turn.call.key, turn.index, _started(turn.call), str(turn.agent), turn.text),
+            *(_flag(turn), turn.severity, _answer(turn), _metadata(turn.call)),
+            *(site + turn.get_absolute_url(), "\n".join(_false_words(turn))),
         ]
-        for turn in (who_heard(turns, terms) if terms else turns.iterator(500))
+        for turn in found_turns(context.part, context.options, whole=True)
     )
 
 
-def _with_details(turns: QuerySet[Turn]) -> QuerySet[Turn]:
-    joined = turns.select_related("call", "agent", "final_label", "task")
-    return joined.defer("call__own_prompt", "call__variables", "agent__guidelines")
+def callers_sheet(context: DashboardContext) -> Spreadsheet:
+    """One row for a call, whose metadata is where a team keeps who called."""
+    turns, site = found_turns(context.part, context.options, whole=True), Installation.get().url
+    by_call = ((call, list(said)) for call, said in groupby(turns, lambda turn: turn.call))
+    return ["Call", "Started", "Agent", "Turns", "The agent said", "Metadata", "Page"], (
+        [
+            *(call.key, _started(call), str(said[0].agent), len(said)),
+            *("\n".join(turn.text for turn in said), _metadata(call)),
+            site + said[0].get_absolute_url(),
+        ]
+        for call, said in by_call
+    )
+
+
+def _started(call: Call) -> str:
+    return timezone.localtime(call.started_at).isoformat()
+
+
+def _metadata(call: Call) -> str:
+    return json.dumps(call.metadata, ensure_ascii=False)
 
 
 def _flag(turn: Turn) -> str:

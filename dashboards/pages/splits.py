@@ -9,7 +9,7 @@ import numpy as np
 
 from dashboards.blocks import Block, Table, TableCell, count_cell, rate_cell
 from dashboards.filters import DashboardContext
-from dashboards.turn_search import POSITIONS
+from dashboards.search.filters import POSITIONS
 from detection_logs.models import Verdict
 from detection_logs.models.calls import choices
 from grounding.schema import Claim, Type

@@ -16,7 +16,7 @@ from detection_logs.bodies import parse_json
 from detection_logs.importers.foreign import dig
 from detection_logs.importers.models import Evaluation, Payload
 from detection_logs.importers.platforms import Platform
-from detection_logs.models import Agent, Call, Refusal
+from detection_logs.models import Agent, Call
 from detection_logs.write_path.normal_form import mask_patterns
 from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
@@ -84,13 +84,6 @@ def _without_configuration(value: Any, name: str = "") -> Any:
         return value
     kept = [k for k in value if k in LISTED_FIELDS or not CONFIGURATION.fullmatch(name)]
     return {k: _without_configuration(value[k], k) for k in kept}
-
-
-def note_hourly(sender: str, message: str) -> None:
-    """Show a fault of the set-up on the ingest page, once and not for every request."""
-    recent = Refusal.objects.filter(at__gt=timezone.now() - timedelta(hours=1))
-    if not recent.filter(sender=sender, message=message).exists():
-        Refusal.objects.create(sender=sender, message=message)
 
 
 def forget_calls(call_ids: Collection[int], expired: bool, **_: Any) -> None:

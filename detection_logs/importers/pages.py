@@ -33,12 +33,18 @@ def upload_page(request: HttpRequest) -> HttpResponse:
         elif form.cleaned_data["sampled"] and not is_lead:
             form.add_error("sampled", "Only a lead may declare a sample.")
         elif sum(file.size or 0 for file in files) > MAX_UPLOAD_BYTES:
-            form.add_error(None, "An upload may take 16 MiB. `misspoke ingest` takes any size.")
+            form.add_error(None, "An upload may take 16 MiB. Split the file, or upload fewer.")
         else:
             if not is_lead and not form.cleaned_data["reviewer"]:
                 form.cleaned_data["reviewer"] = request.user.get_username()
-            context |= _run(request, form, files)
+            context |= _run(request, form, files) | {"applied": _applied(form)}
     return render_page(request, "importers/upload.html", "Upload calls and labels", **context)
+
+
+def _applied(form: OptionsForm) -> list[tuple[object, object]]:
+    """The options are folded away, and one may be left over from another file."""
+    given = (field for field in form if form.cleaned_data[field.name])
+    return [(field.label, field.value() or form.cleaned_data[field.name]) for field in given]
 
 
 def _run(request: HttpRequest, form: OptionsForm, files: list[UploadedFile]) -> dict[str, Any]:

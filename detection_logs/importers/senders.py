@@ -4,7 +4,6 @@ from django.conf import settings
 from django.http import HttpRequest
 from ninja.errors import HttpError
 
-from detection_logs.importers.failed_payloads import note_hourly
 from detection_logs.importers.platforms import NotSigned, Platform
 from detection_logs.keys import KeyWith
 from detection_logs.models import Scope
@@ -21,8 +20,6 @@ def authenticate(platform: Platform, request: HttpRequest, body: bytes) -> None:
     except NotSigned as error:
         if token and KeyWith(Scope.INGEST).authenticate(request, token):
             return
-        if proof:
-            note_hourly(f"{platform.name} webhook", str(error))
         raise HttpError(401, str(error)) from None
 
 

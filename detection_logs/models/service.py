@@ -16,6 +16,9 @@ class Installation(models.Model):
 
     seed = models.CharField(max_length=64, help_text="Orders every queue.")
     time_zone = models.CharField(max_length=64, help_text="The zone in which days were counted.")
+    served_at = models.CharField(
+        max_length=300, default="http://127.0.0.1:8000", help_text="Where `serve` last listened."
+    )
     upgrade_due = models.BooleanField(
         default=False, help_text="What is derived from the calls still follows an older release."
     )
@@ -26,6 +29,11 @@ class Installation(models.Model):
 
     def __str__(self) -> str:
         return "This installation"
+
+    @property
+    def url(self) -> str:
+        """For links that leave the site, in messages and files."""
+        return settings.PUBLIC_URL or self.served_at
 
     @classmethod
     def get(cls) -> "Installation":
@@ -78,13 +86,15 @@ class MaskPattern(models.Model):
 
 
 class Refusal(models.Model):
-    """An item that was not stored, for the ingest page."""
+    """An item or a request that was not stored, or several of them, for the ingest page."""
 
     at = models.DateTimeField(default=timezone.now, db_index=True)
     sender = models.CharField(max_length=210)
     call_key = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
     field = models.CharField(max_length=200, blank=True)
     message = models.TextField()
+    count = models.PositiveIntegerField(default=1)
+    whole = models.BooleanField(default=False, help_text="It counts requests, and not items.")
 
     def __str__(self) -> str:
         return self.message

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from django.db import OperationalError, connection, transaction
 from psycopg.errors import DeadlockDetected
 
-from detection_logs.models import Call, Refusal, Source
+from detection_logs.models import Refusal, Source
+from detection_logs.refusals import keep_refusals
 from detection_logs.write_path.draft import lock_drafts
 from detection_logs.write_path.group_commit import GroupCommit
 from detection_logs.write_path.masks import mask_drafts
@@ -29,8 +30,7 @@ from grounding.personal.masks import Patterns
 DEADLOCK_RETRIES = 3
 MAX_LIVE_VERDICTS = 20
 """A write of no more verdicts than this shares its transaction with others like it."""
-MAX_REFUSALS_KEPT = 20
-"""Of one batch, for the ingest page. The sender is told of them all."""
+
 
 Result = bool | Refused
 """Whether an item brought anything new, or why it was refused."""
@@ -88,7 +88,11 @@ def write_raw(
     errors += [error._replace(item=positions[error.item]) for error in report.errors]
     report.errors = sorted(errors)
     if report.errors:
-        _keep_refusals(report.errors[:MAX_REFUSALS_KEPT], raws, str(sender)[:210])
+        refusals = [
+            Refusal(call_key=_key(raws[error.item]), field=error.field, message=error.message)
+            for error in report.errors
+        ]
+        keep_refusals(sender, refusals)
     return report
 
 
@@ -170,17 +174,6 @@ def _only_indexes(items: Sequence[Item]) -> set[int] | None:
             return None
         indexes.add(item.turn)
     return indexes
-
-
-def _keep_refusals(errors: list[ItemError], raws: Sequence[Any], sender: str) -> None:
-    """A message may quote what was sent, so none is kept for a call that has been erased."""
-    keys = [_key(raws[error.item]) for error in errors]
-    erased = set(Call.objects.filter(key__in=keys).exclude(erased_at=None).values_list("key"))
-    Refusal.objects.bulk_create(
-        Refusal(sender=sender, call_key=key, field=error.field, message=error.message)
-        for key, error in zip(keys, errors, strict=True)
-        if (key,) not in erased
-    )
 
 
 def _key(raw: Any) -> str:

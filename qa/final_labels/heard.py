@@ -11,6 +11,9 @@ from detection_logs.models import State, Turn, Verdict
 from grounding.schema import Outcome
 from grounding.text.spans import places_of
 
+Terms = Sequence[Sequence[str]]
+"""Words or phrases, each in its spellings."""
+
 TURNS_PER_BATCH = 500
 STATES = {
     Outcome.BLOCKED: [State.BLOCKED],
@@ -28,8 +31,10 @@ def with_outcome(outcome: Outcome) -> Q:
 PLAYED = with_outcome(Outcome.PASSED) | with_outcome(Outcome.CORRECTED)
 
 
-def who_heard(turns: QuerySet[Turn], terms: Sequence[str]) -> Iterator[Turn]:
-    """Those in which every term was played and not corrected, whatever befell the other words."""
+def who_heard(turns: QuerySet[Turn], alternatives: Sequence[Terms]) -> Iterator[Turn]:
+    """Those in which all the terms of some alternative were played and not corrected, whatever
+    befell the other words.
+    """
     rows = turns.iterator(TURNS_PER_BATCH)
     while batch := list(islice(rows, TURNS_PER_BATCH)):
         flagged = [turn.pk for turn in batch if turn.flagged]
@@ -37,14 +42,16 @@ def who_heard(turns: QuerySet[Turn], terms: Sequence[str]) -> Iterator[Turn]:
         live = Verdict.objects.filter(turn__in=flagged, detector=F("turn__detector"), shadow=False)
         for verdict in live:
             verdicts[verdict.turn_id].append(verdict)
-        yield from (turn for turn in batch if _heard_all(turn, verdicts[turn.pk], terms))
+        yield from (turn for turn in batch if _heard(turn, verdicts[turn.pk], alternatives))
 
 
-def _heard_all(turn: Turn, verdicts: list[Verdict], terms: Sequence[str]) -> bool:
+def _heard(turn: Turn, verdicts: list[Verdict], alternatives: Sequence[Terms]) -> bool:
     if not verdicts and turn.heard is None:
         return True
     flags = flags_of(turn.text, verdicts)
-    return all(
-        outcome_of(places_of(term, turn.text), turn.text, turn.heard, flags) == Outcome.PASSED
-        for term in terms
-    )
+
+    def passed(spellings: Sequence[str]) -> bool:
+        places = [place for each in spellings for place in places_of(each, turn.text)]
+        return bool(places) and outcome_of(places, turn.text, turn.heard, flags) == Outcome.PASSED
+
+    return any(all(map(passed, terms)) for terms in alternatives)

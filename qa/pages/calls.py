@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 
 from backoffice import audit
 from backoffice.pages import page, render_page
@@ -17,6 +19,7 @@ from detection_logs.models import Call, Label, Source, Turn, Verdict
 from detection_logs.revisions import revisions
 from grounding.text.spans import Place, merged
 from qa.final_labels.rules import ASIDE
+from qa.final_labels.update import false_places
 from qa.models import FinalLabel
 from qa.pages.label_form import LabelForm, turn_context
 from qa.queue import leases
@@ -60,14 +63,16 @@ def turn_page(request: HttpRequest, pk: int, index: int) -> HttpResponse:
     turns = Turn.objects.filter(role="agent", call__erased_at=None).select_related("call")
     turn = get_object_or_404(turns, call=pk, index=index)
     if _pending(request, turn.call):
-        raise PermissionDenied("Finish your blind review of this call first.")
+        raise PermissionDenied(
+            "A turn of this call is waiting for you under Review turns. Do that first."
+        )
     if request.method == "GET":
         audit.record(request.user, "read call", turn.call)
         [row] = _rows(request, turn.call, [turn])
         title = f"Call {turn.call}, turn {turn.index}"
-        places = row.final.places if row.final else []
-        context = turn_context(turn)
-        return render_page(request, "qa/review.html", title, row=row, places=places, **context)
+        context: dict[str, Any] = turn_context(turn) | _filled_in(request, row)
+        context |= {"row": row, "skip_to": _next_dispute(request, turn)}
+        return render_page(request, "qa/review.html", title, **context)
     is_known, is_lead = "known_answer" in request.POST, request.user.has_perm("qa.rule")
     is_ruling = is_known or "ruling" in request.POST
     if is_ruling and not is_lead:
@@ -80,7 +85,30 @@ def turn_page(request: HttpRequest, pk: int, index: int) -> HttpResponse:
     if is_lead:
         changed = FinalLabel.objects.filter(turn=turn).exclude(known_answer=is_known)
         set_known(changed, is_known, by=reviewer)
-    return JsonResponse({"next": turn.get_absolute_url()})
+    messages.success(request, f"Saved your label on call {turn.call}.")
+    origins = {"mine": "qa:my_labels", "disputes": "admin:qa_dispute_changelist"}
+    origin = origins.get(request.GET.get("from", ""))
+    back = reverse(origin) if origin else turn.get_absolute_url()
+    return JsonResponse({"next": _next_dispute(request, turn) or back})
+
+
+def _filled_in(request: HttpRequest, row: Row) -> dict[str, Any]:
+    """The user's own label, so that a correction keeps its details. Or else the final one."""
+    own = [label for label in row.labels if label.reviewer == request.user.get_username()]
+    if own:
+        return {"own": own[0], "given": own[0], "places": false_places(own, row.turn.text, [])}
+    if row.final and row.final.hallucination:
+        return {"given": row.final.label, "places": row.final.places}
+    return {}
+
+
+def _next_dispute(request: HttpRequest, turn: Turn) -> str:
+    if request.GET.get("from") != "disputes" or not request.user.has_perm("qa.rule"):
+        return ""
+    others = FinalLabel.disputes().exclude(pk=turn.pk).select_related("turn")
+    if not (final := others.filter(pk__gt=turn.pk).first() or others.first()):
+        return ""
+    return f"{reverse('qa:turn', args=[final.turn.call_id, final.turn.index])}?from=disputes"
 
 
 @page("detection_logs.view_call")

@@ -12,6 +12,7 @@ from detection_logs.write_path import write
 from grounding.limits import MAX_SPANS
 from grounding.schema import Claim, Harm, LoneLabel, Type
 from grounding.text.spans import Place, merged
+from qa.pages.closest_evidence import closest_evidence
 
 ANSWERS = {"clean": False, "hallucination": True, "unsure": None}
 MAX_NOTE_LENGTH = 10_000
@@ -80,11 +81,14 @@ class LabelForm(forms.Form):
 
 def turn_context(turn: Turn) -> dict[str, Any]:
     """What a reviewer may see: the evidence up to the turn, and no verdict or label."""
-    keys = iter("1234567890")
+    keys, earlier = iter("1234567890"), list(turn.earlier())
+    timed = [each.offset_ms for each in (*earlier, turn) if each.offset_ms is not None]
     return {
         "turn": turn,
         "call": turn.call,
-        "earlier": turn.earlier(),
+        "earlier": earlier,
+        "closest": closest_evidence(turn, earlier),
+        "start_ms": timed[-1] if timed else 0,
         "questions": [
             (name, [(v, title, next(keys), TYPE_HINTS.get(v, "")) for v, title in choices(kind)])  # type: ignore[call-overload]
             for name, kind in (("type", Type), ("claim", Claim), ("harm", Harm))

@@ -27,6 +27,8 @@ def review(request: HttpRequest) -> HttpResponse:
         )
     if problem := _act(request, reviewer):
         return HttpResponseBadRequest(problem, content_type="text/plain; charset=utf-8")
+    # An undone turn must show, although it may be of another agent than the one now chosen.
+    agent = None if request.POST["answer"] == "undo" else agent
     return render(request, "qa/_review.html", _next(request, reviewer, agent))
 
 

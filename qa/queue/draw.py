@@ -16,6 +16,7 @@ from detection_logs.models import Agent, DailyCount, Source
 from qa.models import Queue, QueueCount, QueuedTurn, Task
 from qa.queue.frontier import QUEUES_LOCK, advance
 from qa.queue.order import counts_of, make_queues
+from qa.rates.words import counted
 from qa.stats.design import split_budget
 
 DRAW_LOCK = "draw"
@@ -29,6 +30,7 @@ class Drawn:
     queues: int = 0
     turns: int = 0
     reviews: int = 0
+    summary: str = ""
 
 
 def draw(
@@ -40,7 +42,23 @@ def draw(
     drawn = _draw(_due(agents, date.max), reviews, progress)
     waiting = Task.objects.filter(agent__in=agents, source=Source.QUEUE).count()
     drawn.reviews += _top_up(agents, reviews - waiting)
+    drawn.summary = _summary(drawn, agents, reviews, waiting)
     return drawn
+
+
+def _summary(drawn: Drawn, agents: list[Agent], wanted: int, waiting: int) -> str:
+    if drawn.reviews:
+        added = f", from {drawn.turns:,} newly queued turns" if drawn.turns else ""
+        return f"Asked for {counted(drawn.reviews, 'review')}{added}."
+    if not DailyCount.objects.filter(agent_id__in=[a.pk for a in agents], count__gt=0).exists():
+        why = "there are no agent turns yet. Upload or send some calls first"
+    elif not wanted:
+        why = "the daily number of reviews is 0. Say how many you want"
+    elif waiting >= wanted:
+        why = f"{waiting:,} reviews are waiting already. To add to them, ask for more than that"
+    else:
+        why = "every turn that can be reviewed has a label, or is waiting for one"
+    return f"Nothing was drawn: {why}."
 
 
 def draw_closed_days(today: date, progress: Progress = no_progress) -> Drawn:

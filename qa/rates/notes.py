@@ -16,16 +16,16 @@ def notes_on(evidence: Evidence, caught: Mask | None = None) -> Iterator[str]:
     whole = evidence.all_turns
     if not whole.checked:
         yield (
-            "There are no agent turns here. Send calls to /api/v1/calls, or run "
-            "`misspoke ingest FILE`."
+            "There are no agent turns here. Upload a file of calls, send them to /api/v1/calls, "
+            "or run `misspoke ingest FILE`."
         )
         return
     yield from _on_detectors(evidence)
     if evidence.basis == whole.basis == Basis.NONE:
         yield (
             f"There is no sample yet. Review the first {SMALLEST_SAMPLE} turns of each agent's "
-            "queue, skipped ones too. If none are waiting, run `misspoke draw`. Labels on turns "
-            "that somebody chose cannot give a true rate."
+            "queue, skipped ones too. If none are waiting, use Draw or `misspoke draw`. Labels "
+            "on turns that somebody chose cannot give a true rate."
         )
         return
     if evidence.basis == Basis.NONE:
@@ -69,7 +69,8 @@ def _on_detectors(evidence: Evidence) -> Iterator[str]:
     if not evidence.checked:
         yield (
             "No detector has checked these turns, so only the rates of all turns can be measured. "
-            "Send a detector's verdicts, or run ours with `misspoke detect --detector facts`."
+            "Send a detector's verdicts, or use ours: set “Judged by” on the agent's page, or run "
+            "`misspoke detect --detector facts`."
         )
     elif evidence.measured < evidence.checked:
         ids = {row.detector_id for row in evidence.counted if not evidence.is_measured(row)}

@@ -1,5 +1,7 @@
 """Rates in words."""
 
+from datetime import date
+
 from qa.stats.intervals import Rate
 
 
@@ -14,6 +16,11 @@ def interval(rate: Rate) -> str:
     if rate.low == rate.high:
         return "exact"
     return f"{percent(rate.low)} to {percent(rate.high)}"
+
+
+def period(since: date, until: date) -> str:
+    first = f"{since:%-d %b}" if since.year == until.year else f"{since:%-d %b %Y}"
+    return f"{until:%-d %b %Y}" if since == until else f"{first} to {until:%-d %b %Y}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -9,8 +9,12 @@ from detection_logs.models import Label, Source
 from qa.final_labels.rules import BLIND, Look, looks_of
 from qa.models import FinalLabel, Serving
 from qa.rates.slices import Slice
+from qa.stats.intervals import exact_share
 
 DECIDING = (Source.SECOND, Source.RULING)
+MAX_WRONG_ON_KNOWN = 0.1
+MAX_OVERTURNED = 0.05
+"""That is about what comes of overlooking a quarter of all hallucinations."""
 
 
 @dataclass
@@ -26,6 +30,18 @@ class Score:
     known_first: list[bool] = field(default_factory=list)
     known_second: list[bool] = field(default_factory=list)
     """Whether they were right on a known answer, served as that kind of look."""
+
+    @property
+    def concern(self) -> str:
+        """Why a lead should look at their work, if their errors are too many to be chance."""
+        wrong = [not right for right in (*self.known_first, *self.known_second)]
+        for errors, allowed, wording in (
+            (wrong, MAX_WRONG_ON_KNOWN, "got {:,} of {:,} known answers wrong"),
+            (self.overturned, MAX_OVERTURNED, "was overturned on {:,} of {:,} turns"),
+        ):
+            if exact_share(sum(errors), len(errors) - sum(errors)).low > allowed:
+                return wording.format(sum(errors), len(errors))
+        return ""
 
 
 @dataclass

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 
 from qa.stats.design import Ints
-from qa.stats.intervals import exact_share
+from qa.stats.intervals import Rate, combine, exact_share
 from qa.stats.rates import live_rates
 from qa.stats.sample import Population, Sample
 
@@ -17,6 +17,7 @@ HOURLY_TAIL = 1e-4
 FEWEST_TURNS_AN_HOUR = 20
 FEWEST_USUAL_TURNS = 100
 SEVERALFOLD = 3
+WORTH_SAYING = 1.25
 FLAGS_EXPECTED_OF_SILENCE = 25
 
 
@@ -34,6 +35,35 @@ def daily_shifts(flags: Ints, turns: Ints, new_flags: Ints, new_turns: Ints) -> 
     return np.sign(z).astype(np.int64) * (
         np.abs(z) > scipy.special.stdtrit(len(turns) - 1, 1 - DAILY_TAIL)
     )
+
+
+def flags_shifted(flags: Ints, turns: Ints, new_flags: Ints, new_turns: Ints) -> int:
+    """1 or -1 if the new days together are clearly, and by enough to matter, above or below."""
+    if not len(turns) or not len(new_turns):
+        return 0
+    old, new = (
+        exact_share(f.sum(), (t - f).sum(), DAILY_TAIL)
+        for f, t in ((flags, turns), (new_flags, new_turns))
+    )
+    direction = rate_shifted(new, old)
+    if len(turns) < FEWEST_BASELINE_DAYS:
+        return direction
+    # As one long day, so that they must also stand out from how days usually differ.
+    together = daily_shifts(
+        flags, turns, new_flags.sum(keepdims=True), new_turns.sum(keepdims=True)
+    )
+    return direction if direction == together[0] else 0
+
+
+def rate_shifted(new: Rate, old: Rate) -> int:
+    """1 or -1 if the new rate is surely, and by enough to matter, above or below the old."""
+    if new.estimate is None or old.estimate is None:
+        return 0
+    # `combine` keeps to [0, 1], so the difference is moved there: 0.5 means no change.
+    change = combine(lambda a, b: (1 + a - b) / 2, new, old)
+    if max(new.estimate, old.estimate) < WORTH_SAYING * min(new.estimate, old.estimate):
+        return 0
+    return int(change.low > 0.5) - int(change.high < 0.5)
 
 
 def _logit(flags: Ints, turns: Ints) -> np.ndarray:

@@ -99,11 +99,10 @@ def test_a_common_word_lists_the_latest_turns_and_a_rare_one_is_still_found(
     login, monkeypatch, word, listed
 ):
     monkeypatch.setattr(search, "MAX_LISTED", 5)
-    monkeypatch.setattr(search, "TRIED_FIRST", 6)
     for n in range(10):
         text = "always" if n else "always seldom"
         store(call(f"c{n}", said(text), started_at=f"2026-11-{n + 1:02}T10:00Z"))
-    [table] = login("olu").get(url("search"), {"words": word}).context["blocks"]
+    *_, table = login("olu").get(url("search"), {"words": word}).context["blocks"]
     assert {row[0].text for row in table.rows} == {f"c{n}" for n in listed}
 
 
@@ -133,7 +132,7 @@ def test_a_number_leads_to_the_turns_behind_it(login, month):
     client = login("olu")
     table = next(b for b in client.get(url("overview")).context["blocks"] if "By agent" in str(b))
     flagged = table.rows[0][2]
-    assert (flagged.text, "Found: 60." in client.get(flagged.link).text) == ("20.0%", True)
+    assert (flagged.text, "Found 60 turns" in client.get(flagged.link).text) == ("20.0%", True)
 
 
 @pytest.mark.parametrize("query", [{"agent": "nobody"}, {"since": "soon"}, {"until": "0001-01-01"}])
@@ -168,9 +167,7 @@ def test_with_no_data_each_page_says_what_to_do(browse):
     page = browse("olu", "/")
     for name in DASHBOARDS:
         page.goto(url(name))
-        expect(page.locator(".blocks")).to_contain_text(
-            re.compile("misspoke ingest|No turn matches")
-        )
+        expect(page.locator(".blocks")).to_contain_text(re.compile("Upload|No turn matches"))
         expect(page.locator(".blocks")).not_to_contain_text("`")
 
 
@@ -219,8 +216,8 @@ def test_a_search_says_when_other_dates_were_not_searched(login):
     query = {"words": "shuttle", "until": "2026-12-01"}
     notice, table = client.get(url("search"), query).context["blocks"]
     [point] = notice.points
-    assert (point.text, table.rows) == ("Only 30 Sep 2026 to 1 Dec 2026 was searched.", [])
-    [table] = client.get(point.link).context["blocks"]
+    assert (point.text, table.rows) == ("Only 30 Sep to 1 Dec 2026 was searched.", [])
+    *_, table = client.get(point.link).context["blocks"]
     assert [row[0].text for row in table.rows] == ["old"]
 
 
@@ -230,9 +227,8 @@ def test_a_rate_is_not_said_to_cover_turns_that_were_not_sampled(login):
     blocked = said("No.", verdict(True, outcome="blocked"), label(True))
     store(call("late", blocked, said("Bye.", verdict())))
     client = login("olu")
-    week, _, tiles, *_ = client.get(url("overview")).context["blocks"]
+    _, _, tiles, *_ = client.get(url("overview")).context["blocks"]
     tile = tiles.tiles[2]
     assert (tile.cell.text, tile.cell.aside) == ("0.0%", "exact")
-    assert tile.note == "of 12 agent turns, without 2 that have not been sampled"
-    assert tile.note.replace("agent", "checked") in client.get(url("detector")).text
-    assert "leaves out 2" in week.points[0].text
+    assert tiles.title.endswith("of 12 agent turns, without 2 that have not been sampled")
+    assert "of 12 checked turns, without 2" in client.get(url("detector")).text

@@ -117,7 +117,7 @@ def test_only_the_platforms_own_secret_is_accepted(platform, settings):
         assert send(platform, payload, secret="wröng").status_code == 401
     assert Client().post(f"/api/v1/webhooks/{platform}", "{}", "text/plain").status_code == 401
     assert not Call.objects.exists()
-    assert f"MISSPOKE_{platform.upper()}_SECRET" in Refusal.objects.get().message
+    assert f"MISSPOKE_{platform.upper()}_SECRET" in str(Refusal.objects.values("message"))
     assert send(platform, payload).json() == STORED
     settings.WEBHOOK_SECRETS = {platform: []}
     assert send(platform, payload, secret="").status_code == 401

@@ -35,6 +35,8 @@ PAGES = {
     "privacy:erase": Page(OPERATORS),
     "qa:review": Page(LABELLERS),
     "qa:draw": Page(LEADS),
+    "qa:my_labels": Page(LABELLERS),
+    "dashboards:todo": Page(STAFF),
     "qa:void": Page(LEADS),
     "qa:call": Page(TEAM, (CALL,)),
     "qa:documents": Page(TEAM, (CALL,)),
@@ -93,8 +95,8 @@ MODELS = {
         actions={"merge": STAFF, "dismiss": STAFF},
         buttons={"changelist suggest_now=1": STAFF, "change do=redraft": STAFF},
     ),
-    "dashboards.alert": Model(STAFF),
-    "dashboards.channel": Model(ADMINS, ADMINS, ADMINS, ADMINS, {"send_test": ADMINS}),
+    "dashboards.alert": Model(STAFF, change=STAFF, buttons={"change acknowledge=1": STAFF}),
+    "dashboards.channel": Model(ADMINS, ADMINS, ADMINS, ADMINS, {}, {"changelist test=0": ADMINS}),
 }
 
 # Who may start, repeat and cancel each kind, and arguments that it takes.

@@ -1,5 +1,7 @@
 """Every role against every page, action, route and kind of job in `tests/misspoke/access.py`."""
 
+import html
+import re
 from contextlib import contextmanager
 from urllib.parse import parse_qsl
 
@@ -120,6 +122,24 @@ def test_each_role_is_let_in_where_the_table_says_and_nowhere_else(world, login)
             if (got := outcome(client, address, data)) != ("let in" if role in who else "refused"):
                 wrong.append(f"{role}: {got}: {address} {data}")
     assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize("role", sorted(LOGGED_IN - {"admin"}))
+def test_no_role_is_shown_a_link_that_it_cannot_open(world, login, role):
+    """It follows one link of each shape, from the first page on."""
+    client, unseen, shapes, refused = login(role), [("/admin/", "")], set(), []
+    while unseen:
+        address, source = unseen.pop()
+        with undone():
+            reply = client.get(address, follow=True)
+        refused += [f"{address} on {source}"] * (reply.status_code != 200)
+        for link in re.findall(
+            r'<a [^>]*href="(/admin/[^"#]*)', "" if reply.streaming else reply.text
+        ):
+            if (shape := re.sub(r"\d+|\?.*", "", link)) not in shapes:
+                shapes.add(shape)
+                unseen.append((html.unescape(link), address))
+    assert refused == []
 
 
 def url_names(patterns, namespace=""):

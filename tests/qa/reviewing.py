@@ -1,5 +1,7 @@
 """Reviewers who work through the queue."""
 
+from playwright.sync_api import expect
+
 from detection_logs.models import Turn
 from qa.models import QueuedTurn
 from qa.queue import leases
@@ -26,3 +28,12 @@ def work_through(api, reviewer, says):
 
 def order():
     return list(QueuedTurn.objects.order_by("position").values_list("turn__call__key", flat=True))
+
+
+def press(page, *keys, done=None):
+    """As a person would, and not so soon after the last label that it counts as a double press."""
+    page.wait_for_timeout(450)
+    for key in keys:
+        page.keyboard.press(key)
+    if done is not None:
+        expect(page.locator("#progress")).to_contain_text(f"{done} done")

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from playwright.sync_api import expect
 
@@ -8,6 +10,7 @@ from qa.queue import leases
 from qa.queue.draw import draw
 from qa.templatetags.transcript import readable
 from tests.cast import asked, call, label, said, store, traffic, turn_of, verdict
+from tests.qa import reviewing
 
 REVIEW = "/admin/review/"
 SECRETS = ["secret reason", "secret correction", "a later turn", "judge@1", "secret note"]
@@ -72,7 +75,8 @@ def test_the_three_empty_states_differ_and_a_lead_can_draw(login):
     store(*traffic(1))
     ana, lee = login("ana"), login("lee")
     assert "Nothing has been drawn" in ana.get(REVIEW).text
-    assert "Answer 0." in lee.post(f"{REVIEW}draw/", {"reviews": 10}, follow=True).text
+    lee.post(f"{REVIEW}draw/", {"reviews": 10})
+    assert "Answer 0." in lee.get(REVIEW).text
     assert "held by others" in ana.get(REVIEW).text
     assert "Done." in post(lee, turn_of("c0"), "clean").text
 
@@ -117,10 +121,7 @@ def test_a_reviewer_labels_by_keyboard_and_mouse_and_the_rates_change(browse, ap
     draw(10)
     page = browse("lee", REVIEW)
 
-    def press(*keys, done):
-        for key in keys:
-            page.keyboard.press(key)
-        expect(page.locator("#progress")).to_contain_text(f"{done} done")
+    press = partial(reviewing.press, page)
 
     press("c", done=1)
     press("u", done=0)
@@ -142,7 +143,7 @@ def test_a_reviewer_labels_by_keyboard_and_mouse_and_the_rates_change(browse, ap
     assert by_mouse.spans == [{"text": "copay", "start": text.index("copay")}]
 
     press("/", *"exact", done=2)
-    expect(page.locator("#found")).to_contain_text("1 found")
+    expect(page.locator("#found")).to_contain_text("1 of 1 found")
     press("Escape", "x", *"Garbled", "Enter", done=3)
     for done in range(4, 10):
         press("c", done=done)
@@ -150,7 +151,7 @@ def test_a_reviewer_labels_by_keyboard_and_mouse_and_the_rates_change(browse, ap
     press("c", done=10)
     for done in (11, 12):
         expect(page.locator("#question")).to_contain_text("Second look")
-        press("h", "Enter", done=done) if done == 11 else page.keyboard.type("h\n")
+        press("h", "Enter", done=done if done == 11 else None)
     expect(page.get_by_text("Done.")).to_be_visible()
     assert Label.objects.latest("pk").spans == by_mouse.spans
     page.goto("/admin/dashboard/detector/")

@@ -20,6 +20,8 @@ from detection_logs.importers.files.readers import read_file
 from detection_logs.importers.files.refused import RefusedRows
 from detection_logs.importers.label_rights import refusal_of_labels
 from detection_logs.importers.webhooks import keep_first_recordings
+from detection_logs.models import Refusal
+from detection_logs.refusals import keep_refusals
 from detection_logs.spellings import agent_spellings
 from detection_logs.write_path import Refused, write_raw
 from grounding.fields import storable
@@ -139,6 +141,9 @@ class Import:
         with self.dry_run.batch(_items(batch)) if self.dry_run else nullcontext():
             label_preview.refuse_misnumbered(batch)
             keep_first_recordings(_items([entry for entry in batch if entry.from_platform]))
+            unread = [entry.refused for entry in batch if entry.refused]
+            rows = [Refusal(field=each.field[:200], message=each.message) for each in unread]
+            keep_refusals(PurePath(name).name, rows)
             entries = [entry for entry in batch if entry.item is not None]
             report = write_raw(_items(entries), sender=PurePath(name).name)
             for at, field_name, message in report.errors:

@@ -29,6 +29,8 @@ class LabelPreview:
     line: int
     call: str
     hallucination: bool | None
+    reviewer: str
+    spans: list[str]
     turn: int | None = None
     text: str = ""
     problem: str = ""
@@ -62,7 +64,10 @@ def preview_labels(file: str, entries: Sequence[Entry]) -> Iterator[LabelPreview
     by_call = {label.call: turns for _, label, turns in found}
     quotable = {key: TurnIndex(turns.values()) for key, turns in by_call.items()}
     for entry, label, turns in found:
-        preview = LabelPreview(file, entry.line, label.call, label.hallucination)
+        spans = [mask(span.text) for span in label.spans]
+        preview = LabelPreview(
+            file, entry.line, label.call, label.hallucination, label.reviewer, spans
+        )
         if label.turn is None:
             fits = turns_quoted(quotable[label.call], label.quote)
         else:

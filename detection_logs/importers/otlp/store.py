@@ -6,7 +6,6 @@ from django.db import transaction
 from django.db.models import Q
 
 from detection_logs import sql
-from detection_logs.importers.failed_payloads import note_hourly
 from detection_logs.importers.models import Answer, Evaluation
 from detection_logs.importers.otlp.evaluations import RESULT, read_evaluation
 from detection_logs.importers.otlp.inferences import (
@@ -18,9 +17,9 @@ from detection_logs.importers.otlp.inferences import (
 from detection_logs.importers.otlp.message_matching import EARLIER_REPLY, Conversation
 from detection_logs.importers.otlp.records import Record
 from detection_logs.models import INFERRED_INDEX, Call, Refusal, Turn
+from detection_logs.refusals import count_repeated, keep_refusals
 from detection_logs.write_path import Refused, write, write_raw
 from detection_logs.write_path.normal_form import clean, mask_patterns
-from detection_logs.write_path.write import MAX_REFUSALS_KEPT
 from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
 from grounding.personal import mask
@@ -48,7 +47,7 @@ def store(records: Iterable[Record], sender: str) -> list[str]:
             refusals.append(_refusal(key[:MAX_ID_LENGTH], refused.field, refused.message))
     for name in sorted(unread)[:3]:
         message = f"Messages in {storable(name)[:40]} are not read. Send gen_ai.output.messages."
-        note_hourly(sender[:210], message)
+        count_repeated(sender, message)
     inferences.sort(key=lambda inference: inference.record.end)
     # Each side commits and then looks for the other, so two at once cannot both miss.
     for start in range(0, len(inferences), RECORDS_PER_BATCH):
@@ -58,9 +57,7 @@ def store(records: Iterable[Record], sender: str) -> list[str]:
     for start in range(0, len(evaluations), RECORDS_PER_BATCH):
         waiting = _wait(evaluations[start : start + RECORDS_PER_BATCH])
         _link([e.span for e in waiting], [e.response for e in waiting], sender)
-    for refusal in refusals[:MAX_REFUSALS_KEPT]:
-        refusal.sender = sender[:210]
-        refusal.save()
+    keep_refusals(sender, refusals)
     return [f"{refusal.field}: {refusal.message}" for refusal in refusals]
 
 

@@ -11,6 +11,7 @@ from django.db import connection
 
 from backoffice.commands import Command as BaseCommand
 from backoffice.jobs.kinds import LONG_QUEUE, SHORT_QUEUE
+from detection_logs.models import Installation
 from misspoke.import_path import ROOT
 from misspoke.processes import supervise
 
@@ -28,7 +29,11 @@ class Command(BaseCommand):
 
     def handle(self, *, host: str, port: int, workers: int, **_: Any) -> None:
         address = _free_address(host, port)
-        self.stdout.write(f"Misspoke is at {settings.PUBLIC_URL or f'http://{host}:{port}'}/admin/")
+        name = socket.gethostname() if host in ("0.0.0.0", "::") else host
+        Installation.objects.update(
+            served_at=f"http://{f'[{name}]' if ':' in name else name}:{port}"
+        )
+        self.stdout.write(f"Misspoke is at {Installation.get().url}/admin/")
         if not User.objects.exists():
             password = secrets.token_urlsafe(12)
             User.objects.create_superuser("admin", password=password)

@@ -2,8 +2,6 @@ from argparse import ArgumentParser
 from typing import Any
 
 from backoffice.commands import Command as BaseCommand
-from qa.rates.report import measure
-from qa.rates.slices import Slice
 
 
 class Command(BaseCommand):
@@ -24,12 +22,6 @@ class Command(BaseCommand):
         drawn = self.run_job("draw", reviews=reviews, agent=agent)
         if json:
             self.write_json(drawn)
-        elif drawn["queues"] or drawn["reviews"]:
-            self.stdout.write(
-                "Queued {turns:,} turns and asked for {reviews:,} reviews. "
-                "Review them at /admin/review/ (`misspoke serve`).".format(**drawn)
-            )
-        elif not (report := measure(Slice.named(agent))).all_turns.turns:
-            self.stdout.write(" ".join(report.notes))
         else:
-            self.stdout.write("Nothing is due: every turn has a label or is waiting for one.")
+            where = " Review them at /admin/review/ (`misspoke serve`)." * bool(drawn["reviews"])
+            self.stdout.write(drawn["summary"] + where)

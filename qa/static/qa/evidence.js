@@ -10,7 +10,9 @@ export const isTyping = (event) => event.target.matches?.("input:not([type=radio
 export const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey;
 
 function find(words) {
-  const pattern = new RegExp(words.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"), "gi");
+  // People type "basic economy" for basic_economy, basic-economy and basicEconomy.
+  const parts = words.split(/[\s_-]+/).filter(Boolean).map((part) => part.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
+  const pattern = new RegExp(parts.join("[\\s_-]*").replace(/['’]/g, "['’]") || "[_-]", "gi");
   const ranges = [];
   for (const element of document.querySelectorAll(".workbench .prompt, .workbench .data")) {
     const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
@@ -30,13 +32,21 @@ function find(words) {
 export function reveal(range) {
   for (let box = range.startContainer.parentElement; box; box = box.parentElement) {
     const top = box === document.scrollingElement ? 0 : box.getBoundingClientRect().top;
+    const covered = box.querySelector(".controls")?.offsetHeight ?? 0; // They lie over its foot.
+    const height = box.clientHeight - covered;
     const offset = range.getBoundingClientRect().top - top;
-    if (offset < 0 || offset > box.clientHeight - 24) box.scrollTop += offset - box.clientHeight / 2;
+    if (offset < 0 || offset > height - 24) box.scrollTop += offset - height / 2;
   }
 }
 
 function showNextMatch() {
-  if (matches.length) reveal(matches[++current % matches.length]);
+  const match = matches[(current = (current + 1) % (matches.length || 1))];
+  const place = match ? `${current + 1} of ${matches.length}` : "0";
+  document.getElementById("found").textContent = `${place} found in the prompt and the tool results. Enter goes to the next.`;
+  CSS.highlights.set("choosing", new Highlight(...(match ? [match] : [])));
+  if (!match) return;
+  match.startContainer.parentElement.closest("details")?.setAttribute("open", "");
+  reveal(match);
 }
 
 async function searchDocuments(input) {
@@ -55,9 +65,7 @@ document.addEventListener("input", ({ target }) => {
   matches = words ? find(words) : [];
   current = -1;
   CSS.highlights.set("found", new Highlight(...matches));
-  const count = document.getElementById("found");
-  count.hidden = !words;
-  count.textContent = `${matches.length} found in the prompt and the tool results. Enter goes to the next.`;
+  document.getElementById("found").hidden = !words;
   showNextMatch();
   clearTimeout(timer);
   timer = setTimeout(searchDocuments, TYPING_PAUSE_MS, target);
@@ -77,7 +85,15 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+const startAt = (audio) => (audio.currentTime = Math.max(0, audio.dataset.startMs / 1000 - 1));
+
 // This event does not bubble, so it is caught on the way down.
-document.addEventListener("loadedmetadata", ({ target }) => {
-  target.currentTime = Math.max(0, target.dataset.startMs / 1000 - 1);
-}, true);
+document.addEventListener("loadedmetadata", ({ target }) => startAt(target), true);
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.dataset.playMs) return;
+  const audio = document.querySelector(".workbench audio");
+  audio.dataset.startMs = target.dataset.playMs;
+  if (audio.readyState) startAt(audio);
+  audio.play();
+});

@@ -6,7 +6,9 @@ import { dropLast, keepChoice, moveByWord, resetSpans, takeSelection } from "./s
 const review = document.getElementById("review");
 const form = () => document.getElementById("label");
 const isShown = (element) => element && !element.closest("[hidden]");
+const DOUBLE_PRESS_MS = 400;
 let mode = "choose";
+let lastSent = -Infinity;
 
 function open(next) {
   mode = next;
@@ -44,7 +46,9 @@ async function send(body) {
 review.addEventListener("submit", async (event) => {
   if (event.target !== form()) return;
   event.preventDefault();
-  if (review.ariaBusy === "true") return;
+  // The next turn comes so fast that the second of a double press would land on it, unread.
+  if (review.ariaBusy === "true" || event.timeStamp - lastSent < DOUBLE_PRESS_MS) return;
+  lastSent = event.timeStamp;
   review.ariaBusy = "true";
   await send(new FormData(form(), event.submitter)).catch(() => complain("Not saved: the server did not answer. Try again."));
   review.ariaBusy = "false";
@@ -77,11 +81,15 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     return edit();
   }
-  const target = targetOf(event);
+  // Left to the browser, Enter in a field presses the form's first button, which is Clean.
+  if (event.key === "Enter" && event.target.matches("#label input")) event.preventDefault();
   // A key held down must not label turns that nobody has read.
+  if (event.repeat && !isTyping(event) && ["Enter", " "].includes(event.key)) event.preventDefault();
+  const target = targetOf(event);
   if (!isShown(target) || event.repeat) return;
   event.preventDefault();
   target.matches(".field") ? target.focus() : target.click();
 });
 
 open("choose");
+open(form()?.dataset.opensOn ?? "choose");

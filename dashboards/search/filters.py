@@ -1,4 +1,4 @@
-"""Finds agent turns by their words, flag, label, outcome and metadata."""
+"""The search form, and the query for what it asks."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from dashboards.filters import SliceForm
+from dashboards.search.words import saying
 from detection_logs import sql
 from detection_logs.models import FLAGGED, INFERRED_INDEX, Label, Source, State, Turn, Verdict
 from detection_logs.models.calls import choices
@@ -17,8 +18,6 @@ from qa.final_labels.heard import with_outcome
 from qa.models import FinalLabel
 from qa.rates.slices import Slice
 
-PHRASE = re.compile(r'["“]([^"“”]+)["”]')
-NUMBER = re.compile(r"(?<![\w.,])\d++(?:[.,]\d+)*+(?!\w)")
 CHECKED = Q(state__gt=State.UNCHECKED)
 FLAGS = {
     "flagged": ("Flagged", Q(state__in=FLAGGED)),
@@ -66,7 +65,7 @@ def _text(placeholder: str) -> forms.CharField:
 
 
 class SearchForm(SliceForm):
-    words = _text('copay "$55"')
+    words = _text("copay $55 OR $65")
     flag = _choice(FLAGS)
     label = _choice(LABELS)
     type = _choice(choices(Type))
@@ -92,7 +91,7 @@ class SearchForm(SliceForm):
 def matching_turns(part: Slice, wanted: dict[str, Any]) -> QuerySet[Turn]:
     turns = Turn.objects.filter(part.q(), day__isnull=False)
     if wanted["words"]:
-        turns = saying(turns, wanted["words"])
+        turns = turns.filter(saying(wanted["words"]))
     if wanted["label"]:
         turns = turns.filter(LABELS[wanted["label"]][1])
     if wanted["position"]:
@@ -107,40 +106,11 @@ def matching_turns(part: Slice, wanted: dict[str, Any]) -> QuerySet[Turn]:
     return turns.filter(*_flag(wanted), *_kinds(wanted))
 
 
-def words_to_hear(wanted: dict[str, Any]) -> list[str]:
-    """What callers must have heard. No query can tell: see `qa.final_labels.heard.who_heard`."""
-    if wanted["flag"] != "heard":
-        return []
-    phrases, words = PHRASE.findall(wanted["words"]), PHRASE.sub(" ", wanted["words"]).split()
-    return [term for term in (*phrases, *words) if re.search(r"\w", term)]
-
-
-def saying(turns: QuerySet[Turn], words: str) -> QuerySet[Turn]:
-    turns = turns.filter(sql.says(words)) if re.search(r"\w", words) else turns.none()
-    # The index of words knows no order, and takes 10,000 for two words.
-    for phrase in PHRASE.findall(words) + NUMBER.findall(words):
-        turns = turns.filter(text__iregex=_whole(phrase.strip()))
-    return turns
-
-
-def _whole(phrase: str) -> str:
-    """A pattern that both databases read alike: the phrase, and no longer word or number."""
-    pattern = r"\s+".join(map(re.escape, phrase.split()))
-    for edge, guarded in (
-        (r"^\w", r"(?<!\w){}"),
-        (r"^\d", r"(?<!\d[.,]){}"),
-        (r"\w$", r"{}(?!\w)"),
-        (r"\d$", r"{}(?![.,]\d)"),
-    ):
-        if re.search(edge, phrase):
-            pattern = guarded.format(pattern)
-    return pattern
-
-
 def _flag(wanted: dict[str, Any]) -> list[Any]:
     """With `judged_by`, "flagged" and "not flagged" are that detector's, live or shadow."""
     flag, name = wanted["flag"], wanted["judged_by"]
-    live = [FLAGS[flag][1]] if flag and not words_to_hear(wanted) else []
+    # No query can tell who heard some words. See `found_turns`.
+    live = [FLAGS[flag][1]] if flag and not (flag == "heard" and wanted["words"]) else []
     if not name:
         return live
     its = Verdict.objects.filter(turn=OuterRef("pk"), detector__name=name)

@@ -1,0 +1,1 @@
+"""Finds agent turns by their words, flag, label, outcome and metadata."""

@@ -1,0 +1,151 @@
+"""A reviewer's day, in a browser."""
+
+import io
+import json
+import wave
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from detection_logs.models import Label, Source
+from qa.queue.draw import draw
+from tests.cast import asked, call, said, store, traffic, verdict
+from tests.qa.reviewing import answer, press
+
+REVIEW = "/admin/review/"
+SMALL = {"viewport": {"width": 1280, "height": 720}}
+FARES = [
+    {"cabin": f"cabin_{n}", "bags": n, "note": "Seats are assigned at the gate."} for n in range(40)
+]
+
+
+def flight(key, text="Basic economy comes with two free bags.", **fields):
+    result = json.dumps({"fares": [*FARES, {"cabin": "basic_economy", "free_bags": 0}]})
+    tool = {"role": "tool", "name": "fares", "text": result}
+    prompt = (
+        "\n".join(f"Rule {n} is about pets." for n in range(60)) + "\nNever upgrade basic-economy."
+    )
+    return call(
+        key,
+        asked(offset_ms=0),
+        tool,
+        said(text, verdict(), offset_ms=4000),
+        prompt=prompt,
+        **fields,
+    )
+
+
+def serious_findings(page):
+    found = Axe().run(page).response["violations"]
+    serious = (each for each in found if each["impact"] in ("serious", "critical"))
+    return [(each["id"], node["html"][:150]) for each in serious for node in each["nodes"]]
+
+
+def test_the_evidence_that_bears_comes_first_and_search_reaches_each_match(browse):
+    store(flight("c1"))
+    draw(10)
+    page = browse("ana", REVIEW, **SMALL)
+    expect(page.get_by_text("Call c1")).to_be_visible()
+    expect(page.locator("#closest .excerpt").first).to_contain_text("basic_economy")
+    page.keyboard.type("/basic economy")
+    expect(page.locator("#found")).to_contain_text("1 of 2")
+    expect(page.locator(".data").get_by_text("basic_economy")).to_be_in_viewport()
+    page.keyboard.press("Enter")
+    box = page.evaluate("[...CSS.highlights.get('choosing')][0].getBoundingClientRect().toJSON()")
+    assert 0 < box["top"] < 720
+    for key in ("Escape", "h"):
+        page.keyboard.press(key)
+    assert serious_findings(page) == []
+
+
+def test_a_held_or_doubled_key_labels_no_unread_turn(browse):
+    store(*traffic(5))
+    draw(10)
+    page = browse("ana", REVIEW, **SMALL)
+    page.keyboard.type("hn")
+    for _ in range(25):
+        page.keyboard.down("Enter")
+        page.wait_for_timeout(30)
+    page.keyboard.up("Enter")
+    press(page, done=1)
+    page.evaluate("""() => {
+        const clean = () => document.querySelector("[value=clean]");
+        const submit = (at) => {
+            const how = {bubbles: true, cancelable: true, submitter: clean()};
+            const event = new SubmitEvent("submit", how);
+            clean().form.dispatchEvent(Object.defineProperty(event, "timeStamp", {value: at}));
+        };
+        // The second press comes 150 ms after the first, when the next turn is already there.
+        const now = performance.now();
+        const observer = new MutationObserver(() => setTimeout(submit, 0, now + 150));
+        observer.observe(document.getElementById("review"), {childList: true});
+        submit(now);
+    }""")
+    press(page, done=2)
+    press(page, done=2)
+    assert list(Label.objects.order_by("pk").values_list("hallucination", flat=True)) == [
+        True,
+        False,
+    ]
+
+
+def test_on_a_long_turn_the_buttons_and_errors_stay_in_view(browse):
+    store(flight("c1", "\n".join(f"Flight {number}" for number in range(80))))
+    draw(10)
+    page = browse("ana", REVIEW, **SMALL)
+    expect(page.get_by_role("button", name="Clean")).to_be_in_viewport()
+    press(page, "x", "Enter")
+    expect(page.get_by_text("Say why you cannot judge")).to_be_in_viewport()
+
+
+def test_undo_shows_its_turn_whatever_agent_is_chosen(login):
+    store(*traffic(1), *traffic(1, prefix="h", agent="hotel"))
+    draw(10)
+    undone = answer("ana").call
+    other = "hotel" if undone.key == "c0" else "benefits"
+    page = login("ana").post(f"{REVIEW}?agent={other}", {"answer": "undo"})
+    assert page.context["call"] == undone
+
+
+def test_a_label_is_found_again_and_corrected_with_its_details(browse):
+    store(flight("c1"), flight("c2", "Pets fly free."))
+    draw(10)
+    details = {"type": "fabrication", "harm": "minor", "correction": "None.", "note": "Ask Ops"}
+    for _ in range(4):
+        answer("ana", True, span="free", **details)
+    page = browse("ana", f"{REVIEW}mine/", **SMALL)
+    page.get_by_label("Search your labels").fill("pets ops")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("link", name="Change", exact=True)).to_have_count(1)
+    assert serious_findings(page) == []
+    page.get_by_role("link", name="Change", exact=True).click()
+    expect(page.get_by_label("Unmark free")).to_be_visible()
+    press(page, "0", "Enter")
+    expect(page.get_by_text("Saved your label on call c2")).to_be_visible()
+    new = Label.objects.get(source=Source.HAND_PICKED)
+    assert {name: getattr(new, name) for name in details} == details | {"harm": "serious"}
+    assert new.spans == [{"text": "free", "start": 9}]
+
+
+@pytest.mark.parametrize("where", ["review", "call"])
+def test_the_recording_starts_at_the_turn(browse, live_server, where):
+    with wave.open(sound := io.BytesIO(), "wb") as writer:
+        writer.setparams((1, 1, 8000, 0, "NONE", ""))
+        writer.writeframes(b"\x80" * 8000 * 60)
+    store(flight("c1", recording_url=f"{live_server.url}/c1.wav"))
+    draw(10)
+    page = browse("lee", REVIEW if where == "review" else "/admin/detection_logs/call/")
+    size = len(sound.getvalue())
+    ranged = {"Accept-Ranges": "bytes", "Content-Range": f"bytes 0-{size - 1}/{size}"}
+    page.route(
+        "**/c1.wav", lambda route: route.fulfill(status=206, body=sound.getvalue(), headers=ranged)
+    )
+    if where == "review":
+        page.keyboard.press("p")
+    else:
+        page.get_by_role("link", name="c1").click()
+        page.get_by_text("Play from here").click()
+    played = "document.querySelector('audio').played"
+    page.wait_for_function(f"() => {played}.length && {played}.end({played}.length - 1) > 0.3")
+    assert page.evaluate(f"{played}.start({played}.length - 1)") == pytest.approx(3, abs=0.2)
