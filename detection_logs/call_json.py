@@ -16,7 +16,7 @@ Json = dict[str, Any]
 
 def calls_as_json(calls: Sequence[Call]) -> list[Json]:
     """Whole calls, in a fixed number of queries. Blank fields are left out."""
-    prefetch_related_objects(calls, "agent", "prompt", "checked_by")
+    prefetch_related_objects(calls, "agent", "prompt", "checked_by", "toolset")
     verdicts, labels, turns = defaultdict(list), defaultdict(list), defaultdict(list)
     for verdict in Verdict.objects.filter(call__in=calls).select_related("detector"):
         verdicts[verdict.turn_id].append(verdict)
@@ -41,6 +41,7 @@ def call_as_json(call: Call) -> Json:
             "recording_url": call.recording_url,
             "metadata": call.metadata,
             "variables": call.variables,
+            "tools": call.toolset and call.toolset.definitions,
         }
     )
 

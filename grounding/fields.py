@@ -1,11 +1,13 @@
 """Field types that make a sender's values safe to store."""
 
+import json
 import math
 import re
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, StringConstraints
 from pydantic_core import PydanticCustomError, PydanticUseDefault
 
 from grounding.limits import MAX_DEPTH, MAX_ID_LENGTH, MAX_TEXT_BYTES
@@ -47,6 +49,23 @@ def _json(value: Any, depth: int) -> Any:
     return _text(value)
 
 
+def _tools(value: Any) -> list[dict[str, Any]]:
+    if value is None:
+        return []
+    if not isinstance(value, list) or not all(isinstance(each, dict) for each in value):
+        raise PydanticCustomError("tools", "Give a list of tool definitions, in OpenAI's form")
+    try:
+        return _read_tools(_text(json.dumps(value, ensure_ascii=False)))
+    except RecursionError:
+        return _json(value, 2)  # It names the limit.
+
+
+@lru_cache(maxsize=8)
+def _read_tools(text: str) -> list[dict[str, Any]]:
+    """Call after call brings the same definitions, so they share one list. Never change it."""
+    return list(_json(json.loads(text), 2))
+
+
 def _plausible(moment: datetime) -> datetime:
     if abs(moment.utcoffset() or timedelta()) >= timedelta(hours=16):  # Postgres takes no more.
         raise PydanticCustomError("offset", "No time zone is 16 hours or more from UTC")
@@ -84,6 +103,9 @@ OptionalName = Annotated[
 Json = Annotated[Any, BeforeValidator(lambda value: _json(value, 4))]
 JsonObject = Annotated[
     dict[str, Any], BeforeValidator(lambda value: {} if value is None else _json(value, 2))
+]
+Tools = Annotated[
+    list[dict[str, Any]], PlainValidator(_tools, json_schema_input_type=list[dict[str, Any]] | None)
 ]
 Moment = Annotated[datetime, AfterValidator(_plausible)]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]

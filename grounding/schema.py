@@ -21,6 +21,7 @@ from grounding.fields import (
     OptionalText,
     Share,
     Text,
+    Tools,
 )
 from grounding.limits import MAX_SPANS, MAX_TURNS
 
@@ -163,6 +164,7 @@ class Call(Item):
     recording_url: OptionalText = ""
     metadata: JsonObject = Field(default_factory=dict)
     variables: JsonObject = Field(default_factory=dict)
+    tools: Tools = Field(default_factory=list, description="Definitions, in OpenAI's form.")
     turns: Annotated[list[Turn], FAIL_FAST, Field(max_length=MAX_TURNS), NULL_IS_DEFAULT] = Field(
         default_factory=list
     )

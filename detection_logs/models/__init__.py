@@ -1,4 +1,4 @@
-from detection_logs.models.agents import Agent, DefaultDetector, Detector, Prompt
+from detection_logs.models.agents import Agent, DefaultDetector, Detector, Prompt, Toolset
 from detection_logs.models.calls import FLAGGED, INFERRED_INDEX, Call, Cell, State, Turn
 from detection_logs.models.counts import CellCount, DailyCount, VerdictCount
 from detection_logs.models.opinions import Label, Source, Verdict
@@ -23,6 +23,7 @@ __all__ = [
     "Scope",
     "Source",
     "State",
+    "Toolset",
     "Turn",
     "Verdict",
     "VerdictCount",

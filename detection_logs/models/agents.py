@@ -1,3 +1,6 @@
+import json
+from typing import Any
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
@@ -103,3 +106,21 @@ class Prompt(models.Model):
 
     def __str__(self) -> str:
         return self.version
+
+
+class Toolset(models.Model):
+    """The tool definitions that calls came with, stored once. They go with the last such call."""
+
+    id = models.AutoField(primary_key=True)
+    digest = models.CharField(max_length=32, unique=True)
+    text = models.TextField(help_text="JSON. A model reads keys in order, and jsonb sorts them.")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.digest
+
+    @property
+    def definitions(self) -> list[dict[str, Any]]:
+        return list(json.loads(self.text or "[]"))

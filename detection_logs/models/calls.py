@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from detection_logs.models.agents import Agent, Detector, Prompt
+from detection_logs.models.agents import Agent, Detector, Prompt, Toolset
 from grounding.limits import MAX_ID_LENGTH
 from grounding.schema import Role
 
@@ -67,11 +67,19 @@ class Call(models.Model):
     recording_url = models.TextField(db_default="", default="")
     metadata = models.JSONField(db_default={}, default=dict)
     variables = models.JSONField(db_default={}, default=dict)
+    toolset = models.ForeignKey(
+        Toolset, models.PROTECT, null=True, db_index=False, related_name="+"
+    )
     erased_at = models.DateTimeField(null=True, help_text="Its text is gone. Its counts stay.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["key"], name="call_key")]
-        indexes = [models.Index(fields=["agent", "started_at"], name="call_latest_of_agent")]
+        indexes = [
+            models.Index(fields=["agent", "started_at"], name="call_latest_of_agent"),
+            models.Index(
+                fields=["toolset"], condition=Q(toolset__isnull=False), name="call_toolset_in_use"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.key

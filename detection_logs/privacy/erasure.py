@@ -10,7 +10,7 @@ from django.utils import timezone
 from backoffice import audit
 from detection_logs import sql
 from detection_logs.importers.models import Evaluation
-from detection_logs.models import Call, Label, Prompt, Refusal, Turn, Verdict
+from detection_logs.models import Call, Label, Prompt, Refusal, Toolset, Turn, Verdict
 from detection_logs.signals import calls_erased
 
 CALLS_PER_BATCH = 100
@@ -76,7 +76,7 @@ def remove_text(keys: Collection[str], *, expired: bool) -> list[Call]:
     calls_erased.send(Call, call_ids=ids, expired=expired)
 
     Call.objects.filter(pk__in=ids).update(
-        own_prompt="", recording_url="", metadata={}, variables={}
+        own_prompt="", recording_url="", metadata={}, variables={}, toolset=None
     )
     Turn.objects.filter(call__in=ids).update(text="", heard=None, name="", arguments=None)
     verdicts, labels = Verdict.objects.filter(call__in=ids), Label.objects.filter(call__in=ids)
@@ -86,13 +86,20 @@ def remove_text(keys: Collection[str], *, expired: bool) -> list[Call]:
     labels.update(quote="", spans=[], note="", correction="")
     Refusal.objects.filter(call_key__in=keys).delete()
     orphaned(Prompt.objects.filter(call__in=ids)).update(text="")
+    _empty_unused(Toolset.objects.filter(pk__in={call.toolset_id or 0 for call in calls}))
     return calls
 
 
 def remove_leftovers(agent_ids: Collection[int]) -> None:
-    """What no call owns: the prompt of a refused piece, and the database's own log."""
+    """What no call owns: the prompt or tools of a refused piece, and the database's own log."""
     orphaned(Prompt.objects.filter(agent__in=agent_ids)).update(text="")
+    _empty_unused(Toolset.objects.exclude(text=""))
     transaction.on_commit(sql.empty_log)
+
+
+def _empty_unused(toolsets: QuerySet[Toolset]) -> None:
+    """The row stays, since a call that is being written may refer to it. The next refills it."""
+    toolsets.filter(~Exists(Call.objects.filter(toolset=OuterRef("pk")))).update(text="")
 
 
 def orphaned(prompts: QuerySet[Prompt]) -> QuerySet[Prompt]:

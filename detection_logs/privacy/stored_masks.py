@@ -13,10 +13,10 @@ from backoffice.jobs.kinds import Progress, no_progress
 from detection_logs import sql
 from detection_logs.importers.failed_payloads import scrubbed
 from detection_logs.importers.models import Evaluation, Payload
-from detection_logs.models import Call, Prompt, Refusal
+from detection_logs.models import Call, Prompt, Refusal, Toolset
 from detection_logs.privacy.erasure import CALLS_PER_BATCH
 from detection_logs.recount import in_batches
-from detection_logs.write_path.normal_form import mask_patterns
+from detection_logs.write_path.normal_form import mask_patterns, mask_tools, tools_text
 from detection_logs.write_path.write import mask_again
 from grounding.personal import mask, mask_json
 
@@ -26,7 +26,7 @@ class Masked:
     calls: int = 0
     changed: int = 0
     others_changed: int = 0
-    """Prompts, kept payloads and refusals."""
+    """Prompts, tool definitions, kept payloads and refusals."""
 
 
 def mask_stored(*, by: object, dry_run: bool = False, progress: Progress = no_progress) -> Masked:
@@ -43,6 +43,11 @@ def mask_stored(*, by: object, dry_run: bool = False, progress: Progress = no_pr
     text, value = partial(mask, patterns=patterns), partial(mask_json, patterns=patterns)
     others: list[tuple[QuerySet[Any], str, Callable[[Any], Any]]] = [
         (Prompt.objects.all(), "text", text),
+        (
+            Toolset.objects.exclude(text=""),
+            "text",
+            lambda x: tools_text(mask_tools(x, tuple(patterns))),
+        ),
         (Payload.objects.all(), "body", scrubbed),
         (Payload.objects.all(), "problem", text),
         (Refusal.objects.all(), "message", text),

@@ -126,6 +126,11 @@ class Merger:
                 self._set(call, f"{field}_id", ids[name])
         self._fill(call, _values(sent, ("started_at", "recording_url")), "")
         self._prompt(sent)
+        if (toolset := self.names.toolset(sent)) not in (None, call.toolset_id):
+            if not call.toolset:
+                self._set(call, "toolset_id", toolset)
+            elif not self.agree(call.toolset.definitions, sent.tools):
+                raise _conflict("tools", sent.tools)
         for field in ("metadata", "variables"):
             merged = dict(getattr(call, field))
             for key, value in getattr(sent, field).items():

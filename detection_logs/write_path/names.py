@@ -1,4 +1,4 @@
-"""Agents, detectors and prompts, found by name and created on first sight."""
+"""Agents, detectors, prompts and toolsets, found by name and created on first sight."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -7,8 +7,9 @@ from hashlib import sha256
 from typing import Any
 
 from detection_logs import sql
-from detection_logs.models import Agent, Call, DefaultDetector, Detector, Prompt
+from detection_logs.models import Agent, Call, DefaultDetector, Detector, Prompt, Toolset
 from detection_logs.spellings import agent_ids
+from detection_logs.write_path.normal_form import tools_text
 from detection_logs.write_path.validation import Item
 from grounding import schema
 from grounding.loading import is_ours
@@ -33,6 +34,10 @@ class Names:
         self._hits_only: dict[int, int | None] = {}
         prompted = [call for call in calls if version_of(call)]
         self._prompts = self._find_prompts(prompted) if prompted else {}
+        self._toolsets = _toolsets(calls)
+
+    def toolset(self, call: schema.Call) -> int | None:
+        return self._toolsets.get(id(call.tools))
 
     def prompt(self, call: schema.Call) -> Prompt | None:
         return self._prompts.get((self.agents[call.agent], version_of(call)))
@@ -93,6 +98,23 @@ class Names:
             blank = Prompt.objects.filter(agent_id=agent_id, version=version, text="")
             blank.update(text=sent[agent_id, version].text)
         return {(p.agent_id, p.version): p for p in query.all()} if lacking else found
+
+
+def _toolsets(calls: Sequence[schema.Call]) -> dict[int, int]:
+    """By the `id` of the list, which calls with equal definitions mostly share."""
+    lists = {id(call.tools): call.tools for call in calls if call.tools}
+    texts = {key: tools_text(tools) for key, tools in lists.items()}
+    digests = {key: sha256(text.encode()).hexdigest()[:32] for key, text in texts.items()}
+    found = {
+        row.digest: row.pk for row in sql.select(Toolset, digest=set(digests.values())) if row.text
+    }
+    if missing := {digests[key]: text for key, text in texts.items() if digests[key] not in found}:
+        rows = [Toolset(digest=digest, text=text) for digest, text in sorted(missing.items())]
+        Toolset.objects.bulk_create(
+            rows, update_conflicts=True, update_fields=["text"], unique_fields=["digest"]
+        )
+        found |= {row.digest: row.pk for row in rows}
+    return {key: found[digest] for key, digest in digests.items()}
 
 
 def _ids(model: Any, names: set[str]) -> dict[str, int]:

@@ -1,9 +1,12 @@
 """What is done to an item before its call is locked. Its turns are masked later, by `masks`."""
 
+import json
 import re
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
+import pydantic_core
 from django.utils import timezone
 
 from detection_logs import sql
@@ -26,6 +29,7 @@ def clean(item: Item, patterns: Patterns) -> None:
         item.prompt = item.prompt and mask_prompt(item.prompt, tuple(patterns))
         item.metadata = item.metadata and mask_json(item.metadata, patterns)
         item.variables = item.variables and mask_json(item.variables, patterns)
+        item.tools = item.tools and mask_tools(tools_text(item.tools), tuple(patterns))
         labels = [label for turn in item.turns for label in turn.labels]
     elif isinstance(item, schema.LoneVerdict):
         item.said_at, labels = item.said_at and _zoned(item.said_at), []
@@ -37,6 +41,24 @@ def clean(item: Item, patterns: Patterns) -> None:
 
 # Call after call brings the same prompt.
 mask_prompt = lru_cache(maxsize=16)(mask)
+
+
+def tools_text(tools: list[dict[str, Any]]) -> str:
+    return pydantic_core.to_json(tools).decode()
+
+
+@lru_cache(maxsize=16)
+def mask_tools(text: str, patterns: Patterns) -> list[dict[str, Any]]:
+    """Each string alone: a parameter named `ssn` holds a schema, and no secret."""
+
+    def masked(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: masked(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return list(map(masked, value))
+        return mask(value, patterns) if isinstance(value, str) else value
+
+    return list(masked(json.loads(text or "[]")))
 
 
 def _zoned(moment: datetime) -> datetime:

@@ -45,6 +45,7 @@ def private_call(id="p1", **fields):
         recording_url=f"https://files.example/{WORD}.wav",
         metadata={"name": WORD},
         variables={WORD: True},
+        tools=[{"type": "function", "function": {"name": "find", "description": f"Finds {WORD}."}}],
         **fields,
     )
 

@@ -21,6 +21,7 @@ from detection_logs.importers.transcript import Raw, Step, StepKind, Transcript
 from detection_logs.write_path import Refused
 from detection_logs.write_path.validation import shown
 from grounding.personal import mask
+from grounding.tool_definitions import functions_in
 
 USUAL_NAMES = {
     "call": ("id", "call", "callid", "conversationid", "sessionid"),
@@ -32,6 +33,7 @@ USUAL_NAMES = {
     "variables": ("variables",),
 }
 MAX_METADATA_LENGTH = 200
+TOOLS = ("tools", "functions", "toolconfig")
 
 
 def message_reader(options: Options) -> MessageReader:
@@ -64,6 +66,7 @@ def read_log(record: Raw, options: Options) -> Raw:
         metadata={k: v for k, v in rest.items() if v not in placed}
         | (metadata if isinstance(metadata, dict) else {}),
         variables=evidence | variables if isinstance(variables, dict) else variables,
+        tools=functions_in(_tools_of(record, options)),
         turns=transcript.turns(),
         **{name: found.get(name) for name in ("prompt_version", "checked_by", "recording_url")},
     )
@@ -85,6 +88,19 @@ def value_at(record: Raw, path: str) -> Any:
     if len(values) == 1 or None in values:
         return None if None in values else values[0]
     return "-".join(map(str, values))
+
+
+def _tools_of(record: Raw, options: Options) -> list[Any]:
+    """They stand beside the messages, in the record or in the request that it wraps."""
+    for path in options.ignore:
+        record = _without(record, path.split("."))
+    level = [Field(record)]
+    for _ in range(3):
+        level = [each.decoded() for parent in level for each in parent.children()]
+        if found := [each.value for each in level if key_of(each.name) in TOOLS]:
+            return found[:1]
+        level = [each for each in level if isinstance(each.value, dict)]
+    return []
 
 
 def _prepared(record: Raw, read: Iterable[str], options: Options) -> Raw:
