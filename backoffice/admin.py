@@ -1,4 +1,4 @@
-"""Users, groups and the audit log."""
+"""Groups and the audit log."""
 
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
@@ -6,25 +6,12 @@ from django.contrib.auth.models import Group, User
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from unfold.admin import ModelAdmin
-from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
 from backoffice.lists import ReadOnlyAdmin
 from backoffice.models import AuditEntry
 from grounding.fields import storable
 
-admin.site.unregister([User, Group])
-
-
-@admin.register(User)
-class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
-    form = UserChangeForm
-    add_form = UserCreationForm
-    change_password_form = AdminPasswordChangeForm
-    add_fieldsets = [(None, {"fields": ["username", "password1", "password2", "groups"]})]
-
-    def save_model(self, request: object, obj: User, form: object, change: bool) -> None:
-        obj.is_staff = obj.is_staff or not change  # The admin is all there is to log in to.
-        obj.save()
+admin.site.unregister([User, Group])  # `detection_logs` has the user's form, with their agents.
 
 
 @admin.register(Group)

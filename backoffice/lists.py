@@ -5,7 +5,8 @@ from typing import Any
 
 from django.contrib.admin import ShowFacets
 from django.core.paginator import Paginator
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.core.exceptions import PermissionDenied
 from unfold.admin import ModelAdmin
 
 MAX_COUNT = 10_000
@@ -30,6 +31,11 @@ class Admin(ModelAdmin):
         actions = super().get_actions(request)
         actions.pop("delete_selected", None)  # It loads every related row to ask "are you sure".
         return actions
+
+    def history_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not self.has_view_permission(request):  # Django first says whether the row exists.
+            raise PermissionDenied
+        return super().history_view(request, *args, **kwargs)
 
 
 class ReadOnlyAdmin(Admin):

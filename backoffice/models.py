@@ -1,6 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+from backoffice.visibility import AgentData
+
 
 class Failure(models.Model):
     """One failed login or bad key. It is a row so that every web process sees it."""
@@ -15,8 +17,10 @@ class Failure(models.Model):
         return self.who
 
 
-class AuditEntry(models.Model):
+class AuditEntry(AgentData):
     """Who did what to which thing. It holds names and ids, never a caller's words."""
+
+    OWNER = None
 
     at = models.DateTimeField(default=timezone.now)
     actor = models.CharField(max_length=210, db_index=True)

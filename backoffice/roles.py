@@ -1,4 +1,4 @@
-"""The three groups, and the migration step by which an app gives them its permissions."""
+"""The groups, and the migration step by which an app gives them its permissions."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,12 +6,19 @@ from typing import Any
 from django.contrib.auth.management import create_permissions
 from django.db import migrations
 
+CLIENTS = "clients"
+
 
 def grant(
-    app: str, *, reviewers: Sequence[str] = (), leads: Sequence[str] = (), ops: Sequence[str] = ()
+    app: str,
+    *,
+    reviewers: Sequence[str] = (),
+    leads: Sequence[str] = (),
+    ops: Sequence[str] = (),
+    clients: Sequence[str] = (),
 ) -> migrations.RunPython:
     """Leads get the reviewers' permissions too. The migration must depend on `backoffice`'s."""
-    groups = {"reviewers": reviewers, "leads": [*reviewers, *leads], "ops": ops}
+    groups = {"reviewers": reviewers, "leads": [*reviewers, *leads], "ops": ops, CLIENTS: clients}
 
     def forwards(apps: Any, schema_editor: Any) -> None:
         database = schema_editor.connection.alias

@@ -23,13 +23,13 @@ def csv_response(
     name: str, header: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> StreamingHttpResponse:
     response = StreamingHttpResponse(
-        _lines(chain([header], rows)), content_type="text/csv; charset=utf-8"
+        csv_lines(chain([header], rows)), content_type="text/csv; charset=utf-8"
     )
     response["Content-Disposition"] = str(content_disposition_header(True, f"{name}.csv"))
     return response
 
 
-def _lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
     yield "\ufeff"  # Without the mark, Excel reads the file in a legacy encoding.
     for row in rows:
         line = io.StringIO()

@@ -14,7 +14,7 @@ from backoffice.lists import Admin, ReadOnlyAdmin
 from backoffice.pages import render_page
 from dashboards.alerts import responses
 from dashboards.alerts.notices import send
-from dashboards.models import Alert, Channel
+from dashboards.models import Alert, Channel, Delivery
 
 
 class SilenceForm(forms.Form):
@@ -84,3 +84,9 @@ class ChannelAdmin(Admin):
             else:
                 messages.success(request, f"{channel}: sent.")
         return redirect(request.get_full_path())
+
+
+@admin.register(Delivery)
+class DeliveryAdmin(Admin):
+    list_display = ["name", "every", "recipients", "table", "done_until", "failure"]
+    filter_horizontal = ["agents"]

@@ -61,20 +61,22 @@ class SliceForm(forms.Form):
 
 
 def _with_dates(query: dict[str, str]) -> dict[str, Any]:
-    """With no dates: the nine weeks up to the last day that has turns."""
-    today = timezone.localdate()
-    counts = DailyCount.objects.filter(day__lte=today, count__gt=0)
-    if agent := Agent.objects.filter(name=query.get("agent", "").replace("\0", "")).first():
-        counts = counts.filter(agent_id=agent.pk)
+    agent = Agent.objects.filter(name=query.get("agent", "").replace("\0", "")).first()
     try:
-        until = DayField("").clean(query.get("until")) or counts.aggregate(last=Max("day"))["last"]
-        since = DayField("").clean(query.get("since"))
+        given = [DayField("").clean(query.get(name)) for name in ("since", "until")]
     except forms.ValidationError:
         return query
-    until = until or today
-    if since and not query.get("until"):
-        until = max(since, until)
-    return query | {"since": since or until - timedelta(days=DEFAULT_DAYS - 1), "until": until}
+    since, until = default_dates(Slice(agent, since=given[0], until=given[1]))
+    return query | {"since": since, "until": until}
+
+
+def default_dates(part: Slice) -> tuple[date, date]:
+    """With none given: the nine weeks up to the last day that has turns."""
+    today, until = timezone.localdate(), part.until
+    if not until:
+        counts = DailyCount.objects.filter(Slice(part.agent, until=today).q(), count__gt=0)
+        until = max(counts.aggregate(last=Max("day"))["last"] or today, part.since or date.min)
+    return part.since or until - timedelta(days=DEFAULT_DAYS - 1), until
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,14 @@ from typing import Any
 
 from django.utils import timezone
 
-from backoffice.jobs.kinds import UPKEEP, Progress, job
+from backoffice.jobs.kinds import UPKEEP, JobError, Progress, job
 from dashboards.alerts import rules
 from dashboards.alerts.monitor import watch
 from dashboards.alerts.notices import send_notices
-from dashboards.models import Alert
+from dashboards.exports.deliveries import deliver_due
+from dashboards.exports.table import store_table
+from dashboards.models import Alert, TableFormat
+from detection_logs.job_arguments import AgentName, Since, Until
 from detection_logs.models import Agent
 from qa.rates.report import measure
 from qa.rates.slices import Slice
@@ -31,3 +34,22 @@ def rates(progress: Progress) -> dict[str, Any]:
 def alerts(progress: Progress) -> dict[str, int]:
     watch(rules.HOURLY, timezone.now())
     return {"unsent": send_notices(), "open": Alert.objects.filter(cleared_at=None).count()}
+
+
+@job("export_turns", "Make the table of turns", needs="dashboards.export_turns", long=True)
+def export_turns(
+    progress: Progress,
+    by: str,
+    format: TableFormat = TableFormat.CSV,
+    agent: AgentName = "",
+    since: Since = None,
+    until: Until = None,
+) -> dict[str, Any]:
+    table = store_table(Slice.named(agent, since=since, until=until), format, progress, by=by)
+    return {"rows": table.rows, "location": table.location}
+
+
+@job("deliveries", "Deliver reports and tables", needs=UPKEEP, long=True, cron="0 7 * * *")
+def deliveries(progress: Progress) -> None:
+    if failures := list(deliver_due(timezone.localdate(), progress)):
+        raise JobError(" ".join(failures))

@@ -1,11 +1,15 @@
+import re
 from datetime import datetime
+from pathlib import PurePosixPath
 
+from django.core.exceptions import ValidationError
 from django.core.validators import EmailValidator, URLValidator
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from backoffice.visibility import AgentData
 from detection_logs.models import Agent, CellCount
 
 
@@ -18,7 +22,7 @@ class Rule(models.TextChoices):
     BACKLOG = "backlog", "Reviews are piling up"
 
 
-class Alert(models.Model):
+class Alert(AgentData):
     rule = models.CharField(max_length=10, choices=Rule)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="alerts")
     message = models.TextField()
@@ -64,8 +68,10 @@ class Alert(models.Model):
         return " ".join(parts)
 
 
-class Channel(models.Model):
+class Channel(AgentData):
     """Where alerts go. No group may edit these, so only admins set outgoing addresses."""
+
+    OWNER = None
 
     name = models.CharField(max_length=100)
     address = models.CharField(
@@ -92,8 +98,10 @@ class Channel(models.Model):
         (URLValidator(["http", "https"]) if self.is_webhook else EmailValidator())(self.address)
 
 
-class Notice(models.Model):
+class Notice(AgentData):
     """One message to one channel, kept until it has been sent."""
+
+    OWNER = "alert"
 
     alert = models.ForeignKey(Alert, models.CASCADE, related_name="notices")
     channel = models.ForeignKey(Channel, models.CASCADE)
@@ -107,6 +115,72 @@ class Notice(models.Model):
 
     def __str__(self) -> str:
         return f"{self.alert} to {self.channel}"
+
+
+class TableFormat(models.TextChoices):
+    CSV = "csv", "CSV"
+    PARQUET = "parquet"
+
+
+class StoredTable(AgentData):
+    """A file with every turn of its agents and days."""
+
+    location = models.CharField(max_length=200)
+    agents = models.ManyToManyField(Agent, related_name="+")
+    since = models.DateField()
+    until = models.DateField()
+    rows = models.PositiveBigIntegerField()
+    by = models.CharField(max_length=200)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+        permissions = [("export_turns", "Can export the table of turns")]
+
+    def __str__(self) -> str:
+        return f"turns-{self.since}-to-{self.until}{PurePosixPath(self.location).suffix}"
+
+    @classmethod
+    def visible_to(cls, agent_ids: list[int]) -> Q:
+        others = cls.agents.through.objects.exclude(agent__in=agent_ids)
+        return ~Q(pk__in=others.values("storedtable"))
+
+
+class Delivery(AgentData):
+    """Like a channel, it sends data away, so only admins may edit it."""
+
+    OWNER = None
+
+    class Every(models.TextChoices):
+        WEEK = "week", "Week, on Wednesday"
+        MONTH = "month", "Month, on the 5th"
+
+    name = models.CharField(max_length=100, help_text="It stands in the email's subject.")
+    agents = models.ManyToManyField(Agent, blank=True, help_text="None is every agent.")
+    every = models.CharField(max_length=5, choices=Every, default=Every.MONTH)
+    recipients = models.TextField(blank=True, help_text="Email addresses that get the report.")
+    with_quotes = models.BooleanField("quote callers", default=False)
+    table = models.CharField(
+        "store the table of turns", max_length=7, choices=TableFormat, blank=True
+    )
+    done_until = models.DateField("delivered up to", null=True, editable=False)
+    failure = models.TextField(blank=True, editable=False)
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def addresses(self) -> list[str]:
+        return re.findall(r"[^\s,;]+", self.recipients)
+
+    def clean(self) -> None:
+        if not (self.addresses or self.table):
+            raise ValidationError("Give recipients for the report, or a format for the table.")
+        for address in self.addresses:
+            EmailValidator(f"{address!r} is not an email address.".replace("%", "%%"))(address)
 
 
 class SimulatedTruth(CellCount):

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from backoffice.pages import page
-from dashboards.pages import detector, ingest, overview, review, search, todo
+from dashboards.pages import detector, exports, ingest, overview, review, search, todo
 from dashboards.search.filters import SearchForm
 from dashboards.views import Dashboard
 
@@ -22,5 +22,7 @@ app_name = "dashboards"
 for_staff = page("dashboards.view_dashboards")
 urlpatterns = [
     path("todo/", for_staff(todo.todo_page), name="todo"),
+    path("reports/", for_staff(exports.exports_page), name="exports"),
+    path("tables/<int:pk>/", page("dashboards.export_turns")(exports.download_table), name="table"),
     *(path(f"dashboard/{n}/", for_staff(each.view), name=n) for n, each in DASHBOARDS.items()),
 ]

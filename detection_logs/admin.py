@@ -3,11 +3,14 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from unfold.admin import TabularInline
+from unfold.admin import ModelAdmin, TabularInline
+from unfold.forms import AdminPasswordChangeForm
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminSelectWidget
 
 from backoffice.jobs.forms import RegisteredField
@@ -15,6 +18,7 @@ from backoffice.jobs.queue import start
 from backoffice.lists import Admin, ReadOnlyAdmin
 from backoffice.pages import render_page
 from detection_logs import keys
+from detection_logs.access.forms import NewUserForm, UserForm, agents_field
 from detection_logs.detectors.registry import registered_detectors
 from detection_logs.models import (
     Agent,
@@ -152,21 +156,41 @@ class CallAdmin(ReadOnlyAdmin):
         return redirect(get_object_or_404(Call, pk=int(object_id) if object_id.isdecimal() else 0))
 
 
+@admin.register(User)
+class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
+    form, add_form, change_password_form = UserForm, NewUserForm, AdminPasswordChangeForm
+    add_fieldsets = [(None, {"fields": ["username", "password1", "password2", "groups", "agents"]})]
+    fieldsets = [
+        (None, {"fields": ["username", "password", "first_name", "last_name", "email"]}),
+        ("Access", {"fields": ["is_active", "is_superuser", "groups", "agents"]}),
+        ("More", {"fields": ["is_staff", "user_permissions"], "classes": ["collapse"]}),
+    ]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        obj.is_staff = obj.is_staff or not change  # The admin is all there is to log in to.
+        obj.save()
+        obj.agents.set(form.cleaned_data["agents"])
+
+
 class ApiKeyForm(forms.ModelForm):
     scopes = forms.MultipleChoiceField(
         choices=Scope.choices,
         widget=UnfoldAdminCheckboxSelectMultipleWidget,
         help_text="Ingest sends calls and verdicts. Review labels. Read gets calls and rates.",
     )
+    agents = agents_field("With none ticked, the key is for every agent.")
 
 
 @admin.register(ApiKey)
 class ApiKeyAdmin(ReadOnlyAdmin):
-    list_display = ["name", "prefix", "scopes", "created_at", "revoked_at"]
+    list_display = ["name", "prefix", "scopes", "limited_to", "created_at", "revoked_at"]
     list_display_links = None
-    fields = ["name", "scopes"]
+    fields = ["name", "scopes", "agents"]
     form = ApiKeyForm
     actions = ["revoke"]
+
+    def limited_to(self, key: ApiKey) -> str:
+        return ", ".join(map(str, Agent.objects.filter(pk__in=key.only_for or []))) or "No limit"
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("detection_logs.add_apikey")
@@ -181,7 +205,8 @@ class ApiKeyAdmin(ReadOnlyAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         request.session[LAST_KEY_FORM] = request.POST.get("csrfmiddlewaretoken")
-        key, obj.secret = keys.make_key(obj.name, obj.scopes, by=request.user)
+        agents = form.cleaned_data["agents"]
+        key, obj.secret = keys.make_key(obj.name, obj.scopes, by=request.user, agents=agents)
         obj.pk = key.pk
 
     def response_add(self, request: HttpRequest, obj: Any, *_: Any, **__: Any) -> HttpResponse:

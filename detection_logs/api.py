@@ -12,6 +12,7 @@ from detection_logs.call_json import calls_as_json
 from detection_logs.keys import KeyWith
 from detection_logs.models import Call, Scope
 from detection_logs.write_path import Item, WriteReport, write_raw
+from detection_logs.write_path.limited_senders import stored_keys
 from grounding import schema
 from grounding.fields import storable
 
@@ -77,7 +78,8 @@ def send_labels(request: Any) -> JsonResponse:
 
 @router.get("/calls/{any_id:id}", auth=KeyWith(Scope.READ), response=schema.Call)
 def read_call(request: Any, id: str) -> JsonResponse:
-    call = Call.objects.filter(key=storable(id), agent__isnull=False).first()
+    keys = stored_keys([storable(id)]).values()
+    call = Call.objects.filter(key__in=keys, agent__isnull=False).first()
     if call is None:
         raise HttpError(404, "There is no call with this id.")
     if call.erased_at:

@@ -32,7 +32,7 @@ def call_as_json(call: Call) -> Json:
     """The call's own fields, without its turns."""
     return _filled(
         {
-            "id": call.key,
+            "id": call.shown_id,
             "agent": str(call.agent),
             "started_at": _moment(call.started_at),
             "prompt": call.prompt_text,
@@ -68,15 +68,19 @@ def _verdicts(verdicts: list[Verdict]) -> list[Json]:
 def _labels(labels: list[Label]) -> list[Json]:
     """Every revision, oldest first. Those of one reviewer are dated, to keep their order."""
     labels = revisions(labels)
-    counts, shown = Counter(label.reviewer for label in labels), []
-    for label in sorted(labels, key=lambda label: label.reviewer):
-        first = label.spans[0] if label.spans else {}
-        at = label.at if counts[label.reviewer] > 1 else label.labelled_at
-        fields = {"span": first.get("text"), "span_start": first.get("start")}
-        fields |= {name: getattr(label, name) for name in LABEL_FIELDS}
-        required = {"reviewer": label.reviewer, "hallucination": label.hallucination}
-        shown.append(required | _filled(fields | {"labelled_at": _moment(at)}))
-    return shown
+    counts = Counter(label.reviewer for label in labels)
+    return [
+        label_as_json(label, label.at if counts[label.reviewer] > 1 else label.labelled_at)
+        for label in sorted(labels, key=lambda label: label.reviewer)
+    ]
+
+
+def label_as_json(label: Label, at: datetime | None) -> Json:
+    first = label.spans[0] if label.spans else {}
+    fields = {"span": first.get("text"), "span_start": first.get("start")}
+    fields |= {name: getattr(label, name) for name in LABEL_FIELDS}
+    required = {"reviewer": label.reviewer, "hallucination": label.hallucination}
+    return required | _filled(fields | {"labelled_at": _moment(at)})
 
 
 def _filled(fields: Json) -> Json:

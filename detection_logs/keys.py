@@ -1,7 +1,7 @@
 """API keys: making them, and checking them on a request."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from hashlib import sha256
 
 from django.http import HttpRequest
@@ -11,17 +11,24 @@ from ninja.security import HttpBearer
 
 from backoffice import audit
 from backoffice.throttle import KEYS
+from backoffice.visibility import set_limit
 from detection_logs import sql
-from detection_logs.models import ApiKey, Scope
+from detection_logs.models import Agent, ApiKey, Scope
 
 
-def make_key(name: str, scopes: Iterable[str], *, by: object) -> tuple[ApiKey, str]:
+def make_key(
+    name: str, scopes: Iterable[str], *, by: object, agents: Collection[Agent] = ()
+) -> tuple[ApiKey, str]:
     """The row and the secret, which is stored only as a hash and cannot be shown again."""
     secret = f"msp_{secrets.token_urlsafe(32)}"
     key = ApiKey.objects.create(
-        name=name, prefix=secret[:10], digest=_digest(secret), scopes=sorted(set(scopes))
+        name=name,
+        prefix=secret[:10],
+        digest=_digest(secret),
+        scopes=sorted(set(scopes)),
+        only_for=sorted({agent.pk for agent in agents}) or None,
     )
-    audit.record(by, "made key", name, ", ".join(key.scopes))
+    audit.record(by, "made key", name, ", ".join([*key.scopes, *(f"only {a}" for a in agents)]))
     return key, secret
 
 
@@ -46,6 +53,7 @@ class KeyWith(HttpBearer):
                 raise Throttled(wait=KEYS.minutes * 60)
             KEYS.note_failure(address)
             return None
+        set_limit(key.only_for)
         if self.scope not in key.scopes:
             raise HttpError(403, f"This key lacks the `{self.scope}` scope.")
         return key

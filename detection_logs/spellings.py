@@ -3,10 +3,14 @@
 import unicodedata
 from collections.abc import Collection, Iterable
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
+from backoffice.visibility import current_limit
 from detection_logs import sql
 from detection_logs.models import Agent, Installation
+
+NOT_YOURS = "You are limited to some agents, and this is not one of them."
 
 
 class Spellings:
@@ -42,6 +46,10 @@ def agent_ids(names: Collection[str]) -> dict[str, int]:
 
 
 def agent_called(name: str) -> Agent:
+    if current_limit() is not None:
+        if not (agent := Agent.objects.filter(name=agent_spellings().of(name)).first()):
+            raise PermissionDenied(NOT_YOURS)
+        return agent
     return Agent.objects.get(pk=agent_ids([name])[name])
 
 

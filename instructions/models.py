@@ -3,13 +3,14 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from backoffice.visibility import AgentData
 from detection_logs.models import Agent, Call, Prompt, Turn
 from grounding.limits import MAX_ID_LENGTH
 from instructions.rewrites.comparison import Comparison
 from instructions.rewrites.edits import Edit
 
 
-class Pattern(models.Model):
+class Pattern(AgentData):
     """A group of hallucinations with one cause."""
 
     class State(models.TextChoices):
@@ -56,7 +57,9 @@ class Pattern(models.Model):
         return next(iter(self.rewrites.all()), None)
 
 
-class Member(models.Model):
+class Member(AgentData):
+    OWNER = "pattern"
+
     turn = models.OneToOneField(Turn, models.CASCADE, primary_key=True, related_name="membership")
     pattern = models.ForeignKey(Pattern, models.CASCADE, related_name="members")
 
@@ -67,8 +70,10 @@ class Member(models.Model):
         return f"Turn {self.turn_id} in pattern {self.pattern_id}"
 
 
-class Rewrite(models.Model):
+class Rewrite(AgentData):
     """A proposed edit to one version of a prompt, with its evidence."""
+
+    OWNER = "pattern"
 
     class State(models.TextChoices):
         PROPOSED = "proposed"
@@ -136,8 +141,10 @@ class Rewrite(models.Model):
         return comparison.effect if (comparison := self.comparison) else "not replayed"
 
 
-class Replay(models.Model):
+class Replay(AgentData):
     """One turn's two answers."""
+
+    OWNER = "rewrite"
 
     rewrite = models.ForeignKey(Rewrite, models.CASCADE, related_name="replays")
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="+")

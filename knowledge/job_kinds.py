@@ -10,6 +10,7 @@ from backoffice.jobs.kinds import Progress, job
     "Audit the knowledge base",
     needs="knowledge.change_finding",
     long=True,
+    for_all=True,
     cron="30 2 * * *",
 )
 def audit(

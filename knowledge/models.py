@@ -3,13 +3,14 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from backoffice.visibility import AgentData
 from detection_logs.models import Agent, Call, Turn
 from detection_logs.models.calls import choices
 from grounding.limits import MAX_ID_LENGTH
 from knowledge.audit.findings import MAX_QUESTION_LENGTH, FindingKind, Level
 
 
-class Finding(models.Model):
+class Finding(AgentData):
     """One defect that the audit found. With no agent, it lies wholly in shared documents."""
 
     class State(models.TextChoices):
@@ -63,8 +64,10 @@ class Finding(models.Model):
 LIVE = (Finding.State.OPEN, Finding.State.CONFIRMED)
 
 
-class GapQuestion(models.Model):
+class GapQuestion(AgentData):
     """One asking of a gap's question. With no call, it is an expected question."""
+
+    OWNER = "finding"
 
     finding = models.ForeignKey(Finding, models.CASCADE, related_name="questions")
     call = models.ForeignKey(Call, models.CASCADE, null=True, related_name="+")
@@ -77,7 +80,7 @@ class GapQuestion(models.Model):
         return self.text
 
 
-class ExpectedQuestion(models.Model):
+class ExpectedQuestion(AgentData):
     """Something that callers will ask, to be checked before any of them has."""
 
     agent = models.ForeignKey(Agent, models.CASCADE)

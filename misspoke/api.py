@@ -3,6 +3,7 @@
 import logging
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
@@ -11,6 +12,7 @@ from ninja.errors import AuthenticationError, Throttled
 from pydantic.json_schema import models_json_schema
 
 from grounding.schema import Call, LoneLabel, LoneVerdict
+from qa.rates.slices import BadSlice
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +30,8 @@ class Api(NinjaAPI):
 
 
 api = Api(title="Misspoke", version="1", urls_namespace="api")
+# Ninja serves a path from one router, so the first adds GET /calls and /labels to the second.
+api.add_router("", "dashboards.api.router")
 api.add_router("", "detection_logs.api.router")
 api.add_router("", "detection_logs.documents.api.router")
 api.add_router("", "detection_logs.importers.api.router")
@@ -48,6 +52,16 @@ def database_is_down(request: HttpRequest, error: Any) -> HttpResponse:
     logger.error("The database did not answer: %s", type(error).__name__)
     detail = "The database did not answer. Sending the same again is safe."
     return JsonResponse({"detail": detail}, status=503, headers={"Retry-After": "5"})
+
+
+@api.exception_handler(BadSlice)
+def bad_filter(request: HttpRequest, error: Any) -> HttpResponse:
+    return JsonResponse({"detail": str(error)}, status=422)
+
+
+@api.exception_handler(PermissionDenied)
+def past_the_limit(request: HttpRequest, error: Any) -> HttpResponse:
+    return JsonResponse({"detail": str(error)}, status=403)
 
 
 @api.exception_handler(Throttled)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from misspoke.home import home_folder
 
-PACKAGES = ("detection_logs", "instructions", "knowledge", "misspoke", "qa", "training")
+APPS = ("dashboards", "detection_logs", "instructions", "knowledge", "misspoke", "qa", "training")
 NEED_NO_DATABASE = {"check", "demo", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
 
 
@@ -54,7 +54,7 @@ def _run(command: str, arguments: set[str]) -> None:
 def summaries() -> dict[str, str]:
     """The first sentence of each command's `help`. Importing them all would take seconds."""
     root, found = Path(__file__).parents[1], {}
-    for package in PACKAGES:
+    for package in APPS:
         for path in (root / package).glob("**/management/commands/*.py"):
             for node in ast.walk(ast.parse(path.read_bytes())):
                 match node:

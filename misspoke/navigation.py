@@ -34,6 +34,7 @@ SECTIONS: dict[str, list[Entry]] = {
         dashboard("Review progress", "fact_check", "review"),
         dashboard("Ingest health", "input", "ingest"),
         dashboard("Search", "search", "search"),
+        dashboard("Reports", "summarize", "exports"),
         listing("Alerts", "notifications", "dashboards.alert"),
     ],
     "Review": [
@@ -66,6 +67,7 @@ SECTIONS: dict[str, list[Entry]] = {
         listing("Schedule", "schedule", "django_celery_beat.periodictask"),
         listing("LLM requests", "payments", "judging.llmusage"),
         listing("Alert channels", "send", "dashboards.channel"),
+        listing("Deliveries", "outgoing_mail", "dashboards.delivery"),
         listing("API keys", "key", "detection_logs.apikey"),
         listing("Masked patterns", "password", "detection_logs.maskpattern"),
         listing("Users", "group", "auth.user"),

@@ -58,6 +58,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "backoffice.middleware.content_security_policy",
     "detection_logs.time_zone.stored_zone_middleware",
+    "detection_logs.access.limits.LimitMiddleware",
     "detection_logs.refusals.count_refused_requests",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -110,6 +111,7 @@ except (KeyError, OSError, ValueError):
     ) from None
 USE_I18N = False
 
+AUTHENTICATION_BACKENDS = ["detection_logs.access.limits.LimitedBackend"]
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 AUTH_PASSWORD_VALIDATORS = [

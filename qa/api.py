@@ -12,11 +12,13 @@ from backoffice import audit
 from detection_logs.call_json import call_as_json, turn_as_json
 from detection_logs.keys import KeyWith
 from detection_logs.models import Scope
+from detection_logs.write_path.limited_senders import stored_keys
 from grounding.fields import Count, Name, OptionalName
 from qa.queue import leases
 from qa.rates.evidence import Basis
-from qa.rates.report import AllTurns, measure
-from qa.rates.slices import BadSlice, Slice
+from qa.rates.groups import rates_as_json
+from qa.rates.report import AllTurns
+from qa.rates.slices import Slice
 from qa.stats.intervals import Rate
 
 router = Router(tags=["Review and rates"])
@@ -49,6 +51,11 @@ class Filters(Schema):
     prompt: str = ""
     since: Day = None
     until: Day = None
+    metadata: str = Field("", description="As key=value.")
+
+
+class RateFilters(Filters):
+    group_by: str = Field("", description="day, week, agent, prompt or metadata.KEY")
 
 
 class AsReviewed(Schema):
@@ -80,13 +87,7 @@ class TrueRates(Schema):
     cannot_judge: float
     declared: bool
     notes: list[str]
-
-
-def _slice(**names: Any) -> Slice:
-    try:
-        return Slice.named(**names)
-    except BadSlice as error:
-        raise HttpError(422, str(error)) from error
+    groups: list[dict[str, Any]] = Field([], description="With `group_by`: the same, with a `key`.")
 
 
 @router.post("/queue/next", auth=KeyWith(Scope.REVIEW), response={200: Leased, 204: None})
@@ -96,7 +97,7 @@ def lease_next(request: Any, who: Reviewer) -> HttpResponse:
     The context is the call up to that turn, with no verdict or label. Send the label with the
     `call` and `turn` given here. Any label answers a second look, even the same one again.
     """
-    if not (serving := leases.lease_next(who.reviewer, _slice(agent=who.agent).agent)):
+    if not (serving := leases.lease_next(who.reviewer, Slice.named(who.agent).agent)):
         return HttpResponse(status=204)
     turn, call = serving.turn, serving.turn.call
     assert call.agent
@@ -113,7 +114,7 @@ def lease_next(request: Any, who: Reviewer) -> HttpResponse:
     context["turns"] = [{name: each[name] for name in each if name != "heard"} for each in turns]
     context["guidelines"] = call.agent.guidelines
     audit.record(request.auth, "was served", call, f"turn {turn.index}, for {who.reviewer}")
-    leased = {"call": call.key, "turn": serving.shown_index, "look": serving.look}
+    leased = {"call": call.shown_id, "turn": serving.shown_index, "look": serving.look}
     marked = {"marked": serving.marked_words} if serving.marked else {}
     return JsonResponse({**leased, **marked, "context": context})
 
@@ -121,15 +122,22 @@ def lease_next(request: Any, who: Reviewer) -> HttpResponse:
 @router.post("/queue/skip", auth=KeyWith(Scope.REVIEW), response={204: None})
 def skip(request: Any, turn: Skipped) -> HttpResponse:
     """Give a leased turn back. It goes to someone else, or returns later."""
-    served = leases.unanswered(turn.reviewer).filter(turn__call__key=turn.call)
+    keys = stored_keys([turn.call]).values()
+    served = leases.unanswered(turn.reviewer).filter(turn__call__key__in=keys)
     if serving := served.filter(shown_index=turn.turn).order_by("-at").first():
         leases.skip(serving)
     return HttpResponse(status=204)
 
 
 @router.get("/rates", auth=KeyWith(Scope.READ), response=TrueRates)
-def rates(request: Any, filters: Query[Filters]) -> JsonResponse:
+def rates(request: Any, filters: Query[RateFilters]) -> JsonResponse:
     """True rates with 95% intervals. Dates are inclusive, in the project's time zone."""
-    if unknown := sorted(request.GET.keys() - Filters.model_fields.keys()):
-        raise HttpError(422, f"{unknown[0]!r} is no filter. Use {', '.join(Filters.model_fields)}.")
-    return JsonResponse(measure(_slice(**filters.model_dump())).as_json())
+    refuse_unknown(request, RateFilters)
+    part = Slice.named(**filters.model_dump(exclude={"group_by"}))
+    return JsonResponse(rates_as_json(part, filters.group_by))
+
+
+def refuse_unknown(request: Any, filters: type[Schema]) -> None:
+    """A misspelt filter would otherwise give an answer about everything."""
+    if unknown := sorted(request.GET.keys() - filters.model_fields.keys()):
+        raise HttpError(422, f"{unknown[0]!r} is no filter. Use {', '.join(filters.model_fields)}.")

@@ -11,7 +11,7 @@ from detection_logs.models import Agent
 from qa.models import Queue
 from qa.queue import draw
 from qa.queue.declared_samples import declare
-from qa.rates.slices import BadSlice, Slice
+from qa.rates.slices import Slice
 
 Reviews = Annotated[
     int | None,
@@ -21,10 +21,7 @@ Reviews = Annotated[
 
 @job("draw", "Draw turns for review", needs="qa.rule")
 def draw_now(progress: Progress, reviews: Reviews = None, agent: AgentName = "") -> dict[str, Any]:
-    try:
-        return asdict(draw.draw(reviews, progress, Slice.named(agent).agent))
-    except BadSlice as error:
-        raise JobError(str(error)) from error
+    return asdict(draw.draw(reviews, progress, Slice.named(agent).agent))
 
 
 @job("daily_draw", "Draw yesterday's turns for review", needs=UPKEEP, cron="10 1 * * *")

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from backoffice.visibility import AgentData, MadeUnderLimit
 from detection_logs.models import Agent, Cell, CellCount, Label, Source, Turn
 from detection_logs.models.calls import choices
 from grounding.limits import MAX_ID_LENGTH
@@ -10,7 +11,7 @@ from grounding.schema import Outcome
 ANSWERS = {True: "Hallucination", False: "Clean", None: "Cannot judge"}
 
 
-class Queue(models.Model):
+class Queue(AgentData):
     """The turns of one agent from one draw, in their random order. The sample is a prefix of it."""
 
     id = models.AutoField(primary_key=True)
@@ -35,8 +36,10 @@ class Queue(models.Model):
         return f"Queue {self.pk}"
 
 
-class QueuedTurn(models.Model):
+class QueuedTurn(AgentData):
     """A draw writes a million of these at once, so their keys are not checked row by row."""
+
+    OWNER = "queue"
 
     turn = models.OneToOneField(
         Turn, models.DO_NOTHING, primary_key=True, related_name="queued", db_constraint=False
@@ -75,7 +78,7 @@ class QueueCount(CellCount):
         return f"{self.count} turns of queue {self.queue_id}"
 
 
-class Task(models.Model):
+class Task(AgentData):
     """A look that is wanted. It is deleted when its label comes."""
 
     turn = models.OneToOneField(Turn, models.CASCADE, primary_key=True)
@@ -99,8 +102,10 @@ class Task(models.Model):
         return f"Review of turn {self.turn_id}"
 
 
-class Serving(models.Model):
+class Serving(AgentData):
     """The last time that a reviewer was served a turn. Their next label on it answers this."""
+
+    OWNER = "turn"
 
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="servings", db_index=False)
     reviewer = models.CharField(max_length=MAX_ID_LENGTH)
@@ -131,8 +136,10 @@ class Serving(models.Model):
         return [self.turn.text[start:end] for start, end in self.marked]
 
 
-class Sighting(models.Model):
+class Sighting(AgentData):
     """A page showed someone the labels of a turn, so they are no longer blind to it."""
+
+    OWNER = "turn"
 
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="sightings", db_index=False)
     reviewer = models.CharField(max_length=MAX_ID_LENGTH)
@@ -147,11 +154,13 @@ class Sighting(models.Model):
         return f"Turn {self.turn_id} seen by {self.reviewer}"
 
 
-class FinalLabel(models.Model):
+class FinalLabel(AgentData):
     """What a turn's labels come to, and how that stands to the live detector's flags.
 
     It holds places and no words, so that the rates outlive the text.
     """
+
+    OWNER = "turn"
 
     turn = models.OneToOneField(Turn, models.CASCADE, primary_key=True, related_name="final_label")
     hallucination = models.BooleanField(null=True, help_text="Empty if nobody could judge.")
@@ -209,7 +218,7 @@ class Dispute(FinalLabel):
         proxy = True
 
 
-class Void(models.Model):
+class Void(MadeUnderLimit):
     """A lead set aside a reviewer's labels of some days. They are kept, so it can be undone."""
 
     reviewer = models.CharField(max_length=MAX_ID_LENGTH)

@@ -11,6 +11,7 @@ from hypothesis import settings as hypothesis_settings
 
 from detection_logs.keys import make_key
 from detection_logs.models import Installation
+from detection_logs.spellings import agent_called
 from tests.cast import PASSWORD
 from tests.service import Service
 
@@ -19,6 +20,7 @@ hypothesis_settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 CAST = {"ana": "reviewers", "ben": "reviewers", "cy": "reviewers", "lee": "leads", "olu": "ops"}
+CAST |= {"kit": "clients"}
 
 
 @pytest.fixture(scope="session")
@@ -43,7 +45,7 @@ def login(db, django_db_setup):
         for group in serializers.deserialize("json", django_db_setup):
             group.save()
 
-    def login(name):
+    def login(name, only=()):
         user, new = User.objects.get_or_create(
             username=name, is_staff=True, is_superuser=name == "admin"
         )
@@ -51,6 +53,7 @@ def login(db, django_db_setup):
             user.set_password(PASSWORD)
             user.save()
             user.groups.set(Group.objects.filter(name=CAST.get(name)))
+        user.agents.add(*map(agent_called, only))
         client = Client()
         client.force_login(user)
         return client
@@ -68,8 +71,8 @@ class Api(Client):
 
 @pytest.fixture
 def api_with(db):
-    def api_with(*scopes):
-        _, secret = make_key("test", scopes, by="test")
+    def api_with(*scopes, only=()):
+        _, secret = make_key("test", scopes, by="test", agents=[agent_called(n) for n in only])
         return Api(headers={"Authorization": f"Bearer {secret}"})
 
     return api_with

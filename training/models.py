@@ -5,14 +5,17 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from backoffice.visibility import AgentData
 from detection_logs.models import Agent, Call, Detector
 
 DATASETS_LOCK = "datasets"
 """An export takes it alone to place calls and to freeze. Erasures share it."""
 
 
-class Placement(models.Model):
+class Placement(AgentData):
     """The split that a call has in every dataset."""
+
+    OWNER = None
 
     call = models.OneToOneField(Call, models.DO_NOTHING, primary_key=True, db_constraint=False)
     split = models.CharField(max_length=10)
@@ -26,7 +29,9 @@ class Placement(models.Model):
         return f"Call {self.call_id} in {self.split}"
 
 
-class Dataset(models.Model):
+class Dataset(AgentData):
+    OWNER = None
+
     id = models.AutoField(primary_key=True)
     format = models.CharField(max_length=10)
     manifest = models.JSONField()
@@ -55,8 +60,10 @@ class Dataset(models.Model):
         return sum(counts["examples"] for counts in self.manifest["splits"].values())
 
 
-class Holding(models.Model):
+class Holding(AgentData):
     """A dataset has text from this call."""
+
+    OWNER = None
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="holdings")
     call = models.ForeignKey(Call, models.DO_NOTHING, related_name="+", db_constraint=False)
@@ -68,8 +75,10 @@ class Holding(models.Model):
         return f"Call {self.call_id} in dataset {self.dataset_id}"
 
 
-class Run(models.Model):
+class Run(AgentData):
     """One training. It has a detector once it has finished."""
+
+    OWNER = None
 
     id = models.AutoField(primary_key=True)
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="runs")
@@ -97,8 +106,10 @@ class Run(models.Model):
         return settings.HOME / "models" / str(self.pk)
 
 
-class Comparison(models.Model):
+class Comparison(AgentData):
     """Two detectors on one period. Its turns and their random order are fixed when it begins."""
+
+    OWNER = None
 
     id = models.AutoField(primary_key=True)
     challenger = models.ForeignKey(Detector, models.PROTECT, related_name="+")
@@ -126,7 +137,9 @@ class Comparison(models.Model):
         return reverse("training:comparison", args=[self.pk])
 
 
-class Promotion(models.Model):
+class Promotion(AgentData):
+    OWNER = None
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="promotions")
     comparison = models.ForeignKey(Comparison, models.PROTECT, related_name="promotions")
     judged_by_before = models.CharField(max_length=500, blank=True)

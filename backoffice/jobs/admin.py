@@ -14,13 +14,15 @@ from backoffice.jobs.kinds import KINDS, UPKEEP, JobError, JobKind
 from backoffice.jobs.models import Job
 from backoffice.lists import ReadOnlyAdmin
 from backoffice.pages import render_page
+from backoffice.visibility import current_limit
 
 STATE_COLOURS = {"done": "success", "failed": "danger", "running": "info", "queued": "warning"}
 
 
 def _kinds_for(request: HttpRequest) -> list[JobKind]:
     allowed = (kind for kind in KINDS.values() if request.user.has_perm(kind.permission))
-    return sorted((kind for kind in allowed if kind.listed), key=lambda kind: kind.title)
+    seen = (kind for kind in allowed if current_limit() is None or not kind.for_all)
+    return sorted((kind for kind in seen if kind.listed), key=lambda kind: kind.title)
 
 
 @admin.register(Job)

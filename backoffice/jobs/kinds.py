@@ -38,6 +38,7 @@ class JobKind:
     queue: str
     cron: str
     listed: bool
+    for_all: bool
 
     @cached_property
     def schema(self) -> type[BaseModel]:
@@ -74,18 +75,26 @@ Work = TypeVar("Work", bound=Callable[..., Any])
 
 
 def job(
-    name: str, title: str, *, needs: str, long: bool = False, cron: str = "", listed: bool = True
+    name: str,
+    title: str,
+    *,
+    needs: str,
+    long: bool = False,
+    cron: str = "",
+    listed: bool = True,
+    for_all: bool = False,
 ) -> Callable[[Work], Work]:
     """Declare `work(progress, **arguments)`, which returns JSON and must be safe to run twice.
 
     A user `needs` that permission to start, repeat, cancel or schedule it. `long` work has its
     own queue. `cron` is its first schedule. A kind that only its own page can sensibly start, such
-    as one that takes a row's id, is not `listed` under Add job.
+    as one that takes a row's id, is not `listed` under Add job. A job runs under the limit of
+    whoever started it, unless it is `for_all` agents, and then a limited user never sees its row.
     """
 
     def register(work: Work) -> Work:
         queue = LONG_QUEUE if long else SHORT_QUEUE
-        KINDS[name] = JobKind(name, title, work, needs, queue, cron, listed)
+        KINDS[name] = JobKind(name, title, work, needs, queue, cron, listed, for_all)
         return work
 
     return register

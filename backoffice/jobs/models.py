@@ -2,8 +2,10 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from backoffice.visibility import MadeUnderLimit
 
-class Job(models.Model):
+
+class Job(MadeUnderLimit):
     """One run of background work. The row is the truth; a broker's message only points at it."""
 
     class State(models.TextChoices):

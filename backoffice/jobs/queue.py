@@ -18,6 +18,7 @@ from pydantic import BaseModel
 from backoffice import audit
 from backoffice.jobs.kinds import KINDS, SHORT_QUEUE, JobError, JobKind, kind_named
 from backoffice.jobs.models import Job
+from backoffice.visibility import current_limit
 
 logger = logging.getLogger(__name__)
 
@@ -33,9 +34,11 @@ def new_job(name: str, params: dict[str, Any], by: object) -> Job:
     if isinstance(by, User):
         _check_rights(by, kind, arguments)
     params = kind.as_params(arguments)
-    fingerprint = sha256(json.dumps([name, params], sort_keys=True).encode()).hexdigest()
-    due_at = timezone.now() + RESEND_AFTER
-    return Job(kind=name, params=params, fingerprint=fingerprint, started_by=str(by), due_at=due_at)
+    limit = None if kind.for_all else current_limit()
+    fingerprint = sha256(json.dumps([name, params, limit], sort_keys=True).encode()).hexdigest()
+    job = Job(kind=name, params=params, only_for=limit, fingerprint=fingerprint, started_by=str(by))
+    job.due_at = timezone.now() + RESEND_AFTER
+    return job
 
 
 def _check_rights(user: User, kind: JobKind, arguments: BaseModel) -> None:
@@ -49,7 +52,8 @@ def _check_rights(user: User, kind: JobKind, arguments: BaseModel) -> None:
 def start(kind: str, /, *, by: object = "", **params: Any) -> Job:
     """Queue a job for a worker, once the transaction commits. An equal one that waits is reused."""
     job = new_job(kind, params, by)
-    if waiting := Job.objects.filter(state=Job.State.QUEUED, fingerprint=job.fingerprint).first():
+    equal = Job._base_manager.filter(state=Job.State.QUEUED, fingerprint=job.fingerprint)
+    if waiting := equal.first():
         return waiting
     job.save()
     transaction.on_commit(partial(_send, job))

@@ -16,6 +16,7 @@ from django.utils import timezone
 from backoffice.jobs.kinds import KINDS, JobError, Progress, no_progress
 from backoffice.jobs.models import Job
 from backoffice.jobs.queue import MAX_ATTEMPTS, new_job, release_abandoned
+from backoffice.visibility import limited_to
 from grounding.fields import storable
 
 logger = logging.getLogger(__name__)
@@ -98,7 +99,7 @@ def _perform(job: Job, also: Progress) -> Any:
             if not _ours(job).update(done=done, total=total, step=storable(step)[:200]):
                 raise Stopped
 
-    with _heartbeat(job):
+    with _heartbeat(job), limited_to(job.only_for):
         result = KINDS[job.kind].perform(progress, job.params, job.started_by)
     _ours(job).update(state=Job.State.DONE, result=result, error="", finished_at=timezone.now())
     return result

@@ -25,15 +25,11 @@ from dashboards.pages.what_changed import what_changed
 from dashboards.truth import simulated_truth
 from detection_logs.models import FLAGGED
 from grounding.schema import Outcome
-from qa.rates.evidence import Basis, Evidence
+from qa.rates.evidence import Evidence
 from qa.rates.notes import notes_on
-from qa.rates.report import divisor, rates_of
+from qa.rates.report import divisor, rates_of, share_stopped
 from qa.rates.words import counted, percent, period
-from qa.stats import sample
-from qa.stats.intervals import UNKNOWN, Rate
-from qa.stats.rates import share_with_outcome
 
-WEEK = timedelta(days=7)
 BLOCKED, CORRECTED, PASSED = Outcome
 
 
@@ -45,7 +41,7 @@ def blocks(context: DashboardContext) -> Iterator[Block]:
             yield Summary("Nothing to measure yet", notes)
         yield _attention(context)
         return
-    weeks = evidence.split(lambda row: context.until - (context.until - row.day) // WEEK * WEEK)
+    weeks = evidence.by_week(context.until)
     changed = changes(context.part)
     yield what_changed(context)
     yield _attention(context)
@@ -78,12 +74,13 @@ def _attention(context: DashboardContext) -> Summary:
 def _tiles(context: DashboardContext) -> Tiles:
     evidence, truth = context.evidence.widest, simulated_truth(context.part, context.evidence)
     rates = rates_of(evidence)
+    blocked, corrected = (share_stopped(evidence, outcome) for outcome in (BLOCKED, CORRECTED))
     tiles = []
     for title, name, rate, flag, outcomes in (
         ("Heard uncorrected", "heard_uncorrected", rates.heard_uncorrected, "heard", [PASSED]),
         ("Hallucinated", "prevalence", rates.prevalence, "", list(Outcome)),
-        ("Blocked before playing", "blocked", _stopped(evidence, BLOCKED), "blocked", [BLOCKED]),
-        ("Corrected aloud", "corrected", _stopped(evidence, CORRECTED), "corrected", [CORRECTED]),
+        ("Blocked before playing", "blocked", blocked, "blocked", [BLOCKED]),
+        ("Corrected aloud", "corrected", corrected, "corrected", [CORRECTED]),
     ):
         found = sum(row.outcome in outcomes for row in context.evidence.reviewed)
         note = "No sample yet."
@@ -96,14 +93,6 @@ def _tiles(context: DashboardContext) -> Tiles:
         tiles.append(Tile(title, rate_cell(rate, examples), note))
     dates = period(context.since, context.until)
     return Tiles(tiles, f"{dates}: shares of {divisor(evidence, _noun(context))}")
-
-
-def _stopped(evidence: Evidence, outcome: Outcome) -> Rate:
-    if evidence.basis == Basis.NONE:
-        return UNKNOWN
-    event = evidence.mask(lambda row: row.outcome == outcome)
-    usual = sample.BLOCKED if outcome == Outcome.BLOCKED else sample.CORRECTED
-    return share_with_outcome(evidence.sample, evidence.population, event, usual)
 
 
 def _trend(context: DashboardContext, weeks: dict[date, Evidence], marks: figures.Json) -> Chart:

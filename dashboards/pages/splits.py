@@ -1,6 +1,5 @@
 """The detector page's rates by type, claim, position in the call and metadata."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -13,7 +12,7 @@ from dashboards.search.filters import POSITIONS
 from detection_logs.models import Verdict
 from detection_logs.models.calls import choices
 from grounding.schema import Claim, Type
-from qa.models import FinalLabel
+from qa.rates.groups import metadata_values
 from qa.stats.intervals import share
 from qa.stats.rates import calibrate, frequency, pooled_rates
 from qa.stats.sample import Population, Sample
@@ -85,17 +84,12 @@ def _kinds(context: DashboardContext, pooled: Pooled) -> Table:
 
 
 def _by_metadata(context: DashboardContext, key: str) -> list[tuple[str, Any, dict[str, str]]]:
-    judged = FinalLabel.objects.filter(context.part.q("turn__"))
-    metadata = dict(judged.values_list("turn", "turn__call__metadata"))
-    values = [_shown(metadata.get(row.turn_id, {}).get(key)) for row in context.evidence.sampled]
+    by_turn = metadata_values(context.part, key)
+    values = [by_turn.get(row.turn_id, "") for row in context.evidence.sampled]
     return [
         (value or "Not given", np.array(values) == value, {"metadata": value and f"{key}={value}"})
         for value, _ in Counter(values).most_common(MAX_VALUES)
     ]
-
-
-def _shown(value: Any) -> str:
-    return "" if value is None else (value if isinstance(value, str) else json.dumps(value))[:200]
 
 
 def _parts(

@@ -1,8 +1,5 @@
 """The search form, and the query for what it asks."""
 
-import json
-import re
-from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -10,13 +7,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from dashboards.filters import SliceForm
 from dashboards.search.words import saying
-from detection_logs import sql
 from detection_logs.models import FLAGGED, INFERRED_INDEX, Label, Source, State, Turn, Verdict
 from detection_logs.models.calls import choices
 from grounding.schema import Claim, Outcome, Type
 from qa.final_labels.heard import with_outcome
 from qa.models import FinalLabel
-from qa.rates.slices import Slice
+from qa.rates.slices import Slice, calls_with
 
 CHECKED = Q(state__gt=State.UNCHECKED)
 FLAGS = {
@@ -100,7 +96,7 @@ def matching_turns(part: Slice, wanted: dict[str, Any]) -> QuerySet[Turn]:
     if wanted["severity"] is not None:
         turns = turns.filter(severity__gte=wanted["severity"])
     if wanted["metadata"]:
-        turns = turns.filter(call__in=_calls_with(wanted["metadata"]))
+        turns = turns.filter(call__in=calls_with(wanted["metadata"]))
     if labels := {name: wanted[name] for name in ("reviewer", "source") if wanted[name]}:
         turns = turns.filter(pk__in=Label.objects.filter(**labels, withdrawn=False).values("turn"))
     return turns.filter(*_flag(wanted), *_kinds(wanted))
@@ -131,12 +127,3 @@ def _kinds(wanted: dict[str, Any]) -> list[Q]:
     flags = Verdict.objects.filter(Verdict.FLAGGED, shadow=False, **kinds)
     accused = flags.exclude(turn__final_label__hallucination=True).values("turn")
     return [Q(pk__in=confirmed.union(accused, all=True))]
-
-
-def _calls_with(text: str) -> QuerySet[Any]:
-    key, value = (side.strip() for side in text.split("=", 1))
-    values: list[object] = [value]
-    with suppress(ValueError):
-        if re.fullmatch(r"true|false|-?\d{1,15}(\.\d+)?", value):
-            values.append(json.loads(value))
-    return sql.calls_with_metadata(key, values)

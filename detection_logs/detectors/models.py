@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
+from backoffice.visibility import AgentData
 from detection_logs.models import Call, Turn
 from grounding.limits import MAX_ID_LENGTH
 
@@ -20,8 +21,10 @@ class LlmReply(models.Model):
         return self.key
 
 
-class LlmUsage(models.Model):
+class LlmUsage(AgentData):
     """What one request cost. It holds no text of the call, and outlives it."""
+
+    OWNER = "call"
 
     at = models.DateTimeField(default=timezone.now)
     call = models.ForeignKey(Call, models.SET_NULL, null=True, related_name="+")
@@ -39,8 +42,10 @@ class LlmUsage(models.Model):
         return f"{self.purpose} by {self.model}"
 
 
-class FailedAttempt(models.Model):
+class FailedAttempt(AgentData):
     """A turn that a detector could not judge. After a few, the schedule stops paying for it."""
+
+    OWNER = "turn"
 
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="+")
     detector = models.CharField(max_length=MAX_ID_LENGTH)

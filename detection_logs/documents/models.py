@@ -4,12 +4,13 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
+from backoffice.visibility import AgentData
 from detection_logs.documents.article import MAX_TITLE_LENGTH, Article
 from detection_logs.models import Agent
 from grounding.limits import MAX_ID_LENGTH
 
 
-class Document(models.Model):
+class Document(AgentData):
     """One knowledge-base article. With no agent, every agent shares it."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, null=True, blank=True)
@@ -30,12 +31,18 @@ class Document(models.Model):
     def __str__(self) -> str:
         return self.title or self.key
 
+    @classmethod
+    def visible_to(cls, agent_ids: list[int]) -> Q:
+        return Q(agent__in=agent_ids) | Q(agent=None)
+
     def get_absolute_url(self) -> str:
         return reverse("admin:documents_document_change", args=[self.pk])
 
 
-class Version(models.Model):
+class Version(AgentData):
     """A document's text from `since` up to, but not including, `until`."""
+
+    OWNER = "document"
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="versions")
     title = models.CharField(max_length=MAX_TITLE_LENGTH, blank=True)

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.dispatch import Signal
 from django.utils import timezone
 
 from backoffice import audit
+from backoffice.visibility import current_limit
 from detection_logs.documents.article import Article
 from detection_logs.documents.models import Document, Version
 from detection_logs.documents.outline import split_passages
@@ -28,11 +30,17 @@ def store_articles(
     articles: Iterable[Article], agent: Agent | None, *, by: object, since: datetime | None = None
 ) -> int:
     """Returns how many were new or different. `since` backdates them, for calls already made."""
+    _require_right_to(agent)
     stored = sum(_store(article, agent, str(by), since) for article in articles)
     if stored:
         audit.record(by, "stored documents", f"{stored} for {agent or 'all agents'}")
         documents_changed.send(Document)
     return stored
+
+
+def _require_right_to(agent: Agent | None) -> None:
+    if agent is None and current_limit() is not None:
+        raise PermissionDenied("Shared documents are for every agent, and you have only some.")
 
 
 def _store(article: Article, agent: Agent | None, author: str, since: datetime | None) -> bool:
@@ -61,6 +69,7 @@ def _store(article: Article, agent: Agent | None, author: str, since: datetime |
 def remove_documents(documents: Iterable[Document], *, by: object) -> int:
     removed = 0
     for document in documents:
+        _require_right_to(document.agent)
         with transaction.atomic():
             now = timezone.now()
             if Document.objects.filter(pk=document.pk, removed=False).update(

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Min, Q
 from django.utils import timezone
 
+from backoffice.visibility import current_limit
 from detection_logs import sql
 from detection_logs.bodies import parse_json
 from detection_logs.importers.foreign import dig
@@ -55,7 +56,7 @@ def keep(platform: Platform, body: bytes, agent: str, problem: str) -> Payload |
         if Call.objects.filter(key=key, erased_at__isnull=False).exists():
             return None
     text = scrubbed(text)
-    digest = sha256(f"{platform.name} {agent} {text}".encode()).hexdigest()
+    digest = sha256(f"{platform.name} {agent} {current_limit() or ''}{text}".encode()).hexdigest()
     fields = {"agent": agent, "call_key": key, "body": text, "problem": problem}
     payload, _ = Payload.objects.get_or_create(
         digest=digest, defaults={"platform": platform.name, **fields}

@@ -2,11 +2,12 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from backoffice.visibility import AgentData, MadeUnderLimit
 from detection_logs.models import Call
 from grounding.limits import MAX_ID_LENGTH
 
 
-class Payload(models.Model):
+class Payload(MadeUnderLimit):
     """What a platform sent and we could not store, masked, until it is replayed."""
 
     at = models.DateTimeField("received", default=timezone.now)
@@ -30,8 +31,10 @@ class Payload(models.Model):
         return reverse("admin:importers_payload_change", args=[self.pk])
 
 
-class Answer(models.Model):
+class Answer(AgentData):
     """The turn that a span produced. Evaluations name the span or the response, not the turn."""
+
+    OWNER = "call"
 
     span = models.CharField(max_length=64, unique=True)
     response = models.CharField(max_length=MAX_ID_LENGTH, blank=True, db_index=True)
@@ -45,7 +48,7 @@ class Answer(models.Model):
         return self.span
 
 
-class Evaluation(models.Model):
+class Evaluation(MadeUnderLimit):
     """A verdict that waits for the span that it judges."""
 
     at = models.DateTimeField(default=timezone.now)

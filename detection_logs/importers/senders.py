@@ -4,6 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from ninja.errors import HttpError
 
+from backoffice.visibility import set_limit
 from detection_logs.importers.platforms import NotSigned, Platform
 from detection_logs.keys import KeyWith
 from detection_logs.models import Scope
@@ -21,6 +22,7 @@ def authenticate(platform: Platform, request: HttpRequest, body: bytes) -> None:
         if token and KeyWith(Scope.INGEST).authenticate(request, token):
             return
         raise HttpError(401, str(error)) from None
+    set_limit(None)  # A platform's secret is the whole installation's.
 
 
 def _check_signature(platform: Platform, proof: str, body: bytes) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from backoffice.visibility import limited_to
 from detection_logs.bodies import has_more_parts, parse_json
 from detection_logs.importers.failed_payloads import keep
 from detection_logs.importers.models import Payload
@@ -36,7 +37,8 @@ def receive(platform: Platform, body: bytes, agent: str = "") -> WriteReport:
 def replay(payload: Payload) -> bool:
     """Whether it could be read this time. If so it is no longer kept."""
     try:
-        _store(PLATFORMS[payload.platform], payload.body, payload.agent)
+        with limited_to(payload.only_for):
+            _store(PLATFORMS[payload.platform], payload.body, payload.agent)
     except Refused as refused:
         Payload.objects.filter(pk=payload.pk).update(problem=str(refused))
         return False

@@ -1,16 +1,21 @@
 import json
 from typing import Any
 
+from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
+from backoffice.visibility import AgentData
 from grounding.limits import MAX_ID_LENGTH
 
 SHARE = [MinValueValidator(0.0), MaxValueValidator(1.0)]
 
 
-class Agent(models.Model):
+class Agent(AgentData):
+    OWNER = "pk"
+
     id = models.AutoField(primary_key=True)
     name = models.CharField(max_length=MAX_ID_LENGTH, unique=True)
     guidelines = models.TextField(blank=True, help_text="Reviewers see this beside every turn.")
@@ -57,6 +62,7 @@ class Agent(models.Model):
         validators=[MinValueValidator(1), MaxValueValidator(36_500)],
         help_text="Remove the text of calls older than this. Rates stay. Empty keeps everything.",
     )
+    users = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="agents", blank=True)
 
     class Meta:
         ordering = ["name"]
@@ -65,7 +71,7 @@ class Agent(models.Model):
         return self.name
 
 
-class Detector(models.Model):
+class Detector(AgentData):
     id = models.AutoField(primary_key=True)
     name = models.CharField(max_length=MAX_ID_LENGTH, unique=True)
 
@@ -75,8 +81,17 @@ class Detector(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @classmethod
+    def visible_to(cls, agent_ids: list[int]) -> Q:
+        """Those that have had to do with these agents. A name may well hold a client's."""
+        seen = Q(pk__in=Agent._base_manager.filter(pk__in=agent_ids).values("logs_only_hits"))
+        for name in ("DailyCount", "VerdictCount", "DefaultDetector"):
+            rows = cls._meta.apps.get_model("detection_logs", name)._base_manager
+            seen |= Q(pk__in=rows.filter(agent_id__in=agent_ids).values("detector_id"))
+        return seen
 
-class DefaultDetector(models.Model):
+
+class DefaultDetector(AgentData):
     """From `since` on, this detector is the live one wherever several judged a turn."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="defaults")
@@ -90,7 +105,7 @@ class DefaultDetector(models.Model):
         return f"{self.detector} for {self.agent}"
 
 
-class Prompt(models.Model):
+class Prompt(AgentData):
     id = models.AutoField(primary_key=True)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="prompts", db_index=False)
     version = models.CharField(max_length=MAX_ID_LENGTH)

@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
+from backoffice.visibility import AgentData, current_limit
 from detection_logs.models.agents import Agent, Detector, Prompt, Toolset
 from grounding.limits import MAX_ID_LENGTH
 from grounding.schema import Role
@@ -49,7 +50,7 @@ class Cell(NamedTuple):
     state: int
 
 
-class Call(models.Model):
+class Call(AgentData):
     """One conversation. Until it arrives, a row with only a key holds what came early."""
 
     key = models.CharField("id", max_length=MAX_ID_LENGTH)
@@ -70,6 +71,10 @@ class Call(models.Model):
     toolset = models.ForeignKey(
         Toolset, models.PROTECT, null=True, db_index=False, related_name="+"
     )
+    sent_as = models.CharField(  # noqa: DJ001 (an index holds only the few that are set)
+        max_length=MAX_ID_LENGTH, null=True, help_text="Its id, where a limited sender's is apart."
+    )
+    only_for = models.JSONField(null=True, help_text="The agents that it was set apart for.")
     erased_at = models.DateTimeField(null=True, help_text="Its text is gone. Its counts stay.")
 
     class Meta:
@@ -79,10 +84,16 @@ class Call(models.Model):
             models.Index(
                 fields=["toolset"], condition=Q(toolset__isnull=False), name="call_toolset_in_use"
             ),
+            models.Index(fields=["sent_as"], condition=Q(sent_as__isnull=False), name="call_apart"),
         ]
 
     def __str__(self) -> str:
         return self.key
+
+    @property
+    def shown_id(self) -> str:
+        """A limited reader gets the id that was sent, or would learn that another call has it."""
+        return self.sent_as if self.sent_as and current_limit() is not None else self.key
 
     def get_absolute_url(self) -> str:
         return reverse("qa:call", args=[self.pk])
@@ -104,7 +115,9 @@ class Call(models.Model):
         return self.recording_url if is_web else ""
 
 
-class Turn(models.Model):
+class Turn(AgentData):
+    OWNER = "call"
+
     call = models.ForeignKey(Call, models.CASCADE, related_name="turns", db_index=False)
     index = models.PositiveIntegerField()
     role = models.CharField(max_length=6, choices=choices(Role))

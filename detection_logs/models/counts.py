@@ -2,11 +2,14 @@
 
 from django.db import models
 
+from backoffice.visibility import AgentData
 from detection_logs.models.calls import Cell, State
 
 
-class CellCount(models.Model):
+class CellCount(AgentData):
     """The ids are plain numbers, with 0 for none, since NULLs would escape the unique key."""
+
+    OWNER = "agent_id"
 
     agent_id = models.IntegerField()
     day = models.DateField()
@@ -35,8 +38,10 @@ class DailyCount(CellCount):
 VERDICT_KEY = ("agent_id", "day", "prompt_id", "detector_id", "shadow", "flagged", "latency_ms")
 
 
-class VerdictCount(models.Model):
+class VerdictCount(AgentData):
     """Verdicts that have found their turn."""
+
+    OWNER = "agent_id"
 
     KEY = VERDICT_KEY
 

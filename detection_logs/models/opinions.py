@@ -6,14 +6,17 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from backoffice.visibility import AgentData
 from detection_logs.models.agents import Detector
 from detection_logs.models.calls import Call, Turn, choices
 from grounding.limits import MAX_ID_LENGTH
 from grounding.schema import Claim, Harm, Outcome, Type, is_flag
 
 
-class Opinion(models.Model):
+class Opinion(AgentData):
     """An opinion may arrive before its turn. Until the turn comes, `turn` is empty."""
+
+    OWNER = "call"
 
     turn_index = models.PositiveIntegerField(null=True)
     type = models.CharField(max_length=25, choices=choices(Type), blank=True)

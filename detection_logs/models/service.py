@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 
+from backoffice.visibility import AgentData, MadeUnderLimit
 from grounding.limits import MAX_ID_LENGTH
 
 
@@ -47,11 +48,14 @@ class Scope(models.TextChoices):
     READ = "read"
 
 
-class ApiKey(models.Model):
+class ApiKey(AgentData):
+    OWNER = None
+
     name = models.CharField(max_length=MAX_ID_LENGTH)
     prefix = models.CharField(max_length=12, help_text="How the key starts.")
     digest = models.CharField(max_length=64, unique=True)
     scopes = models.JSONField()
+    only_for = models.JSONField(null=True, help_text="The ids of its agents. Empty is every agent.")
     created_at = models.DateTimeField(default=timezone.now)
     revoked_at = models.DateTimeField(null=True, blank=True)
 
@@ -85,7 +89,7 @@ class MaskPattern(models.Model):
         return self.name
 
 
-class Refusal(models.Model):
+class Refusal(MadeUnderLimit):
     """An item or a request that was not stored, or several of them, for the ingest page."""
 
     at = models.DateTimeField(default=timezone.now, db_index=True)

@@ -3,15 +3,18 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from backoffice import audit
+from backoffice.visibility import current_limit, unlimited
 from detection_logs import sql
 from detection_logs.importers.models import Evaluation
 from detection_logs.models import Call, Label, Prompt, Refusal, Toolset, Turn, Verdict
 from detection_logs.signals import calls_erased
+from detection_logs.write_path.limited_senders import stored_keys
 
 CALLS_PER_BATCH = 100
 MAX_IDS_NAMED = 20
@@ -39,6 +42,14 @@ def erase(keys: Iterable[str], *, by: object, reserve: bool = False) -> Erased:
     An id that has not arrived is most likely mistyped. With `reserve` it gets a tombstone, so that
     its call never will.
     """
+    if current_limit() is not None:
+        if reserve:
+            raise PermissionDenied("An id may be any agent's, so you cannot reserve one.")
+        own = stored_keys(ids := set(keys))
+        if unknown_ids := sorted(ids - own.keys()):
+            raise UnknownCalls(unknown_ids)
+        with unlimited():
+            return erase(own.values(), by=by)
     wanted = sorted(set(keys))
     batches = [wanted[at : at + CALLS_PER_BATCH] for at in range(0, len(wanted), CALLS_PER_BATCH)]
     result, agents = Erased(unknown=[key for each in batches for key in _unknown(each)]), set()
@@ -53,6 +64,9 @@ def erase(keys: Iterable[str], *, by: object, reserve: bool = False) -> Erased:
                 result.erased += not (call.erased_at or call.key in unknown)
                 if call.agent_id:
                     agents.add(call.agent_id)
+            early = Call.objects.filter(sent_as__in=batch, agent=None).values_list("key", flat=True)
+            if waiting := list(early):
+                remove_text(waiting, expired=False)
     remove_leftovers(agents)
     return result
 

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 from django.db import OperationalError, connection, transaction
 from psycopg.errors import DeadlockDetected
 
+from backoffice.visibility import Limit, current_limit, unlimited
 from detection_logs.models import Refusal, Source
 from detection_logs.refusals import keep_refusals
 from detection_logs.write_path.draft import lock_drafts
 from detection_logs.write_path.group_commit import GroupCommit
+from detection_logs.write_path.limited_senders import admit, adopt_early_opinions, are_own
 from detection_logs.write_path.masks import mask_drafts
 from detection_logs.write_path.merge import Merger
 from detection_logs.write_path.names import Names
@@ -63,8 +65,12 @@ def write(items: Sequence[Item], *, source: Source = Source.IMPORTED) -> WriteRe
     is_live = len(items) <= MAX_LIVE_VERDICTS and all(
         isinstance(item, schema.LoneVerdict) and item.turn is not None for item in items
     )
-    shared = is_live and not connection.in_atomic_block
-    results = _live_verdicts.submit(items) if shared else _store(items, source)
+    limit = current_limit()
+    with unlimited():
+        if limit is not None and are_own(items, limit):
+            limit = None
+        shared = is_live and limit is None and not connection.in_atomic_block
+        results = _live_verdicts.submit(items) if shared else _store(items, source, limit)
     errors = [
         ItemError(position, result.field, result.message)
         for position, result in enumerate(results)
@@ -121,23 +127,35 @@ def mask_again(keys: Collection[str], patterns: Patterns) -> int:
     return changed
 
 
-def _store(items: Sequence[Item], source: Source = Source.IMPORTED) -> list[Result]:
+def _store(
+    items: Sequence[Item], source: Source = Source.IMPORTED, limit: Limit = None
+) -> list[Result]:
     patterns = mask_patterns()
     for item in items:
         clean(item, patterns)
     for _ in range(DEADLOCK_RETRIES):
         try:
-            return _write(items, source, patterns)
+            return _admit_and_write(items, source, patterns, limit)
         except OperationalError as error:
             if connection.in_atomic_block or not isinstance(error.__cause__, DeadlockDetected):
                 raise
-    return _write(items, source, patterns)
+    return _admit_and_write(items, source, patterns, limit)
 
 
 _live_verdicts = GroupCommit[Item, Result](_store)
 
 
 @transaction.atomic
+def _admit_and_write(
+    items: Sequence[Item], source: Source, patterns: Patterns, limit: Limit
+) -> list[Result]:
+    if limit is None:
+        return _write(items, source, patterns)
+    admitted = admit(items, limit)
+    results = iter(_write([i for i in admitted if not isinstance(i, Refused)], source, patterns))
+    return [item if isinstance(item, Refused) else next(results) for item in admitted]
+
+
 def _write(items: Sequence[Item], source: Source, patterns: Patterns) -> list[Result]:
     served = served_turns(items) if source == Source.IMPORTED else {}
     indexes = _only_indexes(items)
@@ -149,6 +167,7 @@ def _write(items: Sequence[Item], source: Source, patterns: Patterns) -> list[Re
         key: Merger(draft, names, source, patterns, served.get(key, ()))
         for key, draft in drafts.items()
     }
+    awaited = [draft for draft in drafts.values() if not draft.call.agent_id]
     results: list[Result] = []
     for item in items:
         merger = mergers.get(call_key(item))
@@ -157,6 +176,7 @@ def _write(items: Sequence[Item], source: Source, patterns: Patterns) -> list[Re
         except Refused as refused:
             results.append(refused)
     if True in results:
+        adopt_early_opinions((draft for draft in awaited if draft.call.agent_id), drafts)
         mask_drafts(drafts.values(), patterns)
         for draft in drafts.values():
             if indexes is None:

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, timedelta
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from django.db.models import Sum
+from django.db.models import Count, Sum
 
-from detection_logs.models import FLAGGED, DailyCount, State
+from detection_logs.models import FLAGGED, DailyCount, State, Turn
 from grounding.schema import Outcome
 from qa.models import FinalLabel, Queue, QueueCount
 from qa.rates.first_looks import FirstLooks
@@ -78,6 +78,15 @@ class Reviewed(NamedTuple):
         return self.second_look_waits and not self.task
 
 
+def _counts(part: Slice, kept: Any, **more: str) -> list[Any]:
+    """Turns by cell, and by `more` columns, each of which is given with its path from a turn."""
+    if not part.metadata:
+        rows = kept.objects.filter(part.q(), count__gt=0).values_list(*CELL, *more)
+        return list(rows.annotate(Sum("count")))
+    turns = Turn.objects.filter(part.q(), day__isnull=False).values_list(*CELL, *more.values())
+    return [(*row[:2], row[2] or 0, *row[3:]) for row in turns.annotate(Count("pk")).order_by()]
+
+
 @dataclass(frozen=True)
 class Evidence:
     """Its sample and population are of the checked turns, and those of `all_turns` of all."""
@@ -96,8 +105,7 @@ class Evidence:
     @classmethod
     def counts_of(cls, part: Slice) -> "Evidence":
         """The counts alone, as if nothing had been reviewed."""
-        counts = DailyCount.objects.filter(part.q(), count__gt=0).values_list(*CELL)
-        counted = [Counted(*row) for row in counts.annotate(Sum("count"))]
+        counted = [Counted(*row) for row in _counts(part, DailyCount)]
         return cls(counted, hits_only=days_of_hits_only(part))
 
     @classmethod
@@ -106,8 +114,7 @@ class Evidence:
             "pk", "frontier", "weights", "declared", named=True
         )
         started = {queue.pk: queue for queue in queues}
-        queued = QueueCount.objects.filter(part.q(), count__gt=0)
-        by_band: Any = queued.values_list(*CELL, "queue_id", "band").annotate(Sum("count"))
+        by_band = _counts(part, QueueCount, queue_id="queued__queue", band="queued__band")
         rows = FinalLabel.objects.filter(part.q("turn__")).values_list(
             *(f"turn__{name}" for name in (*CELL, "id", "index", "severity")),
             *("hallucination", "caught", "outcome", "flags_placed", "first_look"),
@@ -148,6 +155,10 @@ class Evidence:
         """All turns, unless only the checked ones can be measured."""
         only_checked = self.all_turns.basis == Basis.NONE != self.basis
         return self if only_checked else self.all_turns
+
+    def by_week(self, until: date) -> dict[date, "Evidence"]:
+        """By each week's last day, counting back from `until`."""
+        return self.split(lambda row: until - timedelta(weeks=(until - row.day).days // 7))
 
     def where(self, keep: Callable[[Any], bool]) -> "Evidence":
         """A part, chosen by `agent_id`, `day`, `detector_id` or `state`."""

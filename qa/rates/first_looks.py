@@ -24,7 +24,7 @@ class FirstLooks:
     @classmethod
     def of(cls, part: Slice) -> "FirstLooks":
         since = max(part.since, date.min + MEMORY) - MEMORY if part.since else None
-        wider = replace(part, detector=None, prompt="", since=since)
+        wider = replace(part, detector=None, prompt="", metadata="", since=since)
         looks = FinalLabel.objects.filter(
             wider.q("turn__"), turn__state__in=FLAGGED, first_look__isnull=False
         )

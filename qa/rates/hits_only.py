@@ -19,7 +19,7 @@ TELLING_FLAGS = 10
 def days_of_hits_only(part: Slice) -> frozenset[tuple[int, date, int]]:
     """By agent, day and detector."""
     key = "agent_id", "day", "detector_id"
-    whole = replace(part, detector=None)
+    whole = replace(part, detector=None, metadata="")
     counts = DailyCount.objects.filter(whole.q(), count__gt=0)
     # Where every turn is checked, those turns are the population however they came to be.
     if not (agents := set(counts.filter(state=State.UNCHECKED).values_list("agent_id", flat=True))):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from detection_logs.models import Detector
 from qa.rates.evidence import Basis, Evidence
 from qa.rates.shadows import Shadow
-from qa.rates.words import counted
+from qa.rates.words import counted, percent
 from qa.stats.design import SMALLEST_SAMPLE, Mask
 
 FEW_MISSES = 5
@@ -94,8 +94,8 @@ def _on_labels(evidence: Evidence, waiting: int) -> Iterator[str]:
         yield "Some labels were imported, and declared to have been drawn at random."
     if unsure := sample.weight[sample.unsure & ~sample.waiting].sum() / sample.weight.sum():
         yield (
-            f"Reviewers could not judge {unsure:.1%} of the turns. The intervals assume that the "
-            "detector errs on those at most three times as often as on the rest."
+            f"Reviewers could not judge {percent(unsure)} of the turns. The intervals assume that "
+            "the detector errs on those at most three times as often as on the rest."
         )
     applied = [each for each in evidence.population.sensitivity.values() if each.applies]
     found, catches = sum(each.found for each in applied), sum(each.catches for each in applied)

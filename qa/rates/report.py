@@ -6,12 +6,14 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 from detection_logs.models import FLAGGED, DailyCount, Detector, State
+from grounding.schema import Outcome
 from qa.rates.evidence import Basis, Evidence
 from qa.rates.notes import notes_on, shadow_notes
 from qa.rates.shadows import Shadow
 from qa.rates.slices import Slice
-from qa.stats.intervals import Rate
-from qa.stats.rates import Rates, calibrate, live_rates, pooled_rates
+from qa.stats.intervals import UNKNOWN, Rate
+from qa.stats.rates import Rates, calibrate, live_rates, pooled_rates, share_with_outcome
+from qa.stats.sample import BLOCKED, CORRECTED
 
 
 class Meaning(NamedTuple):
@@ -119,7 +121,8 @@ class RatesReport:
 
 def measure(part: Slice) -> RatesReport:
     """With a detector: the turns on which it was live or, if there are none, its shadow rates."""
-    if part.detector and not DailyCount.objects.filter(part.q(), count__gt=0).exists():
+    live = DailyCount.objects.filter(replace(part, metadata="").q(), count__gt=0)
+    if part.detector and not live.exists():
         return shadow_report(Evidence.of(replace(part, detector=None)), part.detector)
     return live_report(Evidence.of(part))
 
@@ -128,6 +131,15 @@ def rates_of(evidence: Evidence) -> Rates:
     if evidence.basis == Basis.NONE:
         return Rates()
     return live_rates(evidence.sample, evidence.population)
+
+
+def share_stopped(evidence: Evidence, outcome: Outcome) -> Rate:
+    """The turns whose false words the detector blocked, or had corrected."""
+    if evidence.basis == Basis.NONE:
+        return UNKNOWN
+    event = evidence.mask(lambda row: row.outcome == outcome)
+    usual = BLOCKED if outcome == Outcome.BLOCKED else CORRECTED
+    return share_with_outcome(evidence.sample, evidence.population, event, usual)
 
 
 def live_report(evidence: Evidence) -> RatesReport:

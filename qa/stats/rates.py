@@ -115,8 +115,7 @@ def _by_outcome(
 
     Unless flags name their words, the event can only happen to turns of the `usual` outcome.
     """
-    placed = sample.placed[sample.flagged].any()
-    strata = {n: each for n, each in population.outcomes.items() if placed or n == usual}
+    strata = _possible_outcomes(sample, population, usual)
     shares = [_share(sample, sample.flag == n, event, each, tail) for n, each in strata.items()]
     if not (flagged := population.flagged.turns):
         return ZERO
@@ -124,6 +123,29 @@ def _by_outcome(
         return _share(sample, sample.flagged, event, population.flagged, tail)
     sizes = np.array([each.turns for each in strata.values()]) / flagged
     return combine(lambda *parts: float(sizes @ parts), *shares) if shares else ZERO
+
+
+def _possible_outcomes(sample: Sample, population: Population, usual: int) -> dict[int, Stratum]:
+    placed = sample.placed[sample.flagged].any()
+    return {n: each for n, each in population.outcomes.items() if placed or n == usual}
+
+
+def turns_stood_for(sample: Sample, population: Population) -> Floats:
+    """Weights with every correction in them: summed over the turns that were heard uncorrected,
+    and divided by the population, they give that rate's estimate.
+    """
+    sample, _ = next(possible_ends(sample, population))
+    judged, k = np.where(sample.unsure, 0, sample.weight), _overlooked(sample, population).estimate
+    possible = _possible_outcomes(sample, population, PASSED)
+    strata = [(sample.flag == n, each) for n, each in population.outcomes.items()]
+    if any(each.turns and not judged[sample.flag == n].any() for n, each in possible.items()):
+        strata = [(sample.flagged, population.flagged)]
+    weights = np.zeros(len(judged))
+    for within, stratum in ((~sample.flagged, population.unflagged), *strata):
+        weights[within] = judged[within] * stratum.turns / (judged[within].sum() or 1)
+    weights[sample.hallucination & ~sample.flagged] *= k.unflagged
+    of_flags = population.flagged.turns / (sample.weight[sample.flagged].sum() or 1)
+    return weights + sample.misplaced * sample.weight * of_flags * (k.misplaced - 1)
 
 
 def _share(sample: Sample, within: Mask, event: Mask, stratum: Stratum, tail: float = TAIL) -> Rate:

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-REVIEWER, LEAD, OPS, NO_GROUP = "ana", "lee", "olu", "nobody"
+REVIEWER, LEAD, OPS, CLIENT, NO_GROUP = "ana", "lee", "olu", "kit", "nobody"
 ADMINS = frozenset({"admin"})
 LEADS, OPERATORS = ADMINS | {LEAD}, ADMINS | {OPS}
 LABELLERS, STAFF = LEADS | {REVIEWER}, LEADS | OPERATORS
 TEAM = STAFF | {REVIEWER}
-LOGGED_IN = TEAM | {NO_GROUP}
+READERS, EVERYONE = STAFF | {CLIENT}, TEAM | {CLIENT}
+LOGGED_IN = EVERYONE | {NO_GROUP}
 NOBODY = frozenset()
 
 
@@ -36,10 +37,12 @@ PAGES = {
     "qa:review": Page(LABELLERS),
     "qa:draw": Page(LEADS),
     "qa:my_labels": Page(LABELLERS),
-    "dashboards:todo": Page(STAFF),
+    "dashboards:todo": Page(READERS),
+    "dashboards:exports": Page(READERS),
+    "dashboards:table": Page(STAFF, ("dashboards.storedtable",)),
     "qa:void": Page(LEADS),
-    "qa:call": Page(TEAM, (CALL,)),
-    "qa:documents": Page(TEAM, (CALL,)),
+    "qa:call": Page(EVERYONE, (CALL,)),
+    "qa:documents": Page(EVERYONE, (CALL,)),
     "qa:turn": Page(LABELLERS, (CALL, 1)),
     "training:overview": Page(STAFF),
     "training:export": Page(LEADS),
@@ -49,11 +52,11 @@ PAGES = {
     "training:request_reviews": Page(LEADS, (COMPARISON,)),
     "training:promote": Page(LEADS, (COMPARISON, AGENT)),
     "training:roll_back": Page(LEADS, (AGENT,)),
-    "dashboards:overview": Page(STAFF),
-    "dashboards:detector": Page(STAFF),
-    "dashboards:review": Page(STAFF),
-    "dashboards:ingest": Page(STAFF),
-    "dashboards:search": Page(STAFF),
+    "dashboards:overview": Page(READERS),
+    "dashboards:detector": Page(READERS),
+    "dashboards:review": Page(READERS),
+    "dashboards:ingest": Page(READERS),
+    "dashboards:search": Page(READERS),
     "admin:index": Page(LOGGED_IN),
     "admin:search": Page(LOGGED_IN),
     "admin:jsi18n": Page(LOGGED_IN),
@@ -71,10 +74,10 @@ MODELS = {
     AGENT: Model(STAFF, add=OPERATORS, change=STAFF),
     "detection_logs.detector": Model(STAFF, add=ADMINS, change=OPERATORS),
     "detection_logs.prompt": Model(STAFF, add=OPERATORS),
-    CALL: Model(TEAM, change=TEAM),  # Its form only leads to the call's page.
+    CALL: Model(EVERYONE, change=EVERYONE),  # Its form only leads to the call's page.
     "detection_logs.apikey": Model(ADMINS, add=ADMINS, actions={"revoke": ADMINS}),
     "detection_logs.maskpattern": Model(ADMINS, ADMINS, ADMINS, ADMINS),
-    "documents.document": Model(TEAM, add=STAFF, change=STAFF, actions={"remove": STAFF}),
+    "documents.document": Model(EVERYONE, add=STAFF, change=STAFF, actions={"remove": STAFF}),
     "importers.payload": Model(
         OPERATORS, change=OPERATORS, delete=OPERATORS, actions={"replay": OPERATORS}
     ),
@@ -83,19 +86,20 @@ MODELS = {
     "qa.finallabel": Model(STAFF, actions={"mark_known": LEADS, "unmark_known": LEADS}),
     "qa.dispute": Model(LEADS),
     "knowledge.finding": Model(
-        STAFF,
-        change=STAFF,
+        READERS,
+        change=READERS,  # Without a button, a post only shows the page.
         actions={"confirm": STAFF, "dismiss": STAFF},
         buttons={"changelist audit_now=1": STAFF, "change state=dismissed": STAFF},
     ),
     "knowledge.expectedquestion": Model(STAFF, STAFF, STAFF, STAFF),
     "instructions.pattern": Model(
-        STAFF,
+        READERS,
         change=STAFF,
         actions={"merge": STAFF, "dismiss": STAFF},
         buttons={"changelist suggest_now=1": STAFF, "change do=redraft": STAFF},
     ),
-    "dashboards.alert": Model(STAFF, change=STAFF, buttons={"change acknowledge=1": STAFF}),
+    "dashboards.alert": Model(READERS, change=STAFF, buttons={"change acknowledge=1": STAFF}),
+    "dashboards.delivery": Model(ADMINS, ADMINS, ADMINS, ADMINS),
     "dashboards.channel": Model(ADMINS, ADMINS, ADMINS, ADMINS, {}, {"changelist test=0": ADMINS}),
 }
 
@@ -117,11 +121,14 @@ JOBS = {
     "export_when_due": (OPERATORS, {}),
     "rates": (OPERATORS, {}),
     "alerts": (OPERATORS, {}),
+    "export_turns": (STAFF, {}),
+    "deliveries": (OPERATORS, {}),
     "tidy": (OPERATORS, {}),
     "expire_payloads": (OPERATORS, {}),
     "expire_llm_replies": (OPERATORS, {}),
 }
 
+LISTS = ("agents", "calls", "turns", "labels", "patterns", "findings", "alerts")
 # The scopes that a key needs. No login opens these.
 ROUTES = {
     "POST /api/v1/calls": "ingest",
@@ -140,6 +147,7 @@ ROUTES = {
     "GET /api/v1/documents/{id}": "read",
     "GET /api/v1/rates": "read",
     "GET /api/v1/prompt": "read",
+    **{f"GET /api/v1/{things}": "read" for things in LISTS},
     "GET /metrics": "read",
 }
 

@@ -2,103 +2,41 @@
 
 import html
 import re
-from contextlib import contextmanager
-from urllib.parse import parse_qsl
 
 import pytest
-from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.db import connection, transaction
-from django.test import Client, RequestFactory
+from django.db import connection
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, reverse
-from django.utils import timezone
 
 from backoffice.jobs import queue, schedule
 from backoffice.jobs.kinds import KINDS
 from backoffice.jobs.models import Job
-from backoffice.jobs.runner import run_now
-from dashboards.models import Alert, Channel
-from detection_logs.detectors.models import LlmUsage
-from detection_logs.documents.article import Article
-from detection_logs.documents.versions import store_articles
-from detection_logs.models import Agent, MaskPattern
-from knowledge.models import ExpectedQuestion
+from detection_logs.models import Agent
 from misspoke.api import api as routes
-from tests.cast import asked, call, label, said, store, verdict
-from tests.instructions.hotel import slips
-from tests.misspoke.access import HARMLESS, JOBS, LOGGED_IN, MODELS, OPERATORS, PAGES, ROUTES
-from tests.training.reviewed import run
+from tests.misspoke.access import (
+    CLIENT,
+    HARMLESS,
+    JOBS,
+    LOGGED_IN,
+    MODELS,
+    OPERATORS,
+    PAGES,
+    ROUTES,
+)
+from tests.misspoke.world import FORMS, admin_name, furnish, requests, undone
 
 ROLES = [*sorted(LOGGED_IN), None]
-FORMS = ("changelist", "add", "change", "history", "delete")
 
 
 @pytest.fixture
-def world(api, settings, tmp_path):
-    """A row of everything that a page can show."""
+def world(api, login, settings, tmp_path):
     settings.HOME, settings.MEDIA_ROOT = tmp_path, tmp_path
-    slips("s", 6, correction="It is free.")
-    opinions = verdict(), verdict(True, "new@1", shadow=True), label(True), label(False, "ben")
-    store(call("c", asked(), said("It is $5.", *opinions), agent="hotel", prompt="Be brief."))
-    fees = [Article(id=f"{fee}", content=f"The late fee is ${fee}.") for fee in (25, 35)]
-    store_articles(fees, None, by="test")
-    api.post("/webhooks/vapi", {"unreadable": True})
-    run("compare", "new@1", "--no-reviews")
-    run_now("draw", reviews=2)
-    run_now("audit", nli=False, llm=False)
-    run_now("suggest", llm=False)
-    run_now("export", recipe={"format": "sft"})
-    schedule.install_schedule()
-    hotel = Agent.objects.get()
-    Alert.objects.create(agent=hotel, rule="flag_rate", message="Up.", opened_at=timezone.now())
-    Channel.objects.create(name="team", address="team@example.com")
-    ExpectedQuestion.objects.create(agent=hotel, text="Is there a fee?")
-    MaskPattern.objects.create(name="member", pattern="M-[0-9]+")
-    LlmUsage.objects.create(model="any", prompt_tokens=1, completion_tokens=1, latency_ms=1)
-
-
-def row_of(label):
-    model = apps.get_model(label)
-    listing = admin.site._registry.get(model)
-    rows = listing.get_queryset(RequestFactory().get("/")) if listing else model.objects
-    return rows.order_by("pk")[0].pk
-
-
-def admin_name(label, form):
-    return f"admin:{label.replace('.', '_')}_{form}"
-
-
-def requests():
-    """Who may send it, the address, and for a POST its data."""
-    for name, page in PAGES.items():
-        arguments = [row_of(each) if isinstance(each, str) else each for each in page.arguments]
-        address = reverse(name, args=arguments)
-        yield from [(page.who, address, None), (page.who, address, {"format": "sft"})]
-    for name, model in MODELS.items():
-        row = row_of(name)
-        at = {
-            form: reverse(admin_name(name, form), args=[row] * (form in FORMS[2:]))
-            for form in FORMS
-        }
-        yield from [(model.view, at[form], None) for form in ("changelist", "change", "history")]
-        yield from [(model.add, at["add"], None), (model.add, at["add"], {})]
-        yield from [(model.delete, at["delete"], None), (model.delete, at["delete"], {"post": 1})]
-        yield model.change, at["change"], {}
-        for action, who in model.actions.items():
-            yield who, at["changelist"], {"action": action, "_selected_action": row}
-        for button, who in model.buttons.items():
-            form, data = button.split()
-            yield who, at[form], dict(parse_qsl(data))
-
-
-@contextmanager
-def undone():
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
+    furnish(api, "hotel")
+    login(CLIENT, only=["hotel"])
 
 
 def outcome(client, address, data):
@@ -196,7 +134,8 @@ def test_a_job_needs_the_right_of_its_kind_on_every_path(login, role):
                 with pytest.raises(PermissionDenied):
                     queue.start(name, by=user, **params)
         with undone():
-            client.post(f"{listing}add/", {"kind": name, "format": "sft", "detector": "facts"})
+            form = {"format": "csv" if name == "export_turns" else "sft", "detector": "facts"}
+            client.post(f"{listing}add/", {"kind": name, **form})
             assert Job.objects.exists() == (allowed and kind.listed), name
         with undone():
             job = queue.start(name, by="someone", **params)

@@ -1,10 +1,11 @@
 """Stores inferences as calls, and evaluations as verdicts once their span is known."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from django.db import transaction
 from django.db.models import Q
 
+from backoffice.visibility import limited_to
 from detection_logs import sql
 from detection_logs.importers.models import Answer, Evaluation
 from detection_logs.importers.otlp.evaluations import RESULT, read_evaluation
@@ -19,6 +20,7 @@ from detection_logs.importers.otlp.records import Record
 from detection_logs.models import INFERRED_INDEX, Call, Refusal, Turn
 from detection_logs.refusals import count_repeated, keep_refusals
 from detection_logs.write_path import Refused, write, write_raw
+from detection_logs.write_path.limited_senders import stored_keys
 from detection_logs.write_path.normal_form import clean, mask_patterns
 from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
@@ -65,8 +67,7 @@ def store(records: Iterable[Record], sender: str) -> list[str]:
 def _store_inferences(inferences: Sequence[Inference]) -> list[Refusal]:
     keys = {inference.call.id for inference in inferences}
     sql.lock_calls(keys)
-    calls = {c.key: c for c in Call.objects.filter(key__in=keys).select_related("agent", "prompt")}
-    conversations = _conversations(calls)
+    conversations = _conversations(_calls(keys))
     taken, answers, refusals = [], [], []
     for inference in inferences:
         sent = inference.call
@@ -78,13 +79,20 @@ def _store_inferences(inferences: Sequence[Inference]) -> list[Refusal]:
             continue
         taken.append(sent)
         if span := inference.record.span or inference.response[-64:]:
-            call = calls[sent.id]
             answers.append(
-                Answer(span=span, response=inference.response, call=call, turn_index=index)
+                (sent.id, Answer(span=span, response=inference.response, turn_index=index))
             )
-    report = write(taken)
-    Answer.objects.bulk_create(sorted(answers, key=str), ignore_conflicts=True)
+    report, calls = write(taken), _calls(keys)
+    for id, answer in answers:
+        answer.call_id = calls[id].pk if id in calls else 0
+    placed = [answer for _, answer in answers if answer.call_id]
+    Answer.objects.bulk_create(sorted(placed, key=str), ignore_conflicts=True)
     return refusals + [_refusal(taken[at].id, *problem) for at, *problem in report.errors]
+
+
+def _calls(ids: Collection[str]) -> dict[str, Call]:
+    found = Call.objects.filter(key__in=stored_keys(ids).values())
+    return {call.shown_id: call for call in found.select_related("agent", "prompt")}
 
 
 def _conversations(calls: dict[str, Call]) -> dict[str, Conversation]:
@@ -93,9 +101,10 @@ def _conversations(calls: dict[str, Call]) -> dict[str, Conversation]:
         for key, call in calls.items()
         if call.agent and call.started_at and not call.erased_at
     }
-    turns = Turn.objects.filter(call__key__in=known, index__lt=INFERRED_INDEX).order_by("index")
-    for key, role, name, text in turns.values_list("call__key", "role", "name", "text"):
-        known[key].turns.append((Role.AGENT if name == EARLIER_REPLY else role, text))
+    by_pk = {calls[key].pk: conversation for key, conversation in known.items()}
+    turns = Turn.objects.filter(call__in=by_pk, index__lt=INFERRED_INDEX).order_by("index")
+    for pk, role, name, text in turns.values_list("call", "role", "name", "text"):
+        by_pk[pk].turns.append((Role.AGENT if name == EARLIER_REPLY else role, text))
     return known
 
 
@@ -105,6 +114,7 @@ def _wait(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
     return Evaluation.objects.bulk_create(e for e in evaluations if e.call_key not in erased)
 
 
+@limited_to(None)
 def _link(spans: Iterable[str], responses: Iterable[str], sender: str) -> None:
     waiting = list(Evaluation.objects.filter(_naming(spans, responses)))
     named = _naming((e.span for e in waiting), (e.response for e in waiting))
@@ -113,7 +123,8 @@ def _link(spans: Iterable[str], responses: Iterable[str], sender: str) -> None:
     by_response = {answer.response: answer for answer in answers if answer.response}
     verdicts, linked = [], []
     for evaluation in waiting:
-        if answer := by_span.get(evaluation.span) or by_response.get(evaluation.response):
+        answer = by_span.get(evaluation.span) or by_response.get(evaluation.response)
+        if answer and (evaluation.only_for is None or answer.call.agent_id in evaluation.only_for):
             linked.append(evaluation.pk)
             if answer.turn_index is not None:
                 verdicts.append(

@@ -3,16 +3,14 @@ from argparse import ArgumentParser
 from datetime import date
 from typing import Any
 
-from django.core.management.base import CommandError
-
 from backoffice.commands import Command as BaseCommand
 from qa.rates.evidence import Basis
 from qa.rates.report import MEANINGS, AllTurns, RatesReport, divisor, measure
-from qa.rates.slices import BadSlice, Slice
+from qa.rates.slices import Slice
 from qa.rates.words import interval, percent
 
 ROW = "{:<21}{:>9}  {:<19}{:>11}  {}"
-FILTERS = ("agent", "detector", "prompt", "since", "until")
+FILTERS = ("agent", "detector", "prompt", "since", "until", "metadata")
 
 
 def day(text: str) -> date:
@@ -28,13 +26,11 @@ class Command(BaseCommand):
         parser.add_argument("--prompt", help="A prompt's version.")
         parser.add_argument("--since", type=day, metavar="YYYY-MM-DD", help="The first day.")
         parser.add_argument("--until", type=day, metavar="YYYY-MM-DD", help="The last day.")
+        parser.add_argument("--metadata", metavar="KEY=VALUE", help="Only calls with this.")
         parser.add_argument("--json", action="store_true", help="Print what the route answers.")
 
     def handle(self, *, json: bool, **options: Any) -> None:
-        try:
-            report = measure(Slice.named(*(options[name] for name in FILTERS)))
-        except BadSlice as error:
-            raise CommandError(error) from error
+        report = measure(Slice.named(*(options[name] for name in FILTERS)))
         if json:
             self.write_json(report.as_json())
             return

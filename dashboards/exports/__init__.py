@@ -1,0 +1,1 @@
+"""What leaves the site: the accuracy report, the table of turns, and their schedule."""
