@@ -4,9 +4,9 @@ from functools import cached_property
 from typing import Any
 
 from django.contrib.admin import ShowFacets
+from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.core.exceptions import PermissionDenied
 from unfold.admin import ModelAdmin
 
 MAX_COUNT = 10_000

@@ -12,13 +12,14 @@ from backoffice.login import LoginForm, remember_browser
 
 class Site(UnfoldAdminSite):
     site_url = None
+    login_template = "backoffice/login.html"
 
     def __init__(self, name: str = "admin") -> None:
         super().__init__(name)
         self.login_form = LoginForm
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        response = super().login(request, extra_context)
+        response = super().login(request, {"has_single_sign_on": bool(settings.OIDC_ISSUER)})
         if request.user.is_authenticated:
             remember_browser(response, request.user.get_username(), request.path)
         return response

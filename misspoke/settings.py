@@ -11,6 +11,7 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from django.templatetags.static import static
 
+from misspoke.environment import group_roles
 from misspoke.home import home_folder, secret_key
 
 HOME = home_folder()
@@ -114,6 +115,15 @@ USE_I18N = False
 AUTHENTICATION_BACKENDS = ["detection_logs.access.limits.LimitedBackend"]
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
+OIDC_ISSUER = environ.get("MISSPOKE_OIDC_ISSUER", "").rstrip("/")
+OIDC_CLIENT_ID = environ.get("MISSPOKE_OIDC_CLIENT_ID", "")
+OIDC_CLIENT_SECRET = environ.get("MISSPOKE_OIDC_CLIENT_SECRET", "")
+OIDC_GROUPS = group_roles(environ.get("MISSPOKE_OIDC_GROUPS", ""))
+OIDC_GROUPS_CLAIM = environ.get("MISSPOKE_OIDC_GROUPS_CLAIM") or "groups"
+if OIDC_ISSUER and not (OIDC_CLIENT_ID and OIDC_GROUPS):
+    raise ImproperlyConfigured(
+        "MISSPOKE_OIDC_ISSUER needs MISSPOKE_OIDC_CLIENT_ID and MISSPOKE_OIDC_GROUPS beside it."
+    )
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")

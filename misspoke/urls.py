@@ -12,6 +12,7 @@ urlpatterns = [
     path("metrics", metrics, name="metrics"),
     path("api/v1/", api.urls),
     path("api/<path:route>", no_such_route, name="no_such_route"),
+    path("admin/", include("detection_logs.access.urls")),
     path("admin/", include("detection_logs.importers.urls")),
     path("admin/", include("detection_logs.privacy.urls")),
     path("admin/", include("qa.urls")),

@@ -2,7 +2,14 @@ from detection_logs.models.agents import Agent, DefaultDetector, Detector, Promp
 from detection_logs.models.calls import FLAGGED, INFERRED_INDEX, Call, Cell, State, Turn
 from detection_logs.models.counts import CellCount, DailyCount, VerdictCount
 from detection_logs.models.opinions import Label, Source, Verdict
-from detection_logs.models.service import ApiKey, Installation, MaskPattern, Refusal, Scope
+from detection_logs.models.service import (
+    ApiKey,
+    Identity,
+    Installation,
+    MaskPattern,
+    Refusal,
+    Scope,
+)
 
 __all__ = [
     "FLAGGED",
@@ -15,6 +22,7 @@ __all__ = [
     "DailyCount",
     "DefaultDetector",
     "Detector",
+    "Identity",
     "Installation",
     "Label",
     "MaskPattern",

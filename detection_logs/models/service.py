@@ -66,6 +66,21 @@ class ApiKey(AgentData):
         return f"key {self.name}"
 
 
+class Identity(models.Model):
+    """Who a user is at the single sign-on provider. Unlike a name, it never changes."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE)
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="identity_key")]
+
+    def __str__(self) -> str:
+        return self.subject
+
+
 def validate_pattern(pattern: str) -> None:
     try:
         re.compile(pattern)

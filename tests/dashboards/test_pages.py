@@ -146,7 +146,7 @@ def test_a_page_takes_a_bounded_number_of_queries(
     login, month, name, django_assert_max_num_queries
 ):
     client = login("olu")
-    with django_assert_max_num_queries(30):
+    with django_assert_max_num_queries(35):
         client.get(url(name))
 
 

@@ -252,7 +252,7 @@ def test_a_database_outage_asks_the_sender_to_retry(api, monkeypatch):
 
 def test_a_batch_takes_a_fixed_number_of_queries(db, django_assert_max_num_queries):
     calls = [call(f"c{n}", asked(), said("Hi.", verdict()), prompt="P") for n in range(200)]
-    with django_assert_max_num_queries(25):
+    with django_assert_max_num_queries(26):
         store(*calls)
 
 

@@ -156,6 +156,8 @@ HARMLESS = {
     "root",
     "healthz",
     "no_such_route",
+    "sso:begin",
+    "sso:finish",
     "admin:login",
     "admin:logout",
     "admin:app_list",

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from django.core.management import get_commands
 
-from misspoke.cli import PACKAGES
+from misspoke.cli import APPS
 from tests.service import Service
 
 
@@ -39,7 +39,7 @@ def test_an_unknown_time_zone_is_named(service):
 
 def test_the_help_and_the_version_are_our_own(service):
     listed = service.run("--help").stdout
-    ours = {name for name, app in get_commands().items() if app.split(".")[0] in PACKAGES}
+    ours = {name for name, app in get_commands().items() if app.split(".")[0] in APPS}
     assert {line.split()[0] for line in listed.splitlines() if line.startswith("  ")} == ours
     assert service.run("help").stdout == listed
     assert "startproject" not in listed

@@ -39,7 +39,7 @@ QUERIES = [
     "/admin/search/?s=a&extended=1",
     "/admin/jobs/job/add/?kind=draw",
 ]
-WITHOUT_AN_OWNER = {"Failure", "Installation", "LlmReply", "MaskPattern", "Toolset"}
+WITHOUT_AN_OWNER = {"Failure", "Identity", "Installation", "LlmReply", "MaskPattern", "Toolset"}
 """No limited user has a page or a route that lists these."""
 
 
@@ -50,7 +50,7 @@ def test_every_model_says_whose_it_is():
 
 def seen(reply):
     body = reply.getvalue().decode()
-    changing = r"\w{64}|\d\d:\d\d(:[\d.]+)?|\d+\xa0\w+ ago"  # Form tokens and times.
+    changing = r"\w{64}|\d\d:\d\d(:[\d.]+)?|\d+\xa0\w+ ago|[\d.]+ seconds"  # Form tokens and times.
     return reply.status_code, reply.get("Location"), re.sub(changing, "", body)
 
 

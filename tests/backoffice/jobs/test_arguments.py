@@ -173,7 +173,7 @@ def test_an_entry_that_no_longer_fits_fails_in_plain_sight_until_it_is_saved(log
 
 
 def test_what_the_first_release_stored_still_runs():
-    upgrade = import_module("jobs.migrations.0003_typed_arguments")
+    upgrade = import_module("backoffice.jobs.migrations.0003_typed_arguments")
     entries = entry_of("retention", '{"days": 30}'), entry_of("audit", '{"nli": false}')
     stored = {
         "export": {"recipe": {"format": "sft", "since": None}, "out": "", "asked_by": "lee"},
