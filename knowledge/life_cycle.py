@@ -51,7 +51,7 @@ def record(found: Found) -> Finding:
     key = finding.fingerprint if finding.quotes else row.fingerprint if row else uuid.uuid4().hex
     quotes = [{**vars(q), "document_id": found.documents.get(q.document)} for q in finding.quotes]
     turns = list(Turn.objects.filter(pk__in=found.turns).values_list("pk", flat=True))
-    row, _ = Finding.objects.update_or_create(  # type: ignore[misc]
+    row, _ = Finding.objects.update_or_create(
         agent_id=found.agent_id,
         fingerprint=key,
         defaults={

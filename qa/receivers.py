@@ -29,7 +29,10 @@ def on_labels_arriving(
     rows = servings.order_by("at").values_list(
         "turn__call__key", "reviewer", "turn__index", "shown_index", "at", "source", "answered"
     )
-    return [Served(*row[:-2], source=None if row[-1] else Source(row[-2])) for row in rows]
+    return [
+        Served(call, reviewer, turn, shown_as, at, None if answered else Source(source))
+        for call, reviewer, turn, shown_as, at, source, answered in rows
+    ]
 
 
 def on_turns_changed(
