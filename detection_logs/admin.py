@@ -9,6 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.html import format_html
 from unfold.admin import ModelAdmin, TabularInline
 from unfold.forms import AdminPasswordChangeForm
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminSelectWidget
@@ -113,7 +114,6 @@ class PromptAdmin(ReadOnlyAdmin):
     list_display = ["version", "agent", "created_at"]
     list_filter = ["agent"]
     list_select_related = ["agent"]
-    fields = ["agent", "version", "text"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("detection_logs.add_prompt")
@@ -124,6 +124,14 @@ class PromptAdmin(ReadOnlyAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["agent", "version"] if obj else []
+
+    def get_fields(self, request: HttpRequest, obj: Prompt | None = None) -> list[Any]:
+        is_fixed = obj and not self.has_change_permission(request, obj)
+        return ["agent", "version", "lines" if is_fixed else "text"]
+
+    @admin.display(description="text")
+    def lines(self, prompt: Prompt) -> str:
+        return format_html('<div class="ms"><div class="text">{}</div></div>', prompt.text)
 
     def save_model(self, request: HttpRequest, obj: Prompt, form: Any, change: bool) -> None:
         obj.text = mask(obj.text.replace("\r\n", "\n"), mask_patterns())

@@ -11,7 +11,8 @@ from backoffice.jobs.kinds import JobError
 from backoffice.jobs.queue import start
 from backoffice.lists import ReadOnlyAdmin
 from backoffice.pages import render_page
-from instructions import decisions, patterns
+from instructions import patterns
+from instructions.buttons import press
 from instructions.card import card, frequency_in_words
 from instructions.mistakes import CONFIRMED, UNREVIEWED, turns_of
 from instructions.models import Pattern, Rewrite
@@ -79,7 +80,6 @@ class PatternAdmin(ReadOnlyAdmin):
         if not self.has_decide_permission(request):
             raise PermissionDenied
         start("suggest", by=request.user)
-        messages.success(request, "The search is queued. Jobs shows its progress.")
         return redirect(request.get_full_path())
 
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
@@ -88,48 +88,22 @@ class PatternAdmin(ReadOnlyAdmin):
             raise PermissionDenied
         if not (pattern := self.get_object(request, object_id)):
             raise Http404
-        if pattern.merged_into:
+        if pattern.merged_into and request.method != "POST":
             return redirect(pattern.merged_into)
+        pattern = pattern.merged_into or pattern
         if "turns" in request.GET:
             return _turns_page(request, pattern)
         if request.method == "POST":
             try:
-                messages.success(request, _act(request, pattern))
+                if news := press(pattern, request.POST, request.user):
+                    messages.success(request, news)
                 return redirect(pattern)
             except JobError as error:
                 messages.error(request, str(error))
-        shown = {"may_decide": may_decide, "typed": request.POST.get("text"), **card(pattern)}
-        return render_page(request, "instructions/card.html", str(pattern), **shown)
-
-
-def _act(request: HttpRequest, pattern: Pattern) -> str:
-    """Does what the card's button says, and tells what came of it."""
-    form, user, rewrite = request.POST, request.user, pattern.rewrite
-    match form.get("do"):
-        case "dismiss":
-            patterns.dismiss([pattern], user)
-            return "Dismissed. It stays out of the list, however often it recurs."
-        case "restore":
-            patterns.restore(pattern, user)
-            return "Restored."
-        case "redraft":
-            start("suggest", by=user, agent=pattern.agent.name)
-            return "A new draft is queued. Jobs shows its progress."
-        case _ if not rewrite or form.get("rewrite") != str(rewrite.pk):
-            raise JobError("The rewrite has changed since you opened the card. Read it again.")
-        case "accept":
-            version = decisions.accept(rewrite, user, form.get("version", ""))
-            return f"Version {version} is ready to copy or fetch. The live agent is unchanged."
-        case "edit":
-            decisions.edit(rewrite, form.get("text", ""), user)
-            return "Your edit is saved."
-        case "reject":
-            decisions.reject(rewrite, user)
-            return "Rejected. There will be no other draft until the prompt changes."
-        case "replay":
-            start("replay", by=user, rewrite=rewrite.pk)
-            return "The replay is queued. Jobs shows its progress."
-    raise JobError("The card has no such button.")
+        shown = card(Pattern.objects.get(pk=pattern.pk), request.POST)
+        return render_page(
+            request, "instructions/card.html", str(pattern), may_decide=may_decide, **shown
+        )
 
 
 def _turns_page(request: HttpRequest, pattern: Pattern) -> HttpResponse:

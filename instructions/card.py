@@ -1,17 +1,20 @@
 """All that a pattern's card shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db.models import Count
 
-from detection_logs.models import Turn
+from detection_logs.models import Prompt, Turn
 from grounding.llm import NotConfigured, Server
-from instructions.follow_up import Tally, follow_up, surge, trend
+from instructions.buttons import fingerprint
+from instructions.follow_up import follow_up
 from instructions.mistakes import CONFIRMED, UNREVIEWED, read_mistakes, turns_of
 from instructions.models import Pattern, Rewrite
 from instructions.pattern_json import blamed_lines
 from instructions.rewrites.comparison import Change, Comparison
+from instructions.rewrites.edits import merged
+from instructions.trend import Tally, surge, trend
 from instructions.versions import head_prompt, is_stale, next_version
 from knowledge.models import LIVE, Finding
 from qa.rates.words import interval, percent
@@ -22,9 +25,11 @@ MIN_EXPLAINED = 3
 TONES = {"helps": "good", "harms": "bad", "+": "good", "-": "bad"}
 
 
-def card(pattern: Pattern) -> dict[str, Any]:
+def card(pattern: Pattern, refused: Mapping[str, Any]) -> dict[str, Any]:
+    """`refused` is a form that could not be acted on. Its text goes back in the box."""
     rewrites = list(pattern.rewrites.select_related("base", "result"))
     accepted = next((each for each in rewrites if each.result), None)
+    rewrite, head = pattern.rewrite, head_prompt(pattern.agent_id)
     return {
         "pattern": pattern,
         "frequency": frequency_in_words(pattern),
@@ -36,8 +41,12 @@ def card(pattern: Pattern) -> dict[str, Any]:
         "lines": blamed_lines(pattern),
         "surge": _surge_in_words(pattern),
         "findings": _findings(pattern),
-        "earlier": rewrites[1:],
-        **(_rewrite(rewrites[0]) if rewrites else {}),
+        "earlier": [(each, diff_rows(each.diff)) for each in rewrites if each != rewrite],
+        "head": head,
+        "next_version": next_version(pattern.agent_id, head),
+        "has_llm": has_llm(),
+        **_box(rewrite, head, refused),
+        **(_rewrite(rewrite, head) if rewrite else {}),
         **(_follow_up(accepted) if accepted else {}),
     }
 
@@ -86,25 +95,38 @@ def _findings(pattern: Pattern) -> Sequence[Finding]:
     return list(counted.filter(shared__gte=MIN_EXPLAINED).order_by("-shared")[:3])
 
 
-def _rewrite(rewrite: Rewrite) -> dict[str, Any]:
-    agent_id, comparison = rewrite.pattern.agent_id, rewrite.comparison
-    head = head_prompt(agent_id)
-    undecided = rewrite.state == Rewrite.State.PROPOSED
+def _box(
+    rewrite: Rewrite | None, head: Prompt | None, refused: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The text to edit, and the version that it starts from."""
+    if refused.get("text") and refused.get("base"):
+        return {"box": refused["text"], "base": refused["base"], "box_open": True}
+    if not head or not head.text:
+        return {}
+    text = head.text
+    if rewrite and rewrite.state == Rewrite.State.PROPOSED and rewrite.old_text:
+        text = merged(rewrite.old_text, rewrite.new_text, head.text).text
+    return {"box": text, "base": head.pk, "shown": fingerprint(text), "box_open": not rewrite}
+
+
+def diff_rows(diff: Sequence[str]) -> list[tuple[str, str]]:
+    return [(TONES.get(line[:1], ""), line) for line in diff[2:]]
+
+
+def _rewrite(rewrite: Rewrite, head: Prompt | None) -> dict[str, Any]:
+    comparison, undecided = rewrite.comparison, rewrite.state == Rewrite.State.PROPOSED
     return {
         "rewrite": rewrite,
-        "diff": [(TONES.get(line[:1], ""), line) for line in rewrite.diff[2:]],
+        "diff": diff_rows(rewrite.diff),
         "tone": TONES.get(rewrite.effect, "warn"),
         "measures": _measures(comparison) if comparison else [],
         "replays": rewrite.replays.select_related("turn__call"),
-        "head": head,
         "stale": undecided and is_stale(rewrite, head),
         "undecided": undecided,
-        "next_version": next_version(agent_id, rewrite.base),
-        "has_llm": _has_llm(),
     }
 
 
-def _has_llm() -> bool:
+def has_llm() -> bool:
     try:
         Server.from_environment()
     except NotConfigured:
@@ -134,5 +156,5 @@ def _follow_up(accepted: Rewrite) -> dict[str, Any]:
     return {
         "accepted": accepted,
         "followed": followed,
-        "periods": [(name, x, percent(x.rate.estimate), interval(x.rate)) for name, x in periods],
+        "periods": [(name, period, interval(period.rate)) for name, period in periods],
     }

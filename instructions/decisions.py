@@ -7,10 +7,8 @@ from backoffice import audit
 from backoffice.jobs.kinds import JobError
 from backoffice.jobs.queue import start
 from detection_logs.models import Prompt
-from detection_logs.write_path.normal_form import mask_patterns
 from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
-from grounding.personal import mask
 from instructions import material
 from instructions.callers_words import without_filling
 from instructions.mistakes import mistakes_of
@@ -19,39 +17,39 @@ from instructions.patterns import lock
 from instructions.proposals import propose
 from instructions.rewrites.checks import problems
 from instructions.rewrites.edits import Edit
-from instructions.versions import head_prompt, is_stale, next_version
+from instructions.versions import as_stored, head_prompt, is_stale, move_edits, next_version
 
 
 @transaction.atomic
-def edit(rewrite: Rewrite, text: str, by: object) -> Rewrite:
-    """A new rewrite, not yet replayed. A person may overrule the checks, which only warn."""
-    _claim(rewrite)
-    old, pattern = rewrite.old_text, rewrite.pattern
-    # A browser sends every line break as CRLF.
-    text = storable(text).replace("\r\n", "\n").replace("\n", "\r\n" if "\r\n" in old else "\n")
-    change = Edit.between(old, mask(text, mask_patterns()))
-    if not change.changes(old) or not text.strip():
+def edit(pattern: Pattern, base: Prompt, text: str, by: object) -> Rewrite:
+    """`text` is what a person made of `base`. They may overrule the checks, which only warn."""
+    lock(pattern.agent_id)
+    text = as_stored(text, like=base.text)
+    change = Edit.between(base.text, text)
+    if not change.changes(base.text) or not text.strip():
         raise JobError("The edited prompt is empty, or the same as the version that it edits.")
-    if change.apply(old) == rewrite.new_text:
-        return rewrite
-    sources = material.sources_of(
-        pattern, rewrite.base, material.for_drafting(mistakes_of(pattern))
-    )
+    now = pattern.rewrites.filter(state=Rewrite.State.PROPOSED).first()
+    if now and (now.base, now.new_text) == (base, text):
+        return now
+    mistakes = material.for_drafting(mistakes_of(pattern))
     audit.record(by, "edited the rewrite of", pattern)
-    return propose(
+    Pattern.objects.filter(pk=pattern.pk, state=Pattern.State.ACCEPTED).update(state="open")
+    rewrite = propose(
         pattern,
-        rewrite.base,
+        base,
         change,
-        list(rewrite.sources.values_list("pk", flat=True)),
+        list(now.sources.values_list("pk", flat=True)) if now else [],
         origin=Rewrite.Origin.PERSON,
         author=str(by),
-        warnings=problems(change, sources),
+        warnings=problems(change, material.sources_of(pattern, base, mistakes)),
     )
+    move_edits(pattern.agent_id)
+    return Rewrite.objects.get(pk=rewrite.pk)
 
 
 @transaction.atomic
 def accept(rewrite: Rewrite, by: object, version: str = "") -> Prompt:
-    """Makes the new prompt version. The agent's other cards are then drafted again on top of it."""
+    """Makes the new prompt version. The agent's other rewrites then start from it."""
     _claim(rewrite)
     pattern, text = rewrite.pattern, rewrite.new_text
     head = head_prompt(pattern.agent_id)
@@ -71,6 +69,7 @@ def accept(rewrite: Rewrite, by: object, version: str = "") -> Prompt:
     Prompt.objects.filter(pk=rewrite.result.pk).update(registered=True)
     _decide(rewrite, Rewrite.State.ACCEPTED, by)
     Pattern.objects.filter(pk=pattern.pk).update(state=Pattern.State.ACCEPTED)
+    move_edits(pattern.agent_id)
     if head != rewrite.result:
         start("suggest", by=by, agent=pattern.agent.name)
     return rewrite.result

@@ -1,131 +1,165 @@
-"""A pattern's rate over time and by prompt version, and whether a rewrite made it go away."""
+"""Whether an accepted rewrite made its pattern go away, and the reviews that would tell."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property
 
 from django.db.models import Count, Min, Q, QuerySet, Sum
 from django.utils import timezone
 
 from backoffice import audit
-from detection_logs.models import DailyCount, Prompt
-from instructions.mistakes import turns_of
+from detection_logs.models import FLAGGED, DailyCount, Prompt, Source, Turn
+from instructions.mistakes import CONFIRMED, turns_of
 from instructions.models import Pattern, Rewrite
 from instructions.patterns import RECENT, last_day
-from qa.stats.intervals import Rate, exact_share
+from instructions.periods import Period, Stratum
+from qa.models import Task
 
-WEEKS = 12
 LATELY = timedelta(days=14)
 MIN_TO_REOPEN = 3
 BACK = 0.5
 """The share of its old rate at which a pattern is back."""
-SURGE = 3
-"""How many times as frequent a pattern must have become for a prompt's new lines to be suspect."""
-
-
-@dataclass(frozen=True)
-class Tally:
-    """A pattern's turns among checked turns. Those that nobody found are not in it."""
-
-    found: int
-    turns: int
-
-    @property
-    def share(self) -> float:
-        return self.found / self.turns if self.turns else 0.0
-
-    @property
-    def rate(self) -> Rate:
-        return exact_share(self.found, self.turns - self.found)
+MAX_REVIEWS = 500
+IS_FLAGGED = Q(state__in=FLAGGED)
 
 
 @dataclass(frozen=True)
 class FollowUp:
+    pattern: Pattern
     since: date
-    before: Tally
-    after: Tally
-    lately: Tally
+    mended: Q
+    """Finds the turns, and the daily counts, under a prompt that has the edit."""
+
+    @cached_property
+    def is_caught(self) -> bool:
+        """Whether the detector flags most of the pattern. If not, its silence says nothing."""
+        members = turns_of(self.pattern)
+        return 2 * members.filter(IS_FLAGGED).count() > members.count()
+
+    @cached_property
+    def before(self) -> Period:
+        return self._period(~self.mended & Q(day__range=(self.since - RECENT, self.since)))
+
+    @cached_property
+    def after(self) -> Period:
+        return self._period(self.mended)
+
+    @cached_property
+    def lately(self) -> Period:
+        return self._period(self._is_recent)
 
     @property
     def is_back(self) -> bool:
-        return self.lately.found >= MIN_TO_REOPEN and self.lately.share >= BACK * self.before.share
+        return self._is_frequent(self.lately.confirmed)
+
+    @property
+    def may_be_back(self) -> bool:
+        return self._is_frequent(self.lately.found)
 
     @property
     def has_fallen(self) -> bool:
         return self.after.rate.high < self.before.rate.low
 
+    @cached_property
+    def wanted(self) -> list[tuple[Q, int]]:
+        """The kinds of turn whose review could settle it, and how many of each."""
+        if self.is_back:
+            return []
+        if self.may_be_back:
+            alike = self._is_recent & Q(membership__pattern=self.pattern)
+            return [(alike, min(MAX_REVIEWS, self.lately.flagged.alike))]
+        flagged, others = self.after.reviews_to_fall_below(self.before.rate.low, MAX_REVIEWS)
+        return [(self.mended & IS_FLAGGED, flagged), (self.mended & ~IS_FLAGGED, others)]
 
-@dataclass(frozen=True)
-class Surge:
-    previous: Prompt
-    then: Tally
-    now: Tally
+    @property
+    def reviews_wanted(self) -> int:
+        return sum(count for _, count in self.wanted)
 
+    @cached_property
+    def reviews_waiting(self) -> int:
+        return sum(min(count, self.waiting(kind)) for kind, count in self.wanted if count)
 
-def _checked(pattern: Pattern) -> QuerySet[DailyCount]:
-    return DailyCount.objects.filter(agent_id=pattern.agent_id, state__gt=0, count__gt=0)
+    def unlabelled(self, kind: Q) -> QuerySet[Turn]:
+        return self._turns(kind).filter(final_label=None, call__erased_at=None)
 
+    def waiting(self, kind: Q) -> int:
+        return self.unlabelled(kind).filter(task__isnull=False).count()
 
-def tally(pattern: Pattern, where: Q) -> Tally:
-    turns = _checked(pattern).filter(where).aggregate(turns=Sum("count"))["turns"] or 0
-    return Tally(min(turns, turns_of(pattern).filter(where, state__gt=0).count()), turns)
+    @cached_property
+    def _is_recent(self) -> Q:
+        start = (last_day(self.pattern.agent_id) or self.since) - LATELY
+        # Under any version: a later one may have dropped the edit.
+        return Q(day__gt=start) & (self.mended | Q(day__gt=self.since + LATELY))
 
+    def _is_frequent(self, count: int) -> bool:
+        old_share = self.before.rate.estimate or 0
+        return count >= max(MIN_TO_REOPEN, BACK * old_share * self.lately.turns)
 
-def trend(pattern: Pattern) -> list[tuple[date, Tally]]:
-    """Each week's first day and tally, from the first week with calls."""
-    if not (last := last_day(pattern.agent_id)):
-        return []
-    first = last - timedelta(weeks=WEEKS, days=-1)
-    found, turns = [0] * WEEKS, [0] * WEEKS
-    members = turns_of(pattern).filter(day__range=(first, last), state__gt=0).values_list("day")
-    checked = _checked(pattern).filter(day__range=(first, last)).values_list("day")
-    for day, count in members.annotate(Count("pk")):
-        found[(day - first).days // 7] += count
-    for day, count in checked.annotate(Sum("count")):
-        turns[(day - first).days // 7] += count
-    return [
-        (first + timedelta(weeks=week), Tally(found[week], turns[week]))
-        for week in range(WEEKS)
-        if any(turns[: week + 1])
-    ]
+    def _turns(self, where: Q) -> QuerySet[Turn]:
+        return Turn.objects.filter(where, agent=self.pattern.agent_id, day__isnull=False)
+
+    def _period(self, where: Q) -> Period:
+        where &= Q(state__gt=0) if self.is_caught else Q()
+        counts = DailyCount.objects.filter(where, agent_id=self.pattern.agent_id)
+        sizes = counts.aggregate(
+            all=Sum("count", default=0), flagged=Sum("count", filter=IS_FLAGGED, default=0)
+        )
+        suspects = 0 if self.is_caught else sizes["all"] - sizes["flagged"]
+        return Period(
+            sizes["all"],
+            self._stratum(where & IS_FLAGGED, sizes["flagged"]),
+            self._stratum(where & ~IS_FLAGGED, suspects),
+        )
+
+    def _stratum(self, where: Q, suspects: int) -> Stratum:
+        pattern, blind = self.pattern, Q(final_label__first_look__isnull=False)
+        own = Q(membership__pattern=pattern)
+        new = Q(membership=None, final_label__updated_at__gt=pattern.grouped_at or pattern.found_at)
+        answered = self._turns(where).filter(final_label__hallucination__isnull=False)
+        counts = answered.aggregate(
+            all=Count("pk"),
+            confirmed=Count("pk", filter=CONFIRMED & own),
+            ungrouped=Count("pk", filter=CONFIRMED & new),
+            sampled=Count("pk", filter=blind),
+            hits=Count("pk", filter=blind & CONFIRMED & (own | new)),
+        )
+        alike = turns_of(pattern).filter(where).count() - counts["confirmed"]
+        return Stratum(alike=alike, unreviewed=max(0, suspects - counts.pop("all")), **counts)
 
 
 def follow_up(rewrite: Rewrite) -> FollowUp | None:
     """None until calls arrive under the new version, or under any other that has the edit."""
     pattern, words = rewrite.pattern, rewrite.words.strip()
-    mended = Q(pk=rewrite.result_id) | Q(text=rewrite.new_text)
+    has_edit = Q(pk=rewrite.result_id) | Q(text=rewrite.new_text)
     if words and words not in rewrite.old_text:
-        mended |= Q(text__contains=words)
-    under = Q(prompt_id__in=Prompt.objects.filter(mended, agent=pattern.agent_id).values("pk"))
-    since = _checked(pattern).filter(under).aggregate(first=Min("day"))["first"]
-    if not since:
-        return None
-    lately = (last_day(pattern.agent_id) or since) - LATELY
-    return FollowUp(
-        since,
-        before=tally(pattern, ~under & Q(day__range=(since - RECENT, since))),
-        after=tally(pattern, under),
-        # Under any version: a later one may have dropped the edit.
-        lately=tally(pattern, Q(day__gt=lately) & (under | Q(day__gt=since + LATELY))),
-    )
+        has_edit |= Q(text__contains=words)
+    mended = Q(prompt_id__in=Prompt.objects.filter(has_edit, agent=pattern.agent_id).values("pk"))
+    days = DailyCount.objects.filter(mended, agent_id=pattern.agent_id, count__gt=0)
+    since = days.aggregate(first=Min("day"))["first"]
+    return FollowUp(pattern, since, mended) if since else None
+
+
+def _of_pattern(pattern: Pattern) -> FollowUp | None:
+    accepted = pattern.rewrites.filter(state=Rewrite.State.ACCEPTED).first()
+    return follow_up(accepted) if accepted else None
+
+
+def ask_for_reviews(pattern: Pattern, by: object) -> int:
+    """Queue blind looks at turns drawn at random. Like a comparison's, they change no live rate."""
+    followed, turn_ids = _of_pattern(pattern), list[int]()
+    if not followed:
+        return 0
+    for kind, count in followed.wanted:
+        free = followed.unlabelled(kind).filter(task=None).order_by("?")
+        turn_ids += free.values_list("pk", flat=True)[: max(0, count - followed.waiting(kind))]
+    looks = [Task(turn_id=pk, agent=pattern.agent, source=Source.COMPARISON) for pk in turn_ids]
+    Task.objects.bulk_create(looks, ignore_conflicts=True)
+    audit.record(by, "asked for reviews of", pattern, f"{len(looks)} turns")
+    return len(looks)
 
 
 def reopen_if_back(pattern: Pattern) -> None:
-    rewrite = pattern.rewrite
-    followed = follow_up(rewrite) if rewrite and pattern.state == Pattern.State.ACCEPTED else None
-    if followed and followed.is_back:
+    if (followed := _of_pattern(pattern)) and followed.may_be_back:
         pattern.state, pattern.reopened_at = Pattern.State.OPEN, timezone.now()
         pattern.save(update_fields=["state", "reopened_at"])
         audit.record(audit.SCHEDULE, "reopened", pattern)
-
-
-def surge(pattern: Pattern, prompt: Prompt | None) -> Surge | None:
-    """If the pattern was surely far rarer under the version before `prompt`."""
-    days = _checked(pattern).order_by("day")
-    if not prompt or not (first := days.filter(prompt_id=prompt.pk).first()):
-        return None
-    last = days.filter(day__lte=first.day).exclude(prompt_id__in=[0, prompt.pk]).last()
-    if not last:
-        return None
-    then, now = (tally(pattern, Q(prompt_id=pk)) for pk in (last.prompt_id, prompt.pk))
-    surged = now.share >= SURGE * then.share and now.rate.low > then.rate.high
-    return Surge(Prompt.objects.get(pk=last.prompt_id), then, now) if surged else None

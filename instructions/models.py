@@ -26,6 +26,7 @@ class Pattern(AgentData):
     merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     found_at = models.DateTimeField(default=timezone.now)
     reopened_at = models.DateTimeField(null=True)
+    grouped_at = models.DateTimeField(null=True, help_text="Later labels may yet turn out its own.")
 
     confirmed = models.PositiveIntegerField(default=0)
     unreviewed = models.PositiveIntegerField(default=0)
@@ -37,6 +38,9 @@ class Pattern(AgentData):
     prompt = models.ForeignKey(Prompt, models.PROTECT, null=True, related_name="+")
     blame = models.CharField(max_length=10, default="unknown")
     blamed_lines = models.JSONField(default=list, help_text="Offsets into the prompt's text.")
+    blamed_tool = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
+    explanation = models.TextField(blank=True, help_text="An LLM's account of the cause.")
+    explained_count = models.PositiveIntegerField(default=0, help_text="Its count at that time.")
 
     class Meta:
         ordering = ["-heard", "-confirmed", "-unreviewed", "pk"]
@@ -53,8 +57,9 @@ class Pattern(AgentData):
 
     @property
     def rewrite(self) -> "Rewrite | None":
-        """The latest, which is the one that the card shows."""
-        return next(iter(self.rewrites.all()), None)
+        """The one that the card shows: the undecided one, or else the latest decided."""
+        standing = [each for each in self.rewrites.all() if each.state != Rewrite.State.SET_ASIDE]
+        return max(standing, key=lambda each: each.state == Rewrite.State.PROPOSED, default=None)
 
 
 class Member(AgentData):
@@ -79,6 +84,7 @@ class Rewrite(AgentData):
         PROPOSED = "proposed"
         ACCEPTED = "accepted"
         REJECTED = "rejected"
+        SET_ASIDE = "set aside"  # A person's edit whose place another has taken.
 
     class Origin(models.TextChoices):
         PLAIN = "plain", "Drafted from the evidence"
@@ -141,12 +147,37 @@ class Rewrite(AgentData):
         return comparison.effect if (comparison := self.comparison) else "not replayed"
 
 
+class GateRun(AgentData):
+    """One run of the release gate: a new prompt, replayed against a version in use."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    base = models.ForeignKey(Prompt, models.CASCADE, related_name="+")
+    text = models.TextField(help_text="The new prompt.")
+    model = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
+    detector = models.CharField(max_length=500, blank=True)
+    started_by = models.CharField(max_length=MAX_ID_LENGTH)
+    created_at = models.DateTimeField(default=timezone.now)
+    verdict = models.CharField(max_length=10, blank=True, help_text="Empty until the run ends.")
+    report = models.JSONField(default=dict, help_text="Counts and reasons. It quotes no call.")
+
+    class Meta:
+        ordering = ["-pk"]
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Gate run {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("instructions:gate_run", args=[self.pk])
+
+
 class Replay(AgentData):
-    """One turn's two answers."""
+    """One turn's two answers, for a rewrite or for a run of the gate."""
 
-    OWNER = "rewrite"
+    OWNER = "turn"
 
-    rewrite = models.ForeignKey(Rewrite, models.CASCADE, related_name="replays")
+    rewrite = models.ForeignKey(Rewrite, models.CASCADE, null=True, related_name="replays")
+    run = models.ForeignKey(GateRun, models.CASCADE, null=True, related_name="replays")
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="+")
     failure = models.BooleanField(help_text="Otherwise the recorded turn was clean.")
     old = models.JSONField()

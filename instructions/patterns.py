@@ -6,7 +6,7 @@ from dataclasses import asdict
 from datetime import date, timedelta
 
 from django.db import transaction
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Max, Q, QuerySet
 
 from backoffice import audit
 from backoffice.jobs.kinds import JobError
@@ -79,20 +79,27 @@ def describe(agent: Agent) -> None:
             confirmed=Count("pk", filter=CONFIRMED),
             unreviewed=Count("pk", filter=UNREVIEWED),
             heard=Count("pk", filter=Q(day__gte=since) & PLAYED),
+            known=Count("pk", filter=Q(day__gte=since, state__gt=0) & CONFIRMED),
         )
-        fields["frequency"] = _frequency(evidence, pattern_of, pattern.pk)
+        fields["frequency"] = _frequency(evidence, pattern_of, pattern.pk, fields.pop("known"))
         Pattern.objects.filter(pk=pattern.pk).update(**fields)
         # A title stays as it is, so that people can refer to it.
         if not pattern.quoted_call_id and (mistakes := mistakes_of(pattern)):
             _store_title(pattern, *title_of(mistakes))
 
 
-def _frequency(evidence: Evidence, pattern_of: dict[int, int], pk: int) -> dict[str, float] | None:
+def _frequency(
+    evidence: Evidence, pattern_of: dict[int, int], pk: int, known: int
+) -> dict[str, float] | None:
+    """The sample may hold fewer of its turns than the `known` that reviewers have confirmed."""
     if evidence.basis == Basis.NONE:
         return None
     event = evidence.mask(lambda row: pattern_of.get(row.turn_id) == pk)
     rate = frequency(evidence.sample, evidence.population, event)
-    return None if rate.estimate is None else asdict(rate)
+    if rate.estimate is None:
+        return None
+    least = min(1, known / max(1, sum(row.turns for row in evidence.counted if row.state)))
+    return {name: max(share, least) for name, share in asdict(rate).items()}
 
 
 @transaction.atomic
@@ -111,13 +118,32 @@ def merge(patterns: Sequence[Pattern], by: object) -> Pattern:
     with transaction.atomic():
         lock(target.agent_id)
         Member.objects.filter(pattern__in=others).update(pattern=target)
-        Rewrite.objects.filter(pattern__in=others, state=Rewrite.State.PROPOSED).delete()
+        _gather_rewrites(target, others)
         Pattern.objects.filter(Q(pk__in=others) | Q(merged_into__in=others)).update(
             state=Pattern.State.MERGED, merged_into=target, confirmed=0, unreviewed=0, heard=0
         )
         audit.record(by, "merged", target, f"From patterns {', '.join(map(str, others))}")
     describe(target.agent)
     return target
+
+
+def _gather_rewrites(target: Pattern, others: list[int]) -> None:
+    """All that people wrote or accepted moves. Their latest edit is the one that is proposed."""
+    rewrites = Rewrite.objects.filter(pattern__in=[target.pk, *others])
+    edits = rewrites.filter(origin=Rewrite.Origin.PERSON)
+    undecided = edits if target.state == Pattern.State.OPEN else edits.filter(pattern=target)
+    if latest := undecided.filter(state=Rewrite.State.PROPOSED).first():
+        set_aside(rewrites.exclude(pk=latest.pk))
+    else:
+        set_aside(rewrites.exclude(pattern=target))
+    (edits | rewrites.filter(state=Rewrite.State.ACCEPTED)).update(pattern=target)
+
+
+def set_aside(rewrites: QuerySet[Rewrite]) -> None:
+    """Of those that are undecided, a draft is deleted and a person's edit is kept."""
+    undecided = rewrites.filter(state=Rewrite.State.PROPOSED)
+    undecided.filter(origin=Rewrite.Origin.PERSON).update(state=Rewrite.State.SET_ASIDE)
+    undecided.delete()
 
 
 @transaction.atomic

@@ -14,17 +14,17 @@ from detection_logs.models import Agent, Call, Prompt, Turn
 from grounding.llm import Budget, Client
 from instructions import material
 from instructions.erasure import hold
-from instructions.follow_up import surge
 from instructions.groups.mistakes import Mistake
 from instructions.mistakes import mistakes_of
 from instructions.models import Pattern, Replay, Rewrite
-from instructions.patterns import lock
+from instructions.patterns import lock, set_aside
 from instructions.rewrites.blame import Blame, BlameKind, Reader
 from instructions.rewrites.checks import problems
 from instructions.rewrites.edits import Edit, Line
 from instructions.rewrites.plain import plain_draft
 from instructions.rewrites.replay import Replayer, compare
 from instructions.rewrites.search import Search
+from instructions.trend import surge
 from instructions.versions import is_stale
 
 TRAINING_SHARE = 1 / 5
@@ -64,14 +64,16 @@ def blame_of(pattern: Pattern) -> Blame:
 
 
 def wants_draft(pattern: Pattern) -> bool:
-    """A rejection, a person's edit and a replayed rewrite all stand until the prompt moves on."""
+    """A person's edit always stands. A rejection or a replay does until the prompt moves on."""
     rewrite = pattern.rewrite
     if pattern.state != Pattern.State.OPEN:
         return False
-    if not rewrite or rewrite.state == Rewrite.State.ACCEPTED or is_stale(rewrite, pattern.prompt):
+    if not rewrite or rewrite.state == Rewrite.State.ACCEPTED:
         return True
-    untouched = rewrite.origin != Rewrite.Origin.PERSON and not rewrite.outcomes
-    return untouched and rewrite.state == Rewrite.State.PROPOSED
+    undecided = rewrite.state == Rewrite.State.PROPOSED
+    if undecided and rewrite.origin == Rewrite.Origin.PERSON:
+        return False
+    return is_stale(rewrite, pattern.prompt) or (undecided and not rewrite.outcomes)
 
 
 def draft(pattern: Pattern, mistakes: Sequence[Mistake]) -> Rewrite | None:
@@ -167,7 +169,7 @@ def propose(
     pattern: Pattern, base: Prompt | None, edit: Edit, call_ids: Collection[int], **fields: Any
 ) -> Rewrite:
     """It takes the place of the pattern's undecided rewrite."""
-    pattern.rewrites.filter(state=Rewrite.State.PROPOSED).delete()
+    set_aside(pattern.rewrites.all())
     rewrite = pattern.rewrites.create(base=base, **asdict(edit), **fields)
     rewrite.sources.set(call_ids)
     return rewrite

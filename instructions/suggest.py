@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from django.db import transaction
+from django.utils import timezone
+
 from backoffice.jobs.kinds import Progress
 from detection_logs.models import Agent
 from grounding.llm import Budget, LlmError
@@ -14,9 +17,9 @@ from instructions.groups.clusters import group
 from instructions.groups.mistakes import MIN_CALLS
 from instructions.mistakes import mistakes_of, mistakes_of_agent
 from instructions.models import Pattern
-from instructions.patterns import describe, store_groups
+from instructions.patterns import describe, lock, store_groups
 from instructions.rewrites.blame import Reader
-from instructions.versions import head_prompt
+from instructions.versions import head_prompt, move_edits
 
 MAX_DRAFTS, MAX_SEARCHES = 200, 5
 """For one agent in one run, from the top of the ranking. The next run searches further down."""
@@ -44,14 +47,18 @@ class Run:
 
     def _draft(self, agent: Agent) -> list[Pattern]:
         self.progress(0, None, f"Grouping the hallucinations of {agent}")
-        mistakes = mistakes_of_agent(agent)
+        began, mistakes = timezone.now(), mistakes_of_agent(agent)
         embedder = self._embedder if len(mistakes) >= MIN_CALLS else None
         store_groups(agent, group(mistakes, embedder))
         describe(agent)
         patterns = Pattern.objects.filter(agent=agent)
+        patterns.update(grouped_at=began)
         for pattern in patterns.filter(state=Pattern.State.ACCEPTED):
             reopen_if_back(pattern)
 
+        with transaction.atomic():
+            lock(agent.pk)
+            move_edits(agent.pk)
         prompt, drafted = head_prompt(agent.pk), []
         reader = Reader(prompt.text if prompt else "", embedder)
         open_patterns = patterns.filter(state=Pattern.State.OPEN)[:MAX_DRAFTS]

@@ -1,9 +1,14 @@
 """An edit to a prompt: one stretch of its text, replaced."""
 
+import re
 from dataclasses import dataclass
-from difflib import unified_diff
-from itertools import takewhile
+from difflib import SequenceMatcher, unified_diff
+from functools import lru_cache
+from itertools import accumulate, takewhile
 from typing import NamedTuple
+
+PIECES = re.compile(r"(?<=[.!?])(?= )|(?=\r\n)|(?<!\r)(?=\n)")
+"""Each sentence takes the space before it, so adding one changes neither of its neighbours."""
 
 
 class Line(NamedTuple):
@@ -52,20 +57,43 @@ class Edit:
         """Whether it changes more than spacing."""
         return self.apply(prompt).split() != prompt.split()
 
-    def carry(self, prompt: str, filled: str) -> str:
-        """Make the same edit in one caller's filled-in copy of the prompt."""
-        if filled == prompt:
-            return self.apply(prompt)
-        removed, anchor = prompt[self.start : self.end], prompt[: self.start].rpartition("\n")[2]
-        if removed and removed in filled:
-            return filled.replace(removed, self.words, 1)
-        if not removed and anchor and anchor in filled:
-            return filled.replace(anchor, anchor + self.words, 1)
-        return f"{filled.rstrip()}\n{self.words.strip()}"
+    def overlaps(self, other: "Edit") -> bool:
+        return self.start < other.end and other.start < self.end
 
     def diff(self, prompt: str, version: str) -> list[str]:
         old, new = prompt.splitlines(), self.apply(prompt).splitlines()
         return list(unified_diff(old, new, version, "rewrite", n=2, lineterm=""))
+
+
+class Merge(NamedTuple):
+    text: str
+    clashed: bool
+    """Both changed one sentence, in different ways. The text has our wording of it."""
+
+
+def merged(base: str, ours: str, theirs: str) -> Merge:
+    """`base` with the changes that each of two later texts made to it."""
+    # With a break before it, the first line is a piece like any other.
+    base, ours, theirs = (f"\n{text}" for text in (base, ours, theirs))
+    mine, others = _edits(base, ours), _edits(base, theirs)
+    others = tuple(edit for edit in others if edit not in mine)
+    apart = [edit for edit in others if not any(edit.overlaps(each) for each in mine)]
+    for edit in sorted([*apart, *mine], key=lambda each: (each.start, each.end))[::-1]:
+        base = edit.apply(base)
+    return Merge(base[1:], len(apart) < len(others))
+
+
+@lru_cache(maxsize=16)
+def _edits(old: str, new: str) -> tuple[Edit, ...]:
+    before, after = PIECES.split(old), PIECES.split(new)
+    places, edits = list(accumulate(map(len, before), initial=0)), []
+    for change, start, end, first, last in SequenceMatcher(None, before, after).get_opcodes():
+        if change == "replace" and end - start == last - first:  # Neighbours, each reworded.
+            pairs = zip(range(start, end), after[first:last], strict=True)
+            edits += [Edit(places[at], places[at + 1], words) for at, words in pairs]
+        elif change != "equal":
+            edits.append(Edit(places[start], places[end], "".join(after[first:last])))
+    return tuple(edits)
 
 
 def _shared(ours: list[str], theirs: list[str]) -> list[str]:

@@ -15,7 +15,7 @@ from grounding.text.assertions import asserted, is_tentative
 from grounding.text.sentences import split_sentences
 from grounding.text.words import stem_set
 from instructions.rewrites.comparison import Change, Comparison
-from instructions.rewrites.edits import Edit
+from instructions.rewrites.edits import Edit, merged
 
 BATCH = 8
 MAX_TOKENS = 2_000
@@ -74,7 +74,7 @@ class Replayer:
             self.tick()
             batch = moments[start : start + BATCH]
             before = [moment.context.prompt for moment in batch]
-            after = [edit.carry(prompt, x) for x in before] if edit.changes(prompt) else before
+            after = [merged(prompt, edit.apply(prompt), x).text for x in before]
             olds, news = self._generate(batch, before), self._generate(batch, after)
             for moment, new_prompt, old, new in zip(batch, after, olds, news, strict=True):
                 # Both face the same evidence, so an edit gains nothing by declaring an error true.

@@ -25,9 +25,7 @@ def build_patterns() -> None:
     pattern = max(shuttles, key=lambda each: each.count)
     old, mistakes = Prompt.objects.get(agent=pattern.agent, version="v7"), mistakes_of(pattern)
     proposals.assign_blame(pattern, old, Reader(old.text, None), mistakes)
-    draft = proposals.draft(pattern, mistakes)
-    assert draft
-    decisions.accept(decisions.edit(draft, hotel.MENDED, OWNER), OWNER, "v8")
+    decisions.accept(decisions.edit(pattern, old, hotel.MENDED, OWNER), OWNER, "v8")
     then = timezone.now() - timedelta(days=DAYS - hotel.MENDED_ON_DAY + 1)
     Pattern.objects.filter(pk=pattern.pk).update(found_at=then)
     Rewrite.objects.filter(pattern=pattern).update(created_at=then, decided_at=then)

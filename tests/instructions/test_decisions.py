@@ -3,9 +3,8 @@ import pytest
 from backoffice.jobs.kinds import JobError
 from backoffice.models import AuditEntry
 from detection_logs.models import Prompt
-from instructions import decisions
-from instructions.follow_up import follow_up
-from instructions.models import Pattern, Rewrite
+from instructions import decisions, patterns
+from instructions.models import Rewrite
 from tests.instructions.hotel import PROMPT, REFUND, clean, slips, suggest
 
 pytestmark = pytest.mark.django_db
@@ -21,7 +20,6 @@ def test_an_owner_edits_and_accepts_a_rewrite_in_the_browser(browse, api):
     assert "We have no <b>shuttle</b>." in page.inner_text(".diff .good")
     page.get_by_text("Edit the new prompt").click()
     page.fill("[name=text]", mended := f"{PROMPT}\nNever quote a shuttle fare.")
-    page.get_by_role("button", name="Save the edit").click()
     page.get_by_role("button", name="Accept").click()
     page.get_by_text("Accepted by olu").wait_for()
     assert page.input_value("#accepted") == mended
@@ -92,23 +90,53 @@ def test_a_rejection_stands_and_cannot_be_decided_twice():
     assert list(Rewrite.objects.values_list("state", "decided_by")) == [("rejected", "lee")]
 
 
-def test_the_follow_up_shows_the_fall_and_reopens_the_card_when_it_is_back(login):
-    slips("s", 10)
-    clean("c", 10)
-    rewrite = suggest()[0].rewrite
-    shipped = {"version": "their-own-name", "prompt": decisions.accept(rewrite, "lee").text}
-    assert follow_up(rewrite) is None
+MINE, YOURS = "Never quote a shuttle fare.", "Refunds are the manager's to give."
 
-    clean("d", 40, day=2, **shipped)
-    slips("t", 1, day=2, **shipped)
-    [pattern] = suggest()
-    followed = follow_up(rewrite)
-    assert (followed.before.share, followed.after.found, followed.after.turns) == (0.5, 1, 41)
-    assert pattern.state == Pattern.State.ACCEPTED
-    assert "It has fallen" in login("lee").get(pattern.get_absolute_url()).text
 
-    slips("u", 5, day=25, **shipped)
-    clean("e", 5, day=25, **shipped)
+def two_edits(first=f"{PROMPT}\n{MINE}", second=f"{PROMPT}\n{YOURS}"):
+    slips("s", 5)
+    slips("r", 3, REFUND)
+    texts = zip(suggest(), (first, second), strict=True)
+    return [decisions.edit(pattern, pattern.prompt, text, "lee") for pattern, text in texts]
+
+
+@pytest.mark.parametrize("button", ["accept", "reject", "dismiss", "replay", "no such"])
+def test_every_button_saves_what_was_typed_even_if_it_then_fails(login, button):
+    slips("s", 4)
     [pattern] = suggest()
-    assert (pattern.state, pattern.rewrite.base.version) == ("open", "their-own-name")
-    assert "It is back" in login("lee").get(pattern.get_absolute_url()).text
+    form = {"do": button, "base": pattern.prompt_id, "version": "v7", "text": f"A.\r\n{MINE}"}
+    login("lee").post(pattern.get_absolute_url(), form)
+    assert Rewrite.objects.get(origin="person").new_text == f"A.\n{MINE}"
+
+
+def test_accepting_one_card_moves_the_edit_on_another_to_the_new_version():
+    mine, yours = two_edits()
+    decisions.accept(mine, "lee")
+    suggest()
+    assert decisions.accept(yours.pattern.rewrite, "lee").text == f"{PROMPT}\n{MINE}\n{YOURS}"
+
+
+def test_an_edit_that_clashes_with_the_new_version_waits_for_its_author(login):
+    mine, yours = two_edits(*(PROMPT.replace("11 am", time) for time in ("noon", "10 am")))
+    decisions.accept(mine, "lee")
+    suggest()
+    assert yours.pattern.rewrite == yours
+    page = login("lee").get(yours.pattern.get_absolute_url())
+    assert "changes the same sentences" in page.text
+    assert "10 am" in page.context["box"]
+
+
+def test_a_merge_or_a_later_edit_sets_an_edit_aside_where_it_can_be_read(login):
+    pattern = patterns.merge([rewrite.pattern for rewrite in two_edits()], "lee")
+    assert YOURS in pattern.rewrite.words
+    decisions.edit(pattern, pattern.prompt, f"{PROMPT}\nBe exact.", "olu")
+    suggest()
+    page = login("lee").get(pattern.get_absolute_url())
+    assert [each.words.strip() for each, _ in page.context["earlier"]] == [YOURS, MINE]
+    assert f"+{MINE}" in page.text
+
+
+def test_a_prompts_page_keeps_its_lines_and_their_indents(browse):
+    clean("c", 1, prompt=(prompt := "Rules:\n\n    - Be <b>brief</b>."))
+    page = browse("olu", f"/admin/detection_logs/prompt/{Prompt.objects.get().pk}/change/")
+    assert prompt in page.inner_text("#content")

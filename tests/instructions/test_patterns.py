@@ -4,10 +4,12 @@ from collections import Counter
 import pytest
 from django.core.management import CommandError, call_command
 
+from backoffice.jobs.runner import run_now
 from benchmarks.planted_causes import TUNING, planted
+from detection_logs.models import Turn
 from detection_logs.privacy.erasure import remove_text
 from grounding.models.embeddings import load_embedder
-from instructions import follow_up, patterns
+from instructions import patterns, trend
 from instructions.groups import clusters
 from instructions.groups.mistakes import Mistake
 from instructions.groups.titles import title_of
@@ -92,6 +94,18 @@ def test_in_a_census_the_frequency_is_the_true_one():
     assert suggest()[0].frequency == {"estimate": 0.25, "low": 0.25, "high": 0.25}
 
 
+def test_the_frequency_is_never_below_the_cases_that_were_confirmed(api):
+    clean("c", 200)
+    slips("s", 200)
+    run_now("draw", reviews=40)
+    while (served := api.post("/queue/next", {"reviewer": "ben"})).status_code == 200:
+        api.post("/labels", {"call": served.json()["call"], "turn": 1, **label(False, "ben")})
+    unseen = Turn.objects.filter(call__key__startswith="s", index=1, final_label=None)[:100]
+    store(*({"call": turn.call.key, "turn": 1, **label(True)} for turn in unseen))
+    frequency = suggest()[0].frequency
+    assert 0.25 <= frequency["low"] <= frequency["estimate"] <= frequency["high"]
+
+
 def test_erasing_a_call_removes_the_title_and_draft_made_from_it():
     slips("s", 5, correction="We have no shuttle.")
     [pattern] = suggest()
@@ -167,4 +181,4 @@ def test_a_later_version_is_not_taken_for_the_one_before():
     slips("old", 10)
     clean("c", 99, version="v8", day=2)
     [pattern] = suggest()
-    assert follow_up.surge(pattern, pattern.agent.prompts.get(version="v7")) is None
+    assert trend.surge(pattern, pattern.agent.prompts.get(version="v7")) is None

@@ -69,7 +69,8 @@ def test_the_search_learns_from_failed_replays_and_is_tested_on_unseen_calls(llm
 )
 def test_an_edit_is_reported_as_what_it_does(llm, rule, effect):
     llm.default = model([], agent)
-    rewrite = decisions.edit(suggest(llm=False)[0].rewrite, f"{PROMPT}\n{rule}", "lee")
+    [pattern] = suggest(llm=False)
+    rewrite = decisions.edit(pattern, pattern.prompt, f"{PROMPT}\n{rule}", "lee")
     assert run_now("replay", rewrite=rewrite.pk, detector="facts", turns=12) == {"effect": effect}
 
 

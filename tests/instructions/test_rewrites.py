@@ -8,7 +8,7 @@ from instructions.groups.mistakes import Mistake
 from instructions.rewrites.blame import Reader
 from instructions.rewrites.checks import Sources, problems
 from instructions.rewrites.comparison import Change, Comparison
-from instructions.rewrites.edits import Edit
+from instructions.rewrites.edits import Edit, merged
 from instructions.rewrites.plain import OTHERWISE, plain_draft
 
 SOURCES = Sources(
@@ -65,10 +65,23 @@ def test_the_edit_between_two_texts_turns_one_into_the_other(old, new):
     assert Edit.between(old, new).apply(old) == new
 
 
-def test_an_edit_is_carried_to_a_callers_own_prompt():
-    edit = Edit.between("Greet Ann.\nBe bold.\nEnd.", "Greet Ann.\nBe exact.\nEnd.")
-    carried = edit.carry("Greet Ann.\nBe bold.\nEnd.", "Greet Benedict.\nBe bold.\nEnd.")
-    assert carried == "Greet Benedict.\nBe exact.\nEnd."
+@pytest.mark.parametrize(
+    ("ours", "theirs", "both", "clashed"),
+    [
+        ("Hi Ann.\nBe exact. End.", "Hi Bo.\nBe bold. End.", "Hi Bo.\nBe exact. End.", False),
+        ("Hi Ann.\nBe bold. End.\nA.", "Hi Ann.\nBe bold. End.\nB.",
+         "Hi Ann.\nBe bold. End.\nB.\nA.", False),
+        ("Hi Ann.\nBe bold. Stop.", "Hi Ann.\nBe shy. End.", "Hi Ann.\nBe shy. Stop.", False),
+        ("Hi Ann.\nBe exact. End.", "Hi Bo.\nBe shy. End.", "Hi Bo.\nBe exact. End.", True),
+    ],
+)  # fmt: skip
+def test_two_edits_of_one_prompt_are_merged(ours, theirs, both, clashed):
+    assert merged("Hi Ann.\nBe bold. End.", ours, theirs) == (both, clashed)
+
+
+@given(st.text("a. \n\r"), st.text("a. \n\r"))
+def test_a_merge_with_no_other_change_is_the_edit(old, new):
+    assert merged(old, new, old) == merged(old, old, new) == merged(old, new, new) == (new, False)
 
 
 COVERED = "Never promise that a treatment will be covered."

@@ -26,7 +26,7 @@ def edited(words, prompt=PROMPT, others=PROMPT):
     store(exchange("p1", asks, "The shuttle costs $12.", flag, prompt=prompt))
     slips("s", 4, prompt=others)
     [pattern] = suggest()
-    return decisions.edit(pattern.rewrite, f"{prompt}\n{words}", by="olu")
+    return decisions.edit(pattern, pattern.prompt, f"{prompt}\n{words}", by="olu")
 
 
 def test_a_persons_edit_outlives_every_call_that_it_was_drawn_from():
