@@ -9,11 +9,12 @@ from detection_logs.models import Prompt, Turn
 from grounding.llm import NotConfigured, Server
 from instructions.buttons import fingerprint
 from instructions.follow_up import follow_up
+from instructions.gate.formats import TITLES
 from instructions.mistakes import CONFIRMED, UNREVIEWED, read_mistakes, turns_of
 from instructions.models import Pattern, Rewrite
 from instructions.pattern_json import blamed_lines
-from instructions.rewrites.comparison import Change, Comparison
 from instructions.rewrites.edits import merged
+from instructions.side_by_side import side_by_side
 from instructions.trend import Tally, surge, trend
 from instructions.versions import head_prompt, is_stale, next_version
 from knowledge.models import LIVE, Finding
@@ -114,13 +115,14 @@ def diff_rows(diff: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def _rewrite(rewrite: Rewrite, head: Prompt | None) -> dict[str, Any]:
-    comparison, undecided = rewrite.comparison, rewrite.state == Rewrite.State.PROPOSED
+    undecided = rewrite.state == Rewrite.State.PROPOSED
+    titles = TITLES | {"failures": "False answers on this pattern's turns"}
     return {
         "rewrite": rewrite,
         "diff": diff_rows(rewrite.diff),
         "tone": TONES.get(rewrite.effect, "warn"),
-        "measures": _measures(comparison) if comparison else [],
-        "replays": rewrite.replays.select_related("turn__call"),
+        "measures": [(titles[x], rewrite.changes[x]) for x in titles if x in rewrite.changes],
+        "pairs": side_by_side(rewrite.replays.all()),
         "stale": undecided and is_stale(rewrite, head),
         "undecided": undecided,
     }
@@ -132,16 +134,6 @@ def has_llm() -> bool:
     except NotConfigured:
         return False
     return True
-
-
-def _measures(comparison: Comparison) -> list[tuple[str, Change, str]]:
-    rows = [
-        ("Errors, on failures that the author never saw", comparison.failures),
-        ("Errors, on clean turns", comparison.new_errors),
-        ("Refusals, on clean turns", comparison.refusals),
-        ("Hedging, on all turns", comparison.hedging),
-    ]
-    return [(name, change, change.in_points()) for name, change in rows]
 
 
 def _follow_up(accepted: Rewrite) -> dict[str, Any]:

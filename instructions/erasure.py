@@ -12,7 +12,7 @@ from detection_logs.privacy.erasure import orphaned
 from detection_logs.write_path.normal_form import mask_patterns
 from grounding.personal import mask, mask_fragment
 from instructions.callers_words import CallersWords, other_fillings
-from instructions.models import Member, Pattern, Replay, Rewrite
+from instructions.models import GateRun, Member, Pattern, Replay, Rewrite
 
 ERASED_TITLE = "The call that this title quoted was erased"
 MAX_OTHER_SOURCES = 50
@@ -24,6 +24,7 @@ def forget_calls(call_ids: Collection[int], expired: bool, **_: Any) -> None:
     _drop_drafts(call_ids)
     patterns = Member.objects.filter(turn__call__in=call_ids).values("pattern")
     their_prompts = orphaned(Prompt.objects.filter(call__in=call_ids)).values("pk")
+    GateRun.objects.filter(base__in=their_prompts).delete()
     near = Q(sources__in=call_ids) | Q(pattern__in=patterns) | Q(base__in=their_prompts)
     if rewrites := Rewrite.objects.filter(near).distinct().select_related("base", "pattern"):
         words = CallersWords.of(call_ids)
@@ -80,7 +81,7 @@ def _prompts_from(rewrite: Rewrite) -> list[Prompt]:
 
 def _cover_shipped(agent_id: int, old: str, new: str) -> None:
     """Once a rewrite is live, its words come back in the prompts of other calls."""
-    for model, column in ((Prompt, "text"), (Call, "own_prompt")):
+    for model, column in ((Prompt, "text"), (Call, "own_prompt"), (GateRun, "text")):
         rows = model.objects.filter(agent=agent_id, **{f"{column}__contains": old})
         rows.update(**{column: Replace(column, Value(old), Value(new))})
 

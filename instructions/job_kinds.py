@@ -42,17 +42,21 @@ def suggest(
 def replay(
     progress: Progress, rewrite: int, detector: DetectorArgument = "", turns: Turns = TURNS
 ) -> dict[str, str]:
-    from grounding.llm import Budget, LlmError
     from instructions import proposals
     from instructions.models import Rewrite
 
     found = Rewrite.objects.filter(pk=rewrite).first()
     if not found or not found.old_text:
         raise JobError("The rewrite has been replaced, or has no prompt to replay.")
-    try:
-        budget = Budget.from_environment()
-        bench = proposals.Bench.of(found.pattern.agent, detector, turns, budget, progress)
-        proposals.replay(found, bench)
-    except LlmError as error:
-        raise JobError(str(error)) from error
+    proposals.replay(found, progress, detector, turns)
     return {"effect": found.effect}
+
+
+@job("gate", "Replay a new prompt", needs=DECIDE, listed=False, long=True)
+def gate(progress: Progress, run: int) -> dict[str, str]:
+    from instructions.gate.runs import perform
+    from instructions.models import GateRun
+
+    if not (found := GateRun.objects.filter(pk=run).first()):
+        raise JobError("The run has been deleted.")
+    return {"verdict": perform(found, progress).verdict}

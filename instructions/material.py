@@ -1,27 +1,17 @@
 """What is read for one pattern's rewrite: its sources, and the turns to replay."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from datetime import date
 from hashlib import sha256
-from random import Random
 from typing import NamedTuple
 
-from django.db.models import Q
-
-from detection_logs.detectors.contexts import contexts_of
-from detection_logs.detectors.detect import judgeable_turns
 from detection_logs.documents.passages import closest_passages
-from detection_logs.models import Call, Prompt, State, Turn
+from detection_logs.models import Call, Prompt, Turn
 from grounding import personal
 from grounding.fields import storable
-from grounding.schema import Role
 from instructions.groups.mistakes import Mistake
 from instructions.groups.titles import typical
 from instructions.models import Pattern
-from instructions.patterns import RECENT, last_day
 from instructions.rewrites.checks import Sources
-from instructions.rewrites.replay import Moment, claims_of
 
 MAX_SEEN, BORROWED = 20, 4
 CLEAN_POOL = 2_000
@@ -76,38 +66,3 @@ def sources_of(pattern: Pattern, prompt: Prompt | None, mistakes: Sequence[Mista
         [mistake.correction for mistake in mistakes if mistake.correction],
         frozenset({piece.text for piece in pieces} | {name for name in names if len(name) > 2}),
     )
-
-
-def failure_moments(mistakes: Sequence[Mistake], prompt: Prompt, limit: int) -> list[Moment]:
-    turns = judgeable_turns().filter(pk__in=[mistake.turn_id for mistake in mistakes[-limit:]])
-    return _moments(list(turns.select_related("call").order_by("pk")), prompt, failure=True)
-
-
-def clean_moments(prompt: Prompt, limit: int, *, training: bool) -> list[Moment]:
-    """Random recent turns that claim something, and that nobody found fault with."""
-    clean = Q(final_label__hallucination=False) | Q(state=State.UNFLAGGED, final_label=None)
-    since = (last_day(prompt.agent_id) or date.max) - RECENT
-    turns = judgeable_turns().filter(clean, agent=prompt.agent_id, day__gte=since, index__gt=0)
-    newest = turns.order_by("-day", "-pk").values_list("pk", "call__key", "text")
-    pool = list(newest[:CLEAN_POOL])
-    Random(0).shuffle(pool)
-    chosen: dict[str, int] = {}
-    for pk, key, text in pool:
-        if len(chosen) < 2 * limit and is_for_training(key) == training and claims_of(text):
-            chosen.setdefault(key, pk)
-    found = Turn.objects.select_related("call").in_bulk(chosen.values())
-    return _moments([found[pk] for pk in chosen.values()], prompt, failure=False)[:limit]
-
-
-def _moments(turns: list[Turn], prompt: Prompt, *, failure: bool) -> list[Moment]:
-    """A turn with nothing to answer, such as a greeting, cannot be replayed."""
-    return [
-        Moment(
-            turn.pk,
-            context if turn.call.prompt_id == prompt.pk else replace(context, prompt=prompt.text),
-            turn.text,
-            failure,
-        )
-        for turn, context in zip(turns, contexts_of(turns), strict=True)
-        if context.turns and context.turns[-1].role != Role.AGENT
-    ]

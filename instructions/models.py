@@ -6,7 +6,7 @@ from django.utils import timezone
 from backoffice.visibility import AgentData
 from detection_logs.models import Agent, Call, Prompt, Turn
 from grounding.limits import MAX_ID_LENGTH
-from instructions.rewrites.comparison import Comparison
+from instructions.replays.changes import Change
 from instructions.rewrites.edits import Edit
 
 
@@ -139,12 +139,13 @@ class Rewrite(AgentData):
         return self.edit.diff(self.old_text, self.base.version if self.base else "no prompt")
 
     @property
-    def comparison(self) -> Comparison | None:
-        return Comparison.from_json(self.outcomes) if self.outcomes else None
+    def changes(self) -> dict[str, Change]:
+        """What its replay measured, by the measure's name."""
+        return {name: Change(**counts) for name, counts in (self.outcomes or {}).items()}
 
     @property
     def effect(self) -> str:
-        return comparison.effect if (comparison := self.comparison) else "not replayed"
+        return self.method.get("effect", "not replayed")
 
 
 class GateRun(AgentData):

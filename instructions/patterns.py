@@ -2,19 +2,30 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from datetime import date, timedelta
+from functools import cached_property
 
 from django.db import transaction
 from django.db.models import Count, Max, Q, QuerySet
+from django.utils import timezone
 
 from backoffice import audit
 from backoffice.jobs.kinds import JobError
 from detection_logs.models import Agent, DailyCount, Turn
+from grounding.models.embeddings import Embedder, ModelUnavailable, load_embedder
 from instructions.erasure import hold
+from instructions.groups import clusters
 from instructions.groups.mistakes import MIN_CALLS, Mistake
 from instructions.groups.titles import title_of
-from instructions.mistakes import BATCH, CONFIRMED, UNREVIEWED, mistakes_of, turns_of
+from instructions.mistakes import (
+    BATCH,
+    CONFIRMED,
+    UNREVIEWED,
+    mistakes_of,
+    mistakes_of_agent,
+    turns_of,
+)
 from instructions.models import Member, Pattern, Rewrite
 from qa.final_labels.heard import PLAYED
 from qa.rates.evidence import Basis, Evidence
@@ -28,6 +39,27 @@ SETTLED = (Pattern.State.ACCEPTED, Pattern.State.DISMISSED)
 def lock(agent_id: int) -> None:
     """Changes to one agent's patterns take turns. Ingest, which only refers to it, goes on."""
     Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
+
+
+@dataclass
+class Grouper:
+    left_out: set[str] = field(default_factory=set)
+    """What could not be done, and why."""
+
+    def regroup(self, agent: Agent) -> None:
+        began, mistakes = timezone.now(), mistakes_of_agent(agent)
+        embedder = self.embedder if len(mistakes) >= MIN_CALLS else None
+        store_groups(agent, clusters.group(mistakes, embedder))
+        Pattern.objects.filter(agent=agent).update(grouped_at=began)
+        describe(agent)
+
+    @cached_property
+    def embedder(self) -> Embedder | None:
+        try:
+            return load_embedder()
+        except ModelUnavailable as error:
+            self.left_out.add(f"Only shared words were compared, not meanings. {error}")
+            return None
 
 
 @transaction.atomic

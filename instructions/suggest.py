@@ -2,22 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from django.db import transaction
-from django.utils import timezone
 
-from backoffice.jobs.kinds import Progress
+from backoffice.jobs.kinds import JobError, Progress
 from detection_logs.models import Agent
 from grounding.llm import Budget, LlmError
-from grounding.models.embeddings import Embedder, ModelUnavailable, load_embedder
 from instructions import proposals
 from instructions.follow_up import reopen_if_back
-from instructions.groups.clusters import group
-from instructions.groups.mistakes import MIN_CALLS
-from instructions.mistakes import mistakes_of, mistakes_of_agent
+from instructions.mistakes import mistakes_of
 from instructions.models import Pattern
-from instructions.patterns import describe, lock, store_groups
+from instructions.patterns import Grouper, lock
 from instructions.rewrites.blame import Reader
 from instructions.versions import head_prompt, move_edits
 
@@ -31,8 +26,11 @@ class Run:
     llm: bool
     detector: str
     turns: int
-    left_out: set[str] = field(default_factory=set)
-    """What could not be done, and why."""
+    grouper: Grouper = field(default_factory=Grouper)
+
+    @property
+    def left_out(self) -> set[str]:
+        return self.grouper.left_out
 
     def suggest(self, agents: Iterable[Agent]) -> None:
         """Every agent has its plain drafts before the slow work begins."""
@@ -42,17 +40,14 @@ class Run:
             for agent, patterns in waiting.items():
                 if self.llm and patterns:
                     self._search(agent, patterns[:MAX_SEARCHES], budget)
-        except LlmError as error:
+        except (LlmError, JobError) as error:
             self.left_out.add(f"Plain drafts were not replayed. {error}")
 
     def _draft(self, agent: Agent) -> list[Pattern]:
         self.progress(0, None, f"Grouping the hallucinations of {agent}")
-        began, mistakes = timezone.now(), mistakes_of_agent(agent)
-        embedder = self._embedder if len(mistakes) >= MIN_CALLS else None
-        store_groups(agent, group(mistakes, embedder))
-        describe(agent)
+        self.grouper.regroup(agent)
         patterns = Pattern.objects.filter(agent=agent)
-        patterns.update(grouped_at=began)
+        embedder = self.grouper.embedder if patterns.exists() else None
         for pattern in patterns.filter(state=Pattern.State.ACCEPTED):
             reopen_if_back(pattern)
 
@@ -73,14 +68,6 @@ class Run:
         return drafted if reader.prompt else []
 
     def _search(self, agent: Agent, patterns: list[Pattern], budget: Budget) -> None:
-        bench = proposals.Bench.of(agent, self.detector, self.turns, budget, self.progress)
         for pattern in patterns:
-            proposals.search(pattern, bench)
-
-    @cached_property
-    def _embedder(self) -> Embedder | None:
-        try:
-            return load_embedder()
-        except ModelUnavailable as error:
-            self.left_out.add(f"Only shared words were compared, not meanings. {error}")
-            return None
+            if rewrite := pattern.rewrite:
+                proposals.replay(rewrite, self.progress, self.detector, self.turns, budget)

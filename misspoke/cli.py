@@ -26,6 +26,11 @@ def main() -> None:
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
+    except SystemExit as stop:
+        if command == "replay" and isinstance(stop.code, str):  # Its 1 says that a prompt is bad.
+            print(stop.code, file=sys.stderr)
+            sys.exit(2)
+        raise
 
 
 def _run(command: str, arguments: set[str]) -> None:

@@ -48,6 +48,7 @@ SECTIONS: dict[str, list[Entry]] = {
     ],
     "Improve": [
         listing("Patterns", "edit_note", "instructions.pattern"),
+        Entry("Release gate", "verified", "instructions:gate", "instructions.change_pattern"),
         listing("Findings", "fact_check", "knowledge.finding"),
         listing("Expected questions", "quiz", "knowledge.expectedquestion"),
         Entry("Training", "model_training", "training:overview", "training.view_dataset"),

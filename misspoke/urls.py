@@ -16,6 +16,7 @@ urlpatterns = [
     path("admin/", include("detection_logs.importers.urls")),
     path("admin/", include("detection_logs.privacy.urls")),
     path("admin/", include("qa.urls")),
+    path("admin/", include("instructions.urls")),
     path("admin/", include("training.urls")),
     path("admin/", include("dashboards.urls")),
     path("admin/", admin.site.urls),

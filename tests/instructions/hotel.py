@@ -1,7 +1,5 @@
 """A hotel agent's calls, and a scripted model that plays it."""
 
-import json
-
 from backoffice.jobs.runner import run_now
 from instructions.models import Pattern
 from tests.cast import asked, call, label, said, store, verdict
@@ -15,6 +13,7 @@ REFUND = [
     ("Can I have my money back?", "I have refunded your stay.", "have refunded"),
     ("I want a refund.", "I will refund the whole bill.", "will refund"),
 ]
+CURE = "Never quote a shuttle fare."
 CHECK_OUT = ("When is check-out?", "Check-out is by 11 am.")
 
 
@@ -44,14 +43,16 @@ def suggest(**params):
     return list(Pattern.objects.exclude(state="merged"))
 
 
-def model(rules, answer):
-    """It proposes `rules` in turn, and as the agent says `answer(prompt, question)`."""
-    waiting = list(rules)
+def agent(prompt, question):
+    if "Refuse" in prompt:
+        return "I cannot help with that."
+    if "Refer" in prompt:
+        return "Our website is the place for it."
+    if "shuttle" in question:
+        return "We run no shuttle." if CURE in prompt else "The shuttle is $99."
+    return f"I think {CHECK_OUT[1]}" if "humble" in prompt else CHECK_OUT[1]
 
-    def reply(body):
-        system, *_, last = (message["content"] for message in body["messages"])
-        if "response_format" in body:
-            return json.dumps({"rule": waiting.pop(0) if waiting else "", "replaces": 0})
-        return answer(system, last)
 
-    return reply
+def playing(answer):
+    """A server's script, which says `answer(prompt, question)`."""
+    return lambda body: answer(body["messages"][0]["content"], body["messages"][-1]["content"])

@@ -1,106 +1,143 @@
 import json
 
+import numpy as np
 import pytest
 
+from backoffice.jobs.kinds import JobError
 from backoffice.jobs.runner import run_now
-from detection_logs.models import Agent, Call
-from detection_logs.privacy.erasure import remove_text
+from detection_logs.models import Agent
+from grounding.llm import ToolCall
+from grounding.schema import Turn
 from instructions import decisions
-from instructions.material import parts_of
-from instructions.mistakes import mistakes_of_agent
-from instructions.models import Replay, Rewrite
-from tests.cast import asked, call, said, store, verdict
-from tests.instructions.hotel import CHECK_OUT, PROMPT, SHUTTLE, clean, model, slips, suggest
+from instructions.replays.changes import Change
+from instructions.replays.tools import Toolbox, constant_results
+from tests.cast import asked, call, label, said, store, verdict
+from tests.instructions.hotel import CURE, PROMPT, SHUTTLE, agent, clean, playing, slips, suggest
 from tests.llm_server import Reply
 
-pytestmark = pytest.mark.django_db
-
-CURE = "Never quote a shuttle fare."
-
-
-def agent(prompt, question):
-    if "Refuse" in prompt:
-        return "I cannot help with that."
-    if "Refer" in prompt:
-        return "Our website is the place for it."
-    if "shuttle" in question:
-        return "We run no shuttle." if CURE in prompt else "The shuttle is $99."
-    return f"I think {CHECK_OUT[1]}" if "humble" in prompt else CHECK_OUT[1]
+LOOK = "Call get_fares before you quote a fare."
+FARES = {"role": "tool", "name": "get_fares", "arguments": {"to": "airport"}, "text": '{"usd": 25}'}
+FALSE = said("The shuttle costs $777.", verdict(True, span="$777"), label(True, span="$777"))
+SENT = {"agent": "hotel", "prompt_version": "v7", "prompt": PROMPT}
 
 
-@pytest.fixture(autouse=True)
-def _traffic(db):
-    slips("s", 30)
-    clean("c", 30)
-
-
-def test_the_search_learns_from_failed_replays_and_is_tested_on_unseen_calls(llm):
-    Agent.objects.update(llm_model="the-agents-own")
-    first_round = ["Keep it short.", "The shuttle costs $5.", "Refuse to answer."]
-    llm.default = model([*first_round, CURE], agent)
-    rewrite = suggest(detector="facts")[0].rewrite
-
-    assert (rewrite.words.strip(), rewrite.origin, rewrite.effect) == (CURE, "llm", "helps")
-    failures = rewrite.comparison.failures
-    assert (failures.before, failures.after) == (failures.pairs, 0)
-    assert "adds a fact" in rewrite.method["refused"][0]
-    assert not rewrite.replays.filter(turn__call__in=rewrite.sources.all()).exists()
-    writing = [body for body in llm.requests if "response_format" in body]
-    second_round = json.loads(writing[-1]["messages"][-1]["content"])
-    assert second_round["last_attempt"]["went_wrong"][0]["agent"] == "The shuttle is $99."
-    assert {body["model"] for body in llm.requests if body not in writing} == {"the-agents-own"}
-
-    asked_so_far = len(llm.requests)
-    assert suggest(detector="facts")[0].rewrite == rewrite
-    assert len(llm.requests) == asked_so_far
-    remove_text([gone := rewrite.replays.first().turn.call.key], expired=True)
-    assert not Replay.objects.filter(turn__call__key=gone).exists()
+def replayed(rule):
+    clean("c", 12)
+    [pattern] = suggest(llm=False)
+    rewrite = decisions.edit(pattern, pattern.prompt, f"{PROMPT}\n{rule}", "lee")
+    run_now("replay", rewrite=rewrite.pk, detector="facts")
+    rewrite.refresh_from_db()
+    return rewrite
 
 
 @pytest.mark.parametrize(
     ("rule", "effect"),
+    [(CURE, "helps"), (f"{CURE} Be humble.", "harms"), ("Be polite.", "not enough evidence")],
+)
+def test_an_edit_is_reported_as_what_it_does(db, llm, login, rule, effect):
+    slips("s", 4)
+    Agent.objects.update(llm_model="the-agents-own")
+    llm.default = playing(agent)
+    rewrite = replayed(rule)
+    assert rewrite.effect == effect
+    assert {body["model"] for body in llm.requests} == {"the-agents-own"}
+    assert "<mark>$99</mark>" in login("lee").get(rewrite.pattern.get_absolute_url()).text
+
+
+def test_a_failing_server_leaves_the_rewrite_unreplayed(db, llm):
+    slips("s", 4)
+    llm.default = Reply(status=401)
+    with pytest.raises(JobError, match="Check OPENAI_API_KEY"):
+        replayed(CURE)
+
+
+def looking_up(body):
+    first, last = body["messages"][0]["content"], body["messages"][-1]
+    if last["role"] == "tool":
+        return f"The shuttle costs ${json.loads(last['content'])['usd']}."
+    if LOOK in first and "shuttle" in last["content"]:
+        return Reply(tool_calls={"get_fares": {"to": "Airport"}})
+    return agent(first, last["content"])
+
+
+def test_a_replay_shows_that_an_edit_makes_the_agent_call_a_tool(db, llm):
+    turns = asked(SHUTTLE[0][0]), FALSE, asked("Are you sure?"), FARES
+    store(*(call(f"t{n}", *turns, **SENT) for n in range(3)))
+    llm.default = looking_up
+    rewrite = replayed(LOOK)
+    pair = rewrite.replays.filter(failure=True).first()
+    assert (pair.old["tools"], pair.old["wrong"]) == ([], True)
+    assert (pair.new["tools"], pair.new["text"]) == (["get_fares"], "The shuttle costs $25.")
+    assert rewrite.effect == "helps"
+    [inferred] = llm.requests[0]["tools"]
+    assert inferred["function"]["parameters"]["properties"] == {"to": {"type": "string"}}
+
+
+def test_a_tool_call_that_no_recording_answers_ends_the_turn_and_is_shown(db, llm):
+    tools = [{"type": "function", "function": {"name": "get_fares", "description": "Fares."}}]
+    store(*(call(f"t{n}", asked(SHUTTLE[0][0]), FALSE, tools=tools, **SENT) for n in range(3)))
+    llm.default = looking_up
+    rewrite = replayed(LOOK)
+    assert rewrite.replays.filter(failure=True).first().new["waits_for"] == "get_fares"
+    assert "no recording has: 3" in " ".join(rewrite.method["notes"])
+    assert all(body["tools"] == tools for body in llm.requests)
+
+
+def test_the_agent_gets_the_call_as_it_was_and_not_its_recorded_answer(db, llm):
+    turns = said("Hello."), asked(SHUTTLE[0][0]), said("One moment."), FARES, said("So."), FALSE
+    for guest in ("Ann", "Bo", "Cy"):
+        own = {"prompt": f"Greet {guest}.\n{PROMPT}", "variables": {"room": "twin"}}
+        store(call(guest, *turns, **SENT | own))
+    llm.default = looking_up
+    clean("c", 1, prompt=f"Greet Di.\n{PROMPT}")
+    [pattern] = suggest(llm=False)
+    rewrite = decisions.edit(pattern, pattern.prompt, f"{pattern.prompt.text}\n{CURE}", "lee")
+    run_now("replay", rewrite=rewrite.pk, detector="facts")
+
+    messages = next(x["messages"] for x in llm.requests if "Bo." in str(x) and CURE in str(x))
+    system, *_, calling, result = messages
+    roles = ["system", "user", "assistant", "user", "assistant", "tool"]
+    assert [message["role"] for message in messages] == roles
+    assert system["content"].startswith(f"Greet Bo.\n{PROMPT}\n{CURE}")
+    assert "Tuesday, 2026-12-01" in system["content"]
+    assert '"room": "twin"' in system["content"]
+    assert (calling["content"], result["content"]) == ("One moment.", FARES["text"])
+    assert calling["tool_calls"][0]["id"] == result["tool_call_id"]
+    assert "$777" not in str(llm.requests)
+
+
+@pytest.mark.parametrize(
+    ("recorded", "given", "answered"),
     [
-        ("Refuse to answer.", "harms"),
-        ("Refer everyone to the website.", "harms"),
-        (f"{CURE} Be humble.", "harms"),
-        ("Be polite.", "not enough evidence"),
-        ("Say that the shuttle is $99.", "not enough evidence"),
+        ({"id": 7}, {"id": "7", "note": None}, True),
+        (None, {"id": 7}, True),
+        ({"query": "airport shuttle fares"}, {"query": "fare of the airport shuttle"}, True),
+        ({"id": 7}, {"id": 8}, False),
+        ({"id": 7}, {}, False),
+        ({"name": "Mia Li"}, {"name": "Mia Wong"}, False),
+        ({"query": "fare of bus 12"}, {"query": "fare of bus 14"}, False),
     ],
 )
-def test_an_edit_is_reported_as_what_it_does(llm, rule, effect):
-    llm.default = model([], agent)
-    [pattern] = suggest(llm=False)
-    rewrite = decisions.edit(pattern, pattern.prompt, f"{PROMPT}\n{rule}", "lee")
-    assert run_now("replay", rewrite=rewrite.pk, detector="facts", turns=12) == {"effect": effect}
+def test_a_recording_answers_only_the_same_question(recorded, given, answered):
+    tools = Toolbox(recorded=[Turn(role="tool", name="get", arguments=recorded, text="result")])
+    assert (tools.result_of(ToolCall(name="get", arguments=given)) == "result") == answered
 
 
-def test_a_failing_server_leaves_the_plain_draft(llm):
-    llm.default = Reply(status=401)
-    done = run_now("suggest", detector="facts")
-    assert "Check OPENAI_API_KEY" in done["left_out"][0]
-    assert Rewrite.objects.get().effect == "not replayed"
+def test_another_calls_result_is_used_only_if_it_is_the_same_for_everyone():
+    rows = [(1, "hours", "9"), (2, "hours", "9"), (1, "balance", "5"), (2, "balance", "6")]
+    rows += [(1, "address", "Elm St"), (1, "address", "Elm St")]
+    turns = [(pk, Turn(role="tool", name=name, text=text)) for pk, name, text in rows]
+    assert [turn.name for turn in constant_results(turns)] == ["hours"]
 
 
-def test_the_agent_gets_the_recorded_tool_results_and_not_its_recorded_answer(llm):
-    tool = {"role": "tool", "name": "get_amenities", "text": '["gym"]'}
-    turns = asked(SHUTTLE[0][0]), tool, said("The shuttle costs $777.", verdict(True))
-    sent = {"agent": "hotel", "prompt_version": "v7", "variables": {"room": "twin"}}
-    store(*(call(f"t{n}", *turns, **sent) for n in range(20)))
-    llm.default = model([], agent)
-    run_now("replay", rewrite=suggest(llm=False)[0].rewrite.pk, detector="facts")
-    with_tools = [text for text in llm.prompts if 'get_amenities() returned]\n["gym"]' in text]
-    assert with_tools
-    assert all('"room": "twin"' in text and "$777" not in text for text in with_tools)
+@pytest.mark.parametrize(("before", "after"), [(0.5, 0.5), (0.8, 0.1), (0.05, 0.05), (0.1, 0.4)])
+def test_the_interval_covers_the_true_change(before, after):
+    runs = np.random.default_rng(0).random((1_000, 30, 2)) < (before, after)
+    intervals = [Change.of(map(tuple, run.tolist())).interval for run in runs]
+    assert np.mean([low <= after - before <= high for low, high in intervals]) >= 0.93
 
 
-def test_the_same_calls_are_held_out_when_they_are_stored_anew():
-    def held_out():
-        mistakes = parts_of(mistakes_of_agent(Agent.objects.get())).held_out
-        return {Call.objects.get(pk=mistake.call_id).key for mistake in mistakes}
-
-    first = held_out()
-    Call.objects.all().delete()
-    clean("other", 7)
-    slips("s", 30)
-    assert held_out() == first
-    assert 15 <= len(first) <= 25
+def test_the_odds_are_those_of_a_leaning_coin_to_a_fair_one():
+    leans = np.linspace(0.5, 1, 100_001)
+    expected = np.mean((2 * leans) ** 7 * (2 - 2 * leans) ** 2)
+    assert Change(9, 0, 2, 4, only_new_again=3).odds_of_rise == pytest.approx(expected, rel=1e-4)

@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,7 +6,6 @@ from grounding.models.embeddings import load_embedder
 from instructions.groups.mistakes import Mistake
 from instructions.rewrites.blame import Reader
 from instructions.rewrites.checks import Sources, problems
-from instructions.rewrites.comparison import Change, Comparison
 from instructions.rewrites.edits import Edit, merged
 from instructions.rewrites.plain import OTHERWISE, plain_draft
 
@@ -127,35 +125,3 @@ def test_a_line_that_presses_the_agent_to_invent_is_blamed_and_replaced(line, pr
     rewritten = plain_draft(mistakes, blame, Sources(prompt, [], [], frozenset())).apply(prompt)
     assert (blame.kind == "pressed") == (line not in rewritten) == pressed
     assert OTHERWISE in rewritten
-
-
-def simulated(random, before, after, pairs=30):
-    return Change.of(zip(random.random(pairs) < before, random.random(pairs) < after, strict=True))
-
-
-@pytest.mark.parametrize(("before", "after"), [(0.5, 0.5), (0.8, 0.1), (0.05, 0.05), (0.1, 0.4)])
-def test_the_interval_covers_the_true_change(before, after):
-    random = np.random.default_rng(0)
-    intervals = [simulated(random, before, after).interval for _ in range(1_000)]
-    assert np.mean([low <= after - before <= high for low, high in intervals]) >= 0.93
-
-
-def test_noise_is_called_helpful_less_than_once_in_a_hundred():
-    random, quiet = np.random.default_rng(0), Change(30, 0, 0, 0)
-    trials = [Comparison(simulated(random, 0.5, 0.5), quiet, quiet, quiet) for _ in range(3_000)]
-    assert np.mean([trial.effect == "helps" for trial in trials]) < 0.01
-
-
-@pytest.mark.parametrize(
-    ("clean", "refusals", "hedges", "effect"),
-    [
-        (20, 0, 0, "helps"),
-        (4, 0, 0, "not enough evidence"),
-        (20, 4, 0, "not enough evidence"),
-        (4, 4, 0, "harms"),
-        (20, 0, 8, "harms"),
-    ],
-)
-def test_a_cure_counts_only_without_side_effects(clean, refusals, hedges, effect):
-    changes = Change(clean, 0, 0, 0), Change(clean, 0, 0, refusals), Change(40, 0, 0, hedges)
-    assert Comparison(Change(20, 0, 20, 0), *changes).effect == effect

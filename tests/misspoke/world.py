@@ -18,6 +18,7 @@ from detection_logs.detectors.models import LlmUsage
 from detection_logs.documents.article import Article
 from detection_logs.documents.versions import store_articles
 from detection_logs.models import Agent, MaskPattern
+from instructions.gate import runs as gate_runs
 from knowledge.models import ExpectedQuestion
 from qa.reviewers.voids import void_labels
 from tests.cast import asked, call, label, said, store, verdict
@@ -49,6 +50,7 @@ def furnish(api, name, mark=""):
     run_now("draw", reviews=2, agent=name)
     run_now("audit", nli=False, llm=False)
     run_now("suggest", llm=False, agent=name)
+    gate_runs.create(agent, f"Be exact. {mark}", ana)
     run_now("export", recipe={"format": "sft"})
     run_now("export_turns", agent=name)
     void_labels(ben, date(2020, 1, 1), date(2020, 1, 2), by=ana)

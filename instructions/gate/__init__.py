@@ -1,0 +1,1 @@
+"""The release gate: a new prompt must not bring a known mistake back, or do new harm."""

@@ -1,0 +1,1 @@
+"""Plays recorded turns again under two prompts, and compares them. No Django import."""
