@@ -1,4 +1,4 @@
-"""What the audit finds, with no LLM: python -m benchmarks.audit DATA [--nli] [--show]"""
+"""What the audit finds, with no LLM: python -m benchmarks.audit DATA [--show]"""
 
 import argparse
 import json
@@ -11,6 +11,7 @@ from benchmarks.audit_data import (
     FITTED,
     HELD_OUT,
     is_found,
+    known_conflicts,
     plant,
     quotes_both,
     read_bank,
@@ -19,31 +20,29 @@ from benchmarks.audit_data import (
 )
 from detection_logs.documents.article import Article
 from knowledge.audit.engine import audit
-from knowledge.audit.findings import Finding, FindingKind, Level
+from knowledge.audit.findings import Finding, FindingKind
 from knowledge.audit.memory import Memory
 
 
 class Benchmark:
-    def __init__(self, data: Path, memory: Memory, nli: bool, show: bool) -> None:
-        self.data, self.memory, self.nli, self.show = data, memory, nli, show
+    def __init__(self, data: Path, memory: Memory, show: bool) -> None:
+        self.data, self.memory, self.show = data, memory, show
 
     def find(
         self, articles: list[Article], kind: FindingKind = FindingKind.CONTRADICTION
     ) -> list[Finding]:
-        findings = audit(articles, memory=self.memory, nli=self.nli).findings
+        findings = audit(articles, memory=self.memory).findings
         return [finding for finding in findings if finding.kind == kind]
 
     def print(self, findings: list[Finding]) -> None:
         for finding in findings if self.show else []:
-            print(f"  {finding.fingerprint[:8]} {finding.level}: {finding.explanation}")
+            print(f"  {finding.level}: {finding.explanation}")
             for quote in finding.quotes[:4]:
                 print(f"      {quote.document}:{quote.line} {quote.text[:200]}")
 
     def bank(self) -> None:
         found = self.find(read_bank(self.data))
-        levels = {level.value: sum(f.level == level for f in found) for level in Level}
-        real = any(quotes_both(finding, ["Earning 4% Cash", "10.0%"]) for finding in found)
-        print(f"Bank: {len(found)} contradictions {levels}; 4% against 10% found: {real}")
+        print(f"Bank: {len(found)} contradictions; known ones: {known_conflicts(found)}")
         self.print(found)
 
     def units(self) -> None:
@@ -61,7 +60,11 @@ class Benchmark:
         for path in sorted(CASES.glob("planted_*.jsonl")):
             name, plants = path.stem, read_rows(path)
             found = self.find(plant(read_bank(self.data), plants))
-            print(f"{name}: {sum(is_found(row, found) for row in plants)} of {len(plants)}")
+            others = [each for each in found if not any(is_found(row, [each]) for row in plants)]
+            others = [each for each in others if not known_conflicts([each])]
+            hits = sum(is_found(row, found) for row in plants)
+            print(f"{name}: {hits} of {len(plants)}; {len(others)} of {len(found)} findings false")
+            self.print(others)
 
     def fitted(self) -> None:
         self.trades("fitted", FITTED)
@@ -102,10 +105,9 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--memory", type=Path, help="a file that keeps embeddings between runs")
-    parser.add_argument("--nli", action="store_true")
     parser.add_argument("--show", action="store_true", help="print the findings, to be read")
     options = parser.parse_args()
-    benchmark = Benchmark(options.data, Memory(options.memory), options.nli, options.show)
+    benchmark = Benchmark(options.data, Memory(options.memory), options.show)
     for part in options.only:
         getattr(benchmark, part)()
 

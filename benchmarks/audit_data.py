@@ -18,6 +18,17 @@ HELD_OUT = (
     *("railway", "streaming", "utility", "vet_chain"),
 )
 """The small knowledge bases that nothing was fitted on, and whose misses were not read."""
+BANK_CONFLICTS = {
+    "4% and 10% cash back": ("Earning 4% Cash", "10.0% cash back"),
+    "A daily limit of $250 and $300": ("$250 per day", "$300"),
+    "A tree for $750 and $1,000": ("$750", "tree for every $1,000"),
+    "A bonus of 0.4% and 0.5%": ("Green Rewards Card: +0.4%", "bonus of 0.5%"),
+    "Redeeming from $5, $15 and $17": ("500 points ($5.00)", "$17"),
+    "The wait between increases": ("Denied requests do not trigger", "within the cooldown period"),
+    "Streaming's category": ("advertising spend, streaming", "events, and streaming"),
+    "4.0% + 0.5% = 4.75%": ("4.0% + 0.5% = 4.75%", "4.0% + 0.5% = 4.75%"),
+}
+"""The bank's own conflicts that readers have found, each as a piece of both statements."""
 FITTED = tuple(sorted({path.stem for path in CASES.glob("*.json")} - {*HELD_OUT}))
 
 
@@ -66,6 +77,15 @@ def read_trade(name: str) -> tuple[list[Article], list[list[str]]]:
     """A small knowledge base, and for each of its conflicts a piece of both statements."""
     case = json.loads((CASES / f"{name}.json").read_text())
     return [Article(**document) for document in case["documents"]], case["conflicts"]
+
+
+def known_conflicts(findings: Sequence[Finding]) -> list[str]:
+    texts = ["\n".join(quote.text for quote in finding.quotes) for finding in findings]
+    return [
+        name
+        for name, pieces in BANK_CONFLICTS.items()
+        if any(all(piece in text for piece in pieces) for text in texts)
+    ]
 
 
 def quotes_both(finding: Finding, conflict: Sequence[str]) -> bool:

@@ -10,9 +10,10 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.audit_data import CASES, read_bank, read_rows, read_trade
 from detection_logs.documents.article import Article
-from knowledge.audit.articles import Library
 from knowledge.audit.gaps import ANSWERED, questions_in, support
 from knowledge.audit.memory import Memory
+from knowledge.audit.statements import read_statements
+from knowledge.audit.subjects import Subjects
 
 FOLDS = 4
 TASK_STEP = 6
@@ -28,21 +29,21 @@ def report(name: str, gaps: Sequence[float], answered: Sequence[float]) -> None:
 
 
 def scores(questions: Sequence[str], articles: list[Article], memory: Memory) -> list[float]:
-    return support(questions, articles, Library(articles, memory).subjects, memory)
+    subjects = Subjects([each for article in articles for each in read_statements(article)])
+    return [score for score, _ in support(questions, articles, subjects, memory)]
 
 
 def tasks(data: Path, memory: Memory) -> None:
     """The questions in the tasks' scripts, with and without the documents that each task needs."""
     bank = read_bank(data, "fixed")
-    subjects = Library(bank, memory).subjects
     without, asked = [], []
     for task in json.loads((data / "tau2_bench/tasks.json").read_text())[::TASK_STEP]:
         lines = re.findall(r'"([^"\n]+)"', task["user_scenario"]["instructions"])
         if found := [question for line in lines for question in questions_in(line)]:
             kept = [article for article in bank if article.id not in task["required_documents"]]
-            without += support(found, kept, subjects, memory)
+            without += scores(found, kept, memory)
             asked += found
-    report("Tasks' scripts", without, support(asked, bank, subjects, memory))
+    report("Tasks' scripts", without, scores(asked, bank, memory))
 
 
 def questions(data: Path, memory: Memory) -> None:

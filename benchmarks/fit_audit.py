@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from benchmarks.audit_data import (
+    BANK_CONFLICTS,
     CASES,
     FITTED,
     FITTED_PLANTS,
@@ -27,26 +28,27 @@ from benchmarks.audit_data import (
     read_trade,
 )
 from detection_logs.documents.article import Article
-from knowledge.audit.articles import Library
 from knowledge.audit.claims import Claim
 from knowledge.audit.comparison import Comparison
+from knowledge.audit.contradictions import WEIGHTS_FILE
 from knowledge.audit.memory import Memory
-from knowledge.audit.pairs import WEIGHTS_FILE
+from knowledge.audit.statements import read_statements
+from knowledge.audit.subjects import Subjects
 
 Example = tuple[str, dict[str, float]]
 """The conflict that a pair belongs to, or nothing, and its signals."""
-RAISING = ("cosine", "covered", "own_title")
+RAISING = ("cosine", "shared_words", "own_title")
 SHRINKAGE = 0.05
 
 
 def examples(
     articles: Sequence[Article], conflict_of: Callable[[Claim, Claim], str | None], memory: Memory
 ) -> Iterator[Example]:
-    comparison = Comparison(Library(articles, memory).claims, memory)
+    statements = [statement for article in articles for statement in read_statements(article)]
+    comparison = Comparison(statements, Subjects(statements), memory)
     for pair in comparison.disagreements():
-        if (conflict := conflict_of(*pair)) is not None and comparison.may_be_one_fact(*pair):
-            parts = comparison.setting, comparison.wording, comparison.company
-            yield conflict, {name: x for part in parts for name, x in part(*pair).items()}
+        if (conflict := conflict_of(*pair)) is not None:
+            yield conflict, comparison.signals(*pair)
 
 
 def listed_conflict(conflicts: list[list[str]], one: Claim, other: Claim) -> str:
@@ -55,13 +57,14 @@ def listed_conflict(conflicts: list[list[str]], one: Claim, other: Claim) -> str
 
 
 def planted_conflict(plants: dict[str, dict[str, str]], one: Claim, other: Claim) -> str | None:
-    """None for a plant against some other statement, which may be a conflict too."""
+    """None for the bank's own conflicts, and for a plant against some other statement."""
     for planted, original in ((one, other), (other, one)):
         if row := plants.get(planted.statement.quote):
             there = original.statement.document.startswith(row["against"].rsplit("_", 1)[0])
             meant = row["value"] in original.statement.quote or planted.value.word
             return row["text"] if there and meant else None
-    return ""
+    quotes = one.statement.quote, other.statement.quote
+    return None if any(names_both(quotes, real) for real in BANK_CONFLICTS.values()) else ""
 
 
 def fit(found: list[Example]) -> dict[str, float]:
@@ -77,7 +80,7 @@ def fit(found: list[Example]) -> dict[str, float]:
         return wrong + SHRINKAGE * (weights[1:] ** 2).sum()
 
     start = [4.0 if name in RAISING else -4.0 if name == "bias" else -1.0 for name in names]
-    bounds = [(0, 20) if value > 0 else (-20, 0) for value in start]
+    bounds = [(-20, 20), *((0, 20) if value > 0 else (-20, 0) for value in start[1:])]
     best = minimize(loss, start, bounds=bounds, method="L-BFGS-B").x
     return dict(zip(names, best.round(2).tolist(), strict=True))
 

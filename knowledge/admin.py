@@ -2,17 +2,21 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import OuterRef, QuerySet, Subquery
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.html import format_html
 from django.utils.text import Truncator
 
+from backoffice import audit
+from backoffice.jobs.models import Job
 from backoffice.jobs.queue import start
 from backoffice.lists import Admin, ReadOnlyAdmin
 from backoffice.pages import render_page
+from backoffice.spreadsheets import csv_response
+from knowledge import sheet
 from knowledge.life_cycle import audit_soon, decide
 from knowledge.models import LIVE, ExpectedQuestion, Finding, GapQuestion
 
@@ -38,7 +42,7 @@ class StateFilter(admin.SimpleListFilter):
 
 @admin.register(Finding)
 class FindingAdmin(ReadOnlyAdmin):
-    list_display = ["summary", "kind", "level", "hallucinations", "times_asked", "owner", "state"]
+    list_display = ["summary", "kind", "level", "calls_told", "times_asked", "owner", "state"]
     list_filter = [StateFilter, "kind", "level", "agent"]
     list_select_related = ["agent"]
     list_before_template = "knowledge/findings_before.html"
@@ -55,10 +59,17 @@ class FindingAdmin(ReadOnlyAdmin):
     @admin.display(description="finding")
     def summary(self, finding: Any) -> str:
         if finding.question:
-            return f"No document answers “{finding.question}”"
+            count = f"Made-up answers: {finding.hallucinations:,}"
+            return format_html(
+                "No document answers “{}”<br><small>{}</small>", finding.question, count
+            )
         first, *others = dict.fromkeys(quote["document"] for quote in finding.quotes) or [""]
         where = Truncator(first).chars(40) + (f" and {len(others)} more" if others else "")
         return format_html("{}<br><small>{}</small>", finding.explanation, where)
+
+    @admin.display(ordering="told")
+    def calls_told(self, finding: Finding) -> int | None:
+        return finding.told or None
 
     @admin.display(description="asked", ordering="asked")
     def times_asked(self, finding: Finding) -> int | None:
@@ -76,14 +87,24 @@ class FindingAdmin(ReadOnlyAdmin):
     def dismiss(self, request: HttpRequest, findings: QuerySet[Finding]) -> None:
         decide(findings, Finding.State.DISMISSED, by=request.user)
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        if "export" in request.POST:
+            return self._export(request)
         if "audit_now" not in request.POST:
-            return super().changelist_view(request, {"title": "Findings"})
+            last = Job.objects.filter(kind="audit", state=Job.State.DONE).order_by("pk").last()
+            return super().changelist_view(request, {"title": "Findings", "last_audit": last})
         if not self.has_decide_permission(request):
             raise PermissionDenied
         start("audit", by=request.user)
-        messages.success(request, "The audit is queued. Jobs shows its progress.")
         return redirect(request.get_full_path())
+
+    def _export(self, request: HttpRequest) -> HttpResponseBase:
+        """The list as it is filtered."""
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        entries = sheet.stored_entries(self.get_changelist_instance(request).queryset)
+        audit.record(request.user, "exported findings", f"{len(entries):,} findings")
+        return csv_response("findings", sheet.HEADER, sheet.rows(entries))
 
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
         if not self.has_view_permission(request):

@@ -15,9 +15,8 @@ from backoffice.jobs.kinds import Progress, job
 )
 def audit(
     progress: Progress,
-    nli: Annotated[bool, Field(title="Use NLI, where it is installed")] = True,
     llm: Annotated[bool, Field(title="Use the LLM, where one is set")] = True,
 ) -> dict[str, object]:
     from knowledge.stored_audit import Auditor, audit_stored
 
-    return audit_stored(Auditor.with_models(nli=nli, llm=llm), progress)
+    return audit_stored(Auditor.configured(llm=llm), progress)

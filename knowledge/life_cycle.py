@@ -1,9 +1,11 @@
 """A finding's changes of state: found, confirmed, dismissed, fixed and found again."""
 
+import hashlib
+import json
 import uuid
 from collections import Counter
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
@@ -12,22 +14,15 @@ from django.utils import timezone
 
 from backoffice import audit
 from backoffice.jobs.queue import start
-from detection_logs.models import Call, Turn
+from detection_logs.documents.models import Version
+from detection_logs.models import Call, Prompt, Turn
+from detection_logs.privacy.erasure import orphaned
 from knowledge.audit import findings
+from knowledge.known_findings import new_part
 from knowledge.models import LIVE, Finding, GapQuestion
 
 UNANSWERED = "No document answers this."
-
-
-@dataclass
-class Found:
-    """What an audit found, with all that is stored beside it."""
-
-    finding: findings.Finding
-    agent_id: int | None
-    documents: dict[str, int]
-    """The stored document for each id that it quotes."""
-    turns: set[int] = field(default_factory=set)
+MAX_TURNS = 5_000
 
 
 def audit_soon(**_: Any) -> None:
@@ -35,49 +30,80 @@ def audit_soon(**_: Any) -> None:
 
 
 def decide(rows: Iterable[Finding], state: str, *, by: object) -> None:
-    """Confirm, dismiss or reopen. A finding that is fixed stays so."""
+    """Confirm, dismiss or reopen. A finding that the audit has closed stays so."""
     for row in rows:
-        undecided = Finding.objects.filter(pk=row.pk).exclude(
-            state__in=[state, Finding.State.FIXED]
-        )
+        undecided = Finding.objects.filter(pk=row.pk, state__in={*LIVE, "dismissed"} - {state})
         if undecided.update(state=state, decided_by=str(by), changed_at=timezone.now()):
             audit.record(by, f"marked finding {state}", row)
 
 
+def dismissed(agent_id: int | None) -> list[findings.Finding]:
+    """For an agent, those in shared documents too."""
+    rows = Finding.objects.filter(Q(agent=agent_id) | Q(agent=None), state=Finding.State.DISMISSED)
+    return [row.found for row in rows.prefetch_related("questions")]
+
+
+def record(
+    found: Sequence[findings.Finding],
+    agent_id: int | None,
+    versions: Mapping[str, Version],
+    prompt: str = "",
+) -> int:
+    """Bring an agent's findings, or the shared ones, up to date. Returns how many were fixed."""
+    rows = Finding.objects.filter(agent=agent_id).prefetch_related("questions")
+    live = {row.pk: row for row in rows.filter(state__in=LIVE)}
+    holders = {mark: pk for pk, row in live.items() for mark in _marks(row.found)}
+    settled = dismissed(agent_id)
+    for finding in filter(None, (new_part(each, settled) for each in found)):
+        # It keeps its row, and so its address and its state, while it keeps any of its quotes.
+        shared = Counter(holders[m] for m in _marks(finding) if holders.get(m) in live)
+        row = _store(finding, agent_id, versions, max(shared, key=shared.__getitem__, default=None))
+        live.pop(row.pk, None)
+    texts = {key: f"{each.title}\n{each.content}" for key, each in versions.items()}
+    texts[findings.PROMPT_ID] = prompt
+    return sum(_close(row, texts) for row in live.values())
+
+
+def _marks(finding: findings.Finding) -> list[tuple[str, ...]]:
+    marks: list[tuple[str, ...]] = [(*quote.key, quote.value) for quote in finding.quotes]
+    if finding.kind == findings.FindingKind.MALFORMED:
+        marks.append((finding.explanation,))
+    return [(finding.kind, *mark) for mark in (*marks, *((q.text,) for q in finding.questions))]
+
+
 @transaction.atomic
-def record(found: Found) -> Finding:
-    finding = found.finding
-    row = _known_gap(found) if finding.kind == findings.FindingKind.GAP else None
-    key = finding.fingerprint if finding.quotes else row.fingerprint if row else uuid.uuid4().hex
-    quotes = [{**vars(q), "document_id": found.documents.get(q.document)} for q in finding.quotes]
-    turns = list(Turn.objects.filter(pk__in=found.turns).values_list("pk", flat=True))
-    row, _ = Finding.objects.update_or_create(
-        agent_id=found.agent_id,
+def _store(
+    finding: findings.Finding, agent_id: int | None, versions: Mapping[str, Version], pk: int | None
+) -> Finding:
+    ids = {
+        key: versions[key].document_id
+        for key in (finding.nearest, *(q.document for q in finding.quotes))
+        if key in versions
+    }
+    quoted = json.dumps([finding.kind, sorted({(*q.key, q.value) for q in finding.quotes})])
+    key = hashlib.sha256(quoted.encode()).hexdigest() if finding.quotes else uuid.uuid4().hex
+    rows = Finding.objects.filter(agent=agent_id)
+    if not (row := rows.filter(fingerprint=key).first() or rows.filter(pk=pk or 0).first()):
+        row, _ = rows.get_or_create(agent_id=agent_id, fingerprint=key, defaults={"level": 0})
+    rows.filter(pk=row.pk).update(
         fingerprint=key,
-        defaults={
-            "kind": finding.kind,
-            "level": finding.level.rank,
-            "explanation": finding.explanation if finding.quotes else UNANSWERED,
-            "quotes": quotes,
-            "hallucinations": len(turns),
-            "asked": len(finding.questions),
-        },
+        kind=finding.kind,
+        level=finding.level.rank,
+        explanation=finding.explanation if finding.quotes else UNANSWERED,
+        quotes=[{**asdict(q), "document_id": ids.get(q.document)} for q in finding.quotes],
+        nearest=ids.get(finding.nearest),
+        by_llm=finding.by_llm,
+        told=finding.told,
+        hallucinations=finding.hallucinations,
+        asked=len(finding.questions),
     )
-    fixed = Finding.objects.filter(pk=row.pk, state=Finding.State.FIXED)
-    fixed.update(state=Finding.State.OPEN, decided_by="", changed_at=timezone.now())
-    row.turns.set(turns)
+    closed = rows.filter(pk=row.pk, state__in=[Finding.State.FIXED, Finding.State.WITHDRAWN])
+    closed.update(state=Finding.State.OPEN, decided_by="", changed_at=timezone.now())
+    worst = sorted(finding.mentions, key=lambda each: (each.hallucination, each.turn))[-MAX_TURNS:]
+    row.turns.set(Turn.objects.filter(pk__in=[each.turn for each in worst]).only("pk"))
     if finding.questions:
         _record_questions(row, finding.questions)
     return row
-
-
-def _known_gap(found: Found) -> Finding | None:
-    """A gap keeps its row, and so its dismissal, for as long as it keeps any of its questions."""
-    texts = {question.text for question in found.finding.questions}
-    of_agent = GapQuestion.objects.filter(Q(finding__agent=found.agent_id))
-    known = of_agent.values_list("finding", "text")
-    shared = Counter(pk for pk, text in known if text in texts)
-    return Finding.objects.get(pk=shared.most_common(1)[0][0]) if shared else None
 
 
 def _record_questions(row: Finding, questions: Collection[findings.Question]) -> None:
@@ -90,16 +116,20 @@ def _record_questions(row: Finding, questions: Collection[findings.Question]) ->
     )
 
 
-def close_missing(seen: Collection[int], among: Q) -> int:
-    """What is no longer found is fixed. A dismissal stands, in case the same text comes back."""
-    gone = set(Finding.objects.filter(among, state__in=LIVE).values_list("pk", flat=True)) - {*seen}
-    for pk in gone:
-        Finding.objects.filter(pk=pk, state__in=LIVE).update(
-            state=Finding.State.FIXED, decided_by="", changed_at=timezone.now()
-        )
-    return len(gone)
+def _close(row: Finding, texts: Mapping[str, str]) -> bool:
+    """Where every quote still stands, nobody is told that it was fixed."""
+    stands = [quote.text in texts.get(quote.document, "") for quote in row.found.quotes]
+    is_fixed = not (stands and all(stands))
+    state = Finding.State.FIXED if is_fixed else Finding.State.WITHDRAWN
+    live = Finding.objects.filter(pk=row.pk, state__in=LIVE)
+    return bool(live.update(state=state, decided_by="", changed_at=timezone.now())) and is_fixed
 
 
 def forget_calls(call_ids: Collection[int], **_: Any) -> None:
     GapQuestion.objects.filter(call__in=call_ids).delete()
     Finding.objects.filter(kind=findings.FindingKind.GAP, questions=None).delete()
+    for prompt in orphaned(Prompt.objects.filter(call__in=call_ids)).distinct():
+        for row in Finding.objects.filter(agent=prompt.agent_id).exclude(quotes=[]):
+            quoted = (q.text for q in row.found.quotes if q.document == findings.PROMPT_ID)
+            if any(text in prompt.text for text in quoted):
+                row.delete()

@@ -4,10 +4,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 from backoffice.visibility import AgentData
+from detection_logs.documents.models import Document
 from detection_logs.models import Agent, Call, Turn
 from detection_logs.models.calls import choices
 from grounding.limits import MAX_ID_LENGTH
-from knowledge.audit.findings import MAX_QUESTION_LENGTH, FindingKind, Level
+from knowledge.audit import findings
+from knowledge.audit.findings import MAX_QUESTION_LENGTH, FindingKind, Level, Question, Quote
 
 
 class Finding(AgentData):
@@ -18,6 +20,7 @@ class Finding(AgentData):
         CONFIRMED = "confirmed"
         DISMISSED = "dismissed"
         FIXED = "fixed"
+        WITHDRAWN = "withdrawn", "No longer reported"
 
     agent = models.ForeignKey(Agent, models.CASCADE, null=True)
     fingerprint = models.CharField(max_length=64)
@@ -25,9 +28,14 @@ class Finding(AgentData):
     level = models.PositiveSmallIntegerField(choices=[(x.rank, x.capitalize()) for x in Level])
     explanation = models.TextField(help_text="Never a caller's words: those are in its questions.")
     quotes = models.JSONField(default=list)
-    turns = models.ManyToManyField(
-        Turn, related_name="+", help_text="The hallucinations that touch it."
+    nearest = models.ForeignKey(
+        Document, models.SET_NULL, null=True, related_name="+", help_text="To a gap's questions."
     )
+    by_llm = models.BooleanField(default=False)
+    turns = models.ManyToManyField(
+        Turn, related_name="+", help_text="Those that said it, or made up a gap's answer."
+    )
+    told = models.PositiveIntegerField("calls told", default=0)
     hallucinations = models.PositiveIntegerField(default=0)
     asked = models.PositiveIntegerField(default=0)
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
@@ -36,7 +44,7 @@ class Finding(AgentData):
     changed_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        ordering = ["-hallucinations", "-level", "-asked", "pk"]
+        ordering = ["-told", "-level", "kind", "-hallucinations", "-asked", "pk"]
         constraints = [
             models.UniqueConstraint(fields=["agent", "fingerprint"], name="finding_key"),
             models.UniqueConstraint(
@@ -50,15 +58,20 @@ class Finding(AgentData):
     def get_absolute_url(self) -> str:
         return reverse("admin:knowledge_finding_change", args=[self.pk])
 
-    def as_json(self) -> dict[str, object]:
-        return {
-            "kind": self.kind,
-            "level": list(Level)[self.level],
-            "explanation": self.explanation,
-            "quotes": self.quotes,
-            "questions": [question.text for question in self.questions.all()],
-            "hallucinations": self.hallucinations,
-        }
+    @property
+    def found(self) -> findings.Finding:
+        """As the audit reported it, less its turns."""
+        quotes = [{n: x for n, x in each.items() if n != "document_id"} for each in self.quotes]
+        asked = [] if quotes else [Question(q.text, q.call_id) for q in self.questions.all()]
+        return findings.Finding(
+            FindingKind(self.kind),
+            list(Level)[self.level],
+            f"No document answers “{asked[0].text}”" if asked else self.explanation,
+            tuple(Quote(**quote) for quote in quotes),
+            tuple(asked),
+            nearest=self.nearest.key if self.nearest else "",
+            by_llm=self.by_llm,
+        )
 
 
 LIVE = (Finding.State.OPEN, Finding.State.CONFIRMED)

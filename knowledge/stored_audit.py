@@ -1,7 +1,7 @@
 """Audits what is stored: each agent's documents, with the shared ones and its prompt."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from django.conf import settings
 from django.db.models import Q
@@ -13,40 +13,40 @@ from detection_logs.documents.models import Version, versions_in_force
 from detection_logs.models import Agent
 from grounding.llm import Client, NotConfigured
 from grounding.models.embeddings import ModelUnavailable
-from knowledge.audit.engine import AuditReport, audit
+from knowledge.audit import findings
+from knowledge.audit.contradictions import merge
+from knowledge.audit.engine import AuditReport, Traffic, audit
 from knowledge.audit.memory import Memory
-from knowledge.life_cycle import Found, close_missing, record
+from knowledge.life_cycle import record
 from knowledge.models import LIVE, Finding
-from knowledge.traffic import Traffic, read_traffic
+from knowledge.traffic import read_traffic
 
 
 @dataclass
 class Auditor:
-    nli: bool
     llm: Client | None
     no_llm: str = ""
 
     @classmethod
-    def with_models(cls, *, nli: bool = True, llm: bool = True) -> "Auditor":
+    def configured(cls, *, llm: bool) -> "Auditor":
         try:
-            return cls(nli and settings.AUDIT_WITH_NLI, job_client() if llm else None)
+            return cls(job_client() if llm else None)
         except NotConfigured as error:
-            return cls(nli and settings.AUDIT_WITH_NLI, None, f"The LLM was not asked. {error}")
+            return cls(None, f"Only near-certain conflicts were looked for. {error}")
 
     def run(
-        self, articles: Sequence[Article], traffic: Traffic, progress: Callable[[str], None]
+        self,
+        articles: Sequence[Article],
+        traffic: Traffic,
+        progress: Progress,
+        earlier: Sequence[findings.Finding] = (),
     ) -> AuditReport:
+        # With no documents, every question would be a gap.
+        traffic.questions = [q for q in traffic.questions if articles or q.call is None]
+        memory = Memory(settings.HOME / "audit.sqlite3")
         try:
             report = audit(
-                articles,
-                prompt=traffic.prompt,
-                # With no documents, every question would be a gap.
-                questions=[q for q in traffic.questions if articles or q.call is None],
-                hallucinations=traffic.hallucinations,
-                memory=Memory(settings.HOME / "audit.sqlite3"),
-                nli=self.nli,
-                llm=self.llm,
-                progress=progress,
+                articles, traffic, memory=memory, llm=self.llm, earlier=earlier, progress=progress
             )
         except ModelUnavailable as error:
             raise JobError(str(error)) from error
@@ -55,32 +55,54 @@ class Auditor:
 
 
 def audit_stored(auditor: Auditor, progress: Progress) -> dict[str, object]:
-    agents: list[Agent | None] = [*Agent.objects.all()] or [None]
-    found: dict[object, Found] = {}
+    shared = _in_force(None)
+    in_shared: list[findings.Finding] = []
     left_out: dict[str, None] = {}
-    incomplete = False
-    for done, agent in enumerate(agents):
-        in_force = versions_in_force(agent.pk if agent else None)
-        rows = Version.objects.select_related("document").defer("passages")
-        versions = list(rows.in_bulk(in_force).values())
+    unread, fixed = set(), 0
+    agents: list[Agent | None] = [*Agent.objects.all()] or [None]
+    for agent in agents:
+        versions = _in_force(agent)
         traffic = read_traffic(agent) if agent else Traffic()
+        earlier = Finding.objects.filter(Q(agent=agent) | Q(agent=None), by_llm=True)
+        standing = [row.found for row in earlier.filter(state__in=[*LIVE, "dismissed"])]
         report = auditor.run(
-            [version.article for version in versions],
-            traffic,
-            lambda step, done=done: progress(done, len(agents), step),  # type: ignore[misc]
+            [each.article for each in versions.values()], traffic, progress, standing
         )
         left_out |= dict.fromkeys(report.left_out)
-        incomplete |= report.incomplete
-        documents = {version.document.key: version.document_id for version in versions}
-        shared = {v.document.key for v in versions if v.document.agent_id is None}
-        for finding in report.findings:
-            is_shared = finding.quotes and {quote.document for quote in finding.quotes} <= shared
-            owner = agent.pk if agent and not is_shared else None
-            key = owner, finding.fingerprint, finding.questions
-            found.setdefault(key, Found(finding, owner, documents)).turns.update(finding.turns)
-
-    seen = [record(each).pk for each in found.values()]
-    # A model that failed may be all that kept a contradiction from being found again.
-    fixed = close_missing(seen, ~Q(kind="contradiction") if incomplete else Q())
+        unread.update(report.unread)
+        common = {key for key, each in versions.items() if each.document.agent_id is None}
+        parts = [_by_owner(finding, common) for finding in report.findings]
+        in_shared += [part for _, part in parts if part]
+        if agent:
+            fixed += record([own for own, _ in parts if own], agent.pk, versions, traffic.prompt)
+    fixed += record(_once(in_shared), None, shared)
     live = Finding.objects.filter(state__in=LIVE).count()
-    return {"findings": live, "fixed": fixed, "left_out": list(left_out)}
+    return {"findings": live, "fixed": fixed, "left_out": [*left_out], "unread": sorted(unread)}
+
+
+def _in_force(agent: Agent | None) -> dict[str, Version]:
+    rows = Version.objects.select_related("document").defer("passages")
+    versions = rows.in_bulk(versions_in_force(agent.pk if agent else None)).values()
+    return {version.document.key: version for version in versions}
+
+
+def _by_owner(
+    finding: findings.Finding, shared: set[str]
+) -> tuple[findings.Finding | None, findings.Finding | None]:
+    """The agent's part and the shared part. Only a list of malformed lines can have both."""
+    own = tuple(quote for quote in finding.quotes if quote.document not in shared)
+    others = tuple(quote for quote in finding.quotes if quote.document in shared)
+    if own and others and finding.kind == findings.FindingKind.MALFORMED:
+        return replace(finding, quotes=own), replace(finding, quotes=others)
+    return (finding, None) if own or not others else (None, finding)
+
+
+def _once(found: Sequence[findings.Finding]) -> list[findings.Finding]:
+    """Each agent's audit finds the faults of the shared documents again."""
+    lists: dict[str, findings.Finding] = {}
+    for each in found:
+        if each.kind == findings.FindingKind.MALFORMED:
+            quotes = (*lists.get(each.explanation, each).quotes, *each.quotes)
+            lists[each.explanation] = replace(each, quotes=tuple(dict.fromkeys(quotes)))
+    conflicts = [each for each in found if each.kind == findings.FindingKind.CONTRADICTION]
+    return [*merge(sorted(conflicts, key=lambda each: -each.level.rank)), *lists.values()]

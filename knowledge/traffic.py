@@ -1,16 +1,17 @@
-"""What an agent's recent calls bring to the audit: its prompt, questions and hallucinations."""
+"""What an agent's recent calls bring to the audit: its prompt, questions and answers."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
 from datetime import timedelta
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
-from detection_logs.models import Agent, Call, Turn
-from detection_logs.models.calls import FLAGGED, INFERRED_INDEX
-from grounding.schema import Role
-from knowledge.audit.findings import Question
+from detection_logs.models import Agent, Call, Turn, Verdict
+from detection_logs.models.calls import FLAGGED, INFERRED_INDEX, State
+from grounding.schema import Role, Type
+from knowledge.audit.engine import Traffic
+from knowledge.audit.findings import Mention, Question
 from knowledge.audit.gaps import questions_in
-from knowledge.audit.touches import Hallucination
+from knowledge.audit.mentions import Answer
 from knowledge.models import ExpectedQuestion
 
 WINDOW = timedelta(days=30)
@@ -21,13 +22,7 @@ HALLUCINATED = Q(final_label__hallucination=True) | Q(
     state__in=FLAGGED, final_label__hallucination=None
 )
 """Reviewers have the last word. Where they have given none, the detector's stands."""
-
-
-@dataclass
-class Traffic:
-    prompt: str = ""
-    questions: list[Question] = field(default_factory=list)
-    hallucinations: list[Hallucination] = field(default_factory=list)
+CONTRADICTIONS = (Type.CONTEXT_CONTRADICTION, Type.INSTRUCTION_CONTRADICTION)
 
 
 def read_traffic(agent: Agent) -> Traffic:
@@ -39,26 +34,35 @@ def read_traffic(agent: Agent) -> Traffic:
     if latest is None or latest.day is None or latest.started_at is None:
         return traffic
     recent = calls.filter(started_at__gte=latest.started_at - WINDOW)
-    prompts = recent.exclude(prompt=None).values_list("prompt__text", flat=True)
-    traffic.prompt = prompts.first() or ""
+    prompts = recent.exclude(prompt=None).values_list("prompt__text", "key")
+    traffic.prompt, traffic.prompt_call = prompts.first() or ("", "")
 
     wrong = Turn.objects.filter(HALLUCINATED, agent=agent, day__gte=latest.day - WINDOW)
-    rows = wrong.exclude(text="").order_by("-day").values_list("pk", "call")[:MAX_HALLUCINATIONS]
-    wrong_turns = dict(rows)
-    asking = set(recent.values_list("pk", flat=True)[:MAX_CALLS])
-    call_ids = sorted({*asking, *wrong_turns.values()})
+    wrong = wrong.exclude(text="").order_by("-day")
+    wrong_turns = dict(wrong.values_list("pk", "call")[:MAX_HALLUCINATIONS])
+    # An agent that went against what it could see did not lack an answer.
+    typed = Verdict.objects.filter(
+        Verdict.FLAGGED, turn=OuterRef("pk"), shadow=False, type__in=CONTRADICTIONS
+    )
+    untyped = Q(final_label=None) | Q(final_label__label__type="")
+    contradicted = wrong.filter(
+        Q(final_label__label__type__in=CONTRADICTIONS) | untyped & Exists(typed)
+    )
+    made_up = wrong_turns.keys() - {*contradicted.values_list("pk", flat=True)[:MAX_HALLUCINATIONS]}
+
+    call_ids = sorted({*recent.values_list("pk", flat=True)[:MAX_CALLS], *wrong_turns.values()})
     for start in range(0, len(call_ids), BATCH):
         turns: dict[int, list[Turn]] = {}
-        batch = Turn.objects.filter(call__in=call_ids[start : start + BATCH])
-        for turn in batch.only("call", "index", "role", "text").order_by("call", "index"):
+        batch = Turn.objects.filter(call__in=call_ids[start : start + BATCH]).defer("arguments")
+        for turn in batch.order_by("call", "index"):
             turns.setdefault(turn.call_id, []).append(turn)
-        for call_id, spoken in turns.items():
-            _read_call(spoken, wrong_turns, traffic, with_questions=call_id in asking)
+        for spoken in turns.values():
+            _read_call(spoken, wrong_turns, made_up, traffic)
     return traffic
 
 
 def _read_call(
-    turns: list[Turn], wrong_turns: dict[int, int], traffic: Traffic, with_questions: bool
+    turns: list[Turn], wrong: Collection[int], made_up: Collection[int], traffic: Traffic
 ) -> None:
     exchanges: list[list[Turn]] = []
     for turn in turns:
@@ -66,12 +70,17 @@ def _read_call(
             exchanges.append([])
         exchanges[-1].append(turn)
     for exchange in exchanges:
-        said = exchange[0].text if exchange[0].role == Role.CALLER else ""
-        wrong = [turn for turn in exchange if turn.pk in wrong_turns]
-        traffic.hallucinations += [Hallucination(turn.pk, said, turn.text) for turn in wrong]
+        said, call_id = (
+            exchange[0].text if exchange[0].role == Role.CALLER else "",
+            exchange[0].call_id,
+        )
+        for turn in (turn for turn in exchange if turn.role == Role.AGENT):
+            is_whole = turn.heard in (None, turn.text) and turn.state != State.BLOCKED
+            mention = Mention(turn.pk, call_id, turn.pk in wrong, heard=is_whole)
+            traffic.answers.append(Answer(mention, said, turn.text))
+            if turn.heard and not is_whole:
+                traffic.answers.append(Answer(Mention(turn.pk, call_id, False), said, turn.heard))
+        invented = next((turn.pk for turn in exchange if turn.pk in made_up), None)
         # "What is my balance?" is for a tool to answer, and no document should.
-        looked_up = any(turn.role == Role.TOOL for turn in exchange) and not wrong
-        if with_questions and not looked_up:
-            made_up = wrong[0].pk if wrong else None
-            call_id = exchange[0].call_id
-            traffic.questions += [Question(text, call_id, made_up) for text in questions_in(said)]
+        if invented or not any(turn.role == Role.TOOL for turn in exchange):
+            traffic.questions += [Question(text, call_id, invented) for text in questions_in(said)]

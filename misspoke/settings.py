@@ -198,7 +198,6 @@ UNFOLD = {
     "SIDEBAR": {"navigation": "misspoke.navigation.sidebar"},
 }
 
-AUDIT_WITH_NLI = environ.get("MISSPOKE_AUDIT_NLI", "1") != "0"
 
 # Each may list several secrets with commas, for more workspaces or while one is being replaced.
 WEBHOOK_SECRETS = {

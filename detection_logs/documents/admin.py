@@ -1,3 +1,4 @@
+from difflib import unified_diff
 from typing import Any
 
 from django import forms
@@ -6,6 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.html import format_html
 from pydantic import ValidationError
 from unfold.admin import StackedInline
 from unfold.widgets import UnfoldAdminTextareaWidget
@@ -14,7 +16,7 @@ from backoffice.lists import Admin
 from backoffice.pages import render_page
 from detection_logs.documents.article import Article
 from detection_logs.documents.models import Document, Version
-from detection_logs.documents.versions import remove_documents, store_articles
+from detection_logs.documents.versions import locked_latest, remove_documents, store_articles
 from detection_logs.models import Agent
 
 MAX_PROBLEMS_SHOWN = 20
@@ -32,8 +34,9 @@ class UploadForm(forms.Form):
 class EditForm(forms.ModelForm):
     content = forms.CharField(
         widget=UnfoldAdminTextareaWidget({"rows": 20}),
-        help_text="Markdown. Saving makes a new version; loading its file again makes another.",
+        help_text="Markdown. Saving makes a new version, and so does a change to its file.",
     )
+    based_on = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
     class Meta:
         model = Document
@@ -41,7 +44,24 @@ class EditForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["content"] = self.instance.versions.latest("pk").content
+        latest = self.instance.versions.latest("pk")
+        self.initial.update(content=latest.content, based_on=latest.pk)
+
+    def clean(self) -> None:
+        """The admin validates and saves in one transaction, so no version comes in between."""
+        mine = self.instance.versions.filter(pk=self.cleaned_data.get("based_on")).first()
+        if mine and (theirs := locked_latest(self.instance)) != mine:
+            self.data = {**self.data.dict(), "based_on": theirs.pk}  # type: ignore[attr-defined]
+            before, after = ([each.title, *each.content.splitlines()] for each in (mine, theirs))
+            changes = [line for line in [*unified_diff(before, after, n=0)][2:] if line[0] != "@"]
+            message = format_html(
+                "{} changed this document while you were editing, so yours is not saved yet. Add "
+                "their changes to your text below, then save again."
+                '<pre style="white-space: pre-wrap">{}</pre>',
+                theirs.author or "Someone",
+                "\n".join(changes),
+            )
+            raise forms.ValidationError(message)
 
     def clean_content(self) -> str:
         try:
@@ -70,7 +90,7 @@ class DocumentAdmin(Admin):
     actions = ["remove"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        editable = ["content"] if self.has_change_permission(request) else []
+        editable = ["content", "based_on"] if self.has_change_permission(request) else []
         return ["key", "owner", "title", *editable]
 
     @admin.display(description="agent", ordering="agent")
@@ -91,7 +111,7 @@ class DocumentAdmin(Admin):
 
     def save_model(self, request: HttpRequest, obj: Document, form: Any, change: bool) -> None:
         article = Article(id=obj.key, title=obj.title, content=form.cleaned_data["content"])
-        store_articles([article], obj.agent, by=request.user)
+        store_articles([article], obj.agent, by=request.user, edited=True)
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         """Documents are added by uploading them."""

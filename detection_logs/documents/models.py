@@ -52,6 +52,7 @@ class Version(AgentData):
     until = models.DateTimeField(null=True)
     stored_at = models.DateTimeField(auto_now_add=True)
     author = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
+    edited = models.BooleanField(default=False, help_text="Typed in the admin, and not loaded.")
 
     class Meta:
         ordering = ["-pk"]

@@ -27,15 +27,25 @@ def agent_named(name: str | None) -> Agent | None:
 
 
 def store_articles(
-    articles: Iterable[Article], agent: Agent | None, *, by: object, since: datetime | None = None
+    articles: Iterable[Article],
+    agent: Agent | None,
+    *,
+    by: object,
+    since: datetime | None = None,
+    edited: bool = False,
 ) -> int:
     """Returns how many were new or different. `since` backdates them, for calls already made."""
     _require_right_to(agent)
-    stored = sum(_store(article, agent, str(by), since) for article in articles)
+    stored = sum(_store(article, agent, str(by), since, edited) for article in articles)
     if stored:
         audit.record(by, "stored documents", f"{stored} for {agent or 'all agents'}")
         documents_changed.send(Document)
     return stored
+
+
+def locked_latest(document: Document) -> Version:
+    """No other version can be stored until the transaction ends."""
+    return Document.objects.select_for_update().get(pk=document.pk).versions.latest("pk")
 
 
 def _require_right_to(agent: Agent | None) -> None:
@@ -43,7 +53,9 @@ def _require_right_to(agent: Agent | None) -> None:
         raise PermissionDenied("Shared documents are for every agent, and you have only some.")
 
 
-def _store(article: Article, agent: Agent | None, author: str, since: datetime | None) -> bool:
+def _store(
+    article: Article, agent: Agent | None, author: str, since: datetime | None, edited: bool
+) -> bool:
     same = {"title": article.title, "content": article.content}
     current = Version.objects.filter(document__agent=agent, document__key=article.id, until=None)
     if current.filter(**same).exists():
@@ -55,11 +67,16 @@ def _store(article: Article, agent: Agent | None, author: str, since: datetime |
         )
         if current.filter(**same).exists():  # Another writer held the lock, with the same text.
             return False
+        if not edited and current.filter(edited=True).exists():
+            # A file that has not changed since it was last loaded must not undo an edit.
+            loaded = document.versions.filter(edited=False).values("title", "content").first()
+            if loaded == same:
+                return False
         start = since or timezone.now()
         start = max(start, document.changed_at or start)
         document.versions.filter(until=None).update(until=start)
         document.versions.create(
-            **same, passages=passages, since=start, author=author[:MAX_ID_LENGTH]
+            **same, passages=passages, since=start, edited=edited, author=author[:MAX_ID_LENGTH]
         )
         document.title, document.changed_at, document.removed = article.title, start, False
         document.save()

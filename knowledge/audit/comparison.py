@@ -1,162 +1,190 @@
 """The signals that tell one disputed fact from two facts that sound alike."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 
-from grounding.facts import FactKind
-from knowledge.audit.claims import WORDING, Claim
-from knowledge.audit.conditions import set_apart, titled_apart
-from knowledge.audit.likeness import Likeness
-from knowledge.audit.links import link_claims
+from knowledge.audit.claims import Claim, read_claims
+from knowledge.audit.conditions import set_apart
 from knowledge.audit.memory import Memory
-from knowledge.audit.stance import PERMISSION, REQUIREMENT
-from knowledge.audit.values import FREQUENCY
+from knowledge.audit.neighbours import nearest
+from knowledge.audit.statements import Statement
+from knowledge.audit.subjects import Subjects, folder_of, words_of
+from knowledge.audit.vocabulary import LIGHT_STEMS
 
+Cosines = dict[Claim, float]
+NEIGHBOURS, MIN_COSINE, PAIR_COSINE = 12, 0.35, 0.5
 CLOSE = 0.2
 """Another claim whose likeness is within this of the pair's own is taken seriously."""
-TIE = 0.02
-UNLIKE = 0.35
-SAME_WORDS = 0.97
-FEW_CLAIMS, SMALL_CROWD = 30, 60
-MAX_LOG_RATIO = 4
-WORDED = (PERMISSION, REQUIREMENT, FREQUENCY, WORDING)
+SAME_FACT, SAME_TOPIC = 0.6, 0.9
+MAX_VALUES = 3
+"""What has more values than this has one for each branch or business, named or not."""
+SHORT = 6
+"""A document of so few statements may say anywhere whom it is about. Others open with it."""
+SMALL_CROWD = 60
 
 
 class Comparison:
-    """`cosine`, `covered` and `own_title` speak for a contradiction. The others are doubts."""
-
-    def __init__(self, claims: Sequence[Claim], memory: Memory) -> None:
-        self._links = link_claims(claims, memory.embed([claim.topic for claim in claims]))
-        self._measure = Likeness(claims, memory)
-        self._measured: dict[frozenset[Claim], float] = {}
+    def __init__(self, statements: Sequence[Statement], subjects: Subjects, memory: Memory) -> None:
+        claims = [claim for each in statements for claim in read_claims(each, subjects)]
+        self._texts: dict[str, list[str]] = defaultdict(list)
+        for statement in statements:
+            self._texts[statement.document].append(statement.text)
+        self._words = cache(lambda document: {*words_of(" ".join(self._texts[document]))})
+        self._names = cache(subjects.proper_words)
+        self._links, self._closest = _link(claims, memory)
+        spelling = dict(sorted({each for claim in claims for each in claim.terms.items()})[::-1])
+        self._vectors = dict(zip(spelling, memory.embed(list(spelling.values())), strict=True))
+        in_documents = {(term, claim.document) for claim in claims for term in claim.terms}
+        self._spread = Counter(term for term, _ in in_documents)
         self._uses = Counter(map(_use, claims))
-        self._uses.update((claim.statement.document, *_use(claim)) for claim in claims)
         self._unnamed = sum(not (claim.scope or claim.value.word) for claim in claims)
+        self.likeness = cache(self._likeness)
 
     def disagreements(self) -> Iterator[tuple[Claim, Claim]]:
-        order = {claim: row for row, claim in enumerate(self._links)}
+        """Pairs with different values that nothing sets apart."""
+        done = set()
         for one, linked in self._links.items():
-            yield from ((one, x) for x in linked if order[one] < order[x] and _disagree(one, x))
+            done.add(one)
+            for other in (x for x in linked if x not in done and linked[x] >= PAIR_COSINE):
+                differ = _lacks(one, other) and _lacks(other, one)
+                if differ and self.likeness(one, other) and not self._are_two_things(one, other):
+                    yield one, other
 
-    def may_be_one_fact(self, one: Claim, other: Claim) -> bool:
-        return not set_apart(one, other)
-
-    def setting(self, one: Claim, other: Claim) -> dict[str, float]:
-        """What is quick to tell: their topics, subjects, places and values."""
-        named, same = bool(one.scope and other.scope), one.scope == other.scope
-        crowd = 0 if named else self._unnamed if same else len(self._links) / 2
+    def signals(self, one: Claim, other: Claim) -> dict[str, float]:
+        """The first three speak for a contradiction, and the rest against."""
+        both, cosine = ((one, other), (other, one)), self._links[one][other]
+        together, is_amount = one.document == other.document, not one.value.word
+        unnamed = 0 if one.scope else self._unnamed
+        crowd = unnamed if one.scope == other.scope else len(self._links) / 2
         low, high = sorted([one.value.low, other.value.low])
-        # Lengths of time vary more: one page says an hour, and another a day.
-        is_length = one.value.family == FactKind.DURATION
-        ratio = min(math.log(high / low), MAX_LOG_RATIO) if low > 0 else 0
         # The same words are the same thing, however many claims there are and whatever the values.
-        unlike = 1 - self._links[one][other]
+        ratio = (1 - cosine) * (min(math.log(high / low), 4) if low > 0 else 1 if high else 0.3)
+        is_length = one.value.family == "duration"  # One page says an hour, and another a day.
+        opposites = zip(one.sides[2:], other.sides[2:], strict=True)
         return {
-            "cosine": self._links[one][other],
-            "own_title": _together(one, other) and 0 in (one.statement.line, other.statement.line),
-            "worded": one.value.family in WORDED,
-            "one_unnamed": not (named or same),
-            "other_subject": (named and not same) or titled_apart(one, other),
-            "crowd": unlike * math.log(max(crowd / SMALL_CROWD, 1), 3),
-            "both_listed": _together(one, other)
-            and one.statement.listed
-            and other.statement.listed,
-            "ratio": 0 if is_length else unlike * ratio,
-            "ratio_of_lengths": unlike * ratio if is_length else 0,
-            "one_is_free": unlike * (low == 0 < high),
+            "cosine": cosine,
+            "shared_words": max(self._covered(*each) for each in both),
+            "own_title": together and 0 in (one.statement.line, other.statement.line),
+            "same_document": together,
+            "stance": not one.value.end,
+            "one_unnamed": one.scope != other.scope,
+            "crowd": (1 - cosine) * math.log(max(crowd / SMALL_CROWD, 1), 3),
+            "ratio": 0 if is_length else ratio,
+            "ratio_of_lengths": ratio if is_length else 0,
+            "one_sided": sum(bool(mine) != bool(theirs) for mine, theirs in opposites),
+            "one_conditional": bool(one.beside) != bool(other.beside),
+            "closer_rival": max(self._rivalry(*each) for each in both),
+            # A slip of the pen stands alone, and two facts each recur.
+            "both_in_use": is_amount and math.log(min(self._uses[_use(a)] for a, _ in both)),
+            "both_repeated": is_amount and min(map(self._repeats, (one, other))) > 1,
+            "both_common": max(min(self._closest[one], self._closest[other]) - cosine, 0),
         }
 
-    def wording(self, one: Claim, other: Claim) -> dict[str, float]:
-        measure = self._measure
-        return {
-            "covered": max(measure.covered(one, other), measure.covered(other, one)),
-            "doubts": measure.doubts(one, other),
-        }
-
-    def company(self, one: Claim, other: Claim) -> dict[str, float]:
-        """What other claims show. A slip of the pen stands alone, and two facts each recur."""
-        both = (one, other), (other, one)
-        (rivals, backers), (other_rivals, other_backers) = (self._leads(*each) for each in both)
-        same_words = self.likeness(one, other) >= SAME_WORDS
-        uses = min(self._uses[_use(one)], self._uses[_use(other)])
-        return {
-            "closer_rival": max(rivals, other_rivals),
-            "both_backed": min(backers, other_backers),
-            "both_repeated": not same_words and all(self._is_repeated(*each) for each in both),
-            "both_in_use": not same_words and uses > 1 and not one.value.word,
-            "explained": any(self._explained(*each) for each in both),
-        }
-
-    def likeness(self, one: Claim, other: Claim) -> float:
-        both = frozenset({one, other})
-        if both not in self._measured:
-            self._measured[both] = self._measure(one, other, self._links[one][other])
-        return self._measured[both]
-
-    def backers(self, claim: Claim, at_least: float) -> list[Claim]:
+    def backers(self, claim: Claim, at_least: float = SAME_FACT) -> list[Claim]:
         """Other statements of the same value for the same thing."""
+        agreeing = (x for x in self._links[claim] if x.value.agrees(claim.value))
         return [
-            other
-            for other in self._links[claim]
-            if other.scope == claim.scope and other.value.agrees(claim.value)
-            if self.likeness(claim, other) >= at_least
+            x for x in agreeing if x.scope == claim.scope and self.likeness(claim, x) >= at_least
         ]
 
-    def _leads(self, claim: Claim, other: Claim) -> tuple[float, float]:
-        """How well `other` is rivalled by a claim with a third value, and by one that agrees."""
-        # Among very few claims, having no rival proves nothing.
-        leads = {False: CLOSE * max(1 - len(self._links) / FEW_CLAIMS, 0), True: 0.0}
-        for third in self._links[claim]:
-            if third.scope == claim.scope and not third.value.agrees(other.value):
-                lead = self.likeness(claim, third) - self.likeness(claim, other) + CLOSE
-                agrees = third.value.agrees(claim.value)
-                leads[agrees] = max(leads[agrees], lead)
-        return leads[False], leads[True]
+    def _likeness(self, one: Claim, other: Claim) -> float:
+        """Near 1 for the same words, and 0 where a name or a condition sets them apart."""
+        if (self._names_more(one, other) and self._names_more(other, one)) or set_apart(one, other):
+            return 0
+        less, more = sorted([self._covered(one, other), self._covered(other, one)])
+        # A long sentence may hold all of a short one's words, so the larger share counts for more.
+        return 0.45 * self._links[one][other] + 0.35 * more + 0.2 * less
 
-    def _is_repeated(self, claim: Claim, rival: Claim) -> bool:
-        """Within its document, or elsewhere in words about as close to it as the rival's."""
-        in_document = self._uses[claim.statement.document, *_use(claim)]
-        as_close = max(UNLIKE, self.likeness(claim, rival) - CLOSE)
-        return (in_document > 1 and not claim.value.word) or bool(self.backers(claim, as_close))
+    def _names_more(self, one: Claim, other: Claim) -> bool:
+        """Whether it is said of something that the other's document never mentions."""
+        whole, mine = self._texts[one.document], one.statement
+        texts = (mine.text, *mine.context, *(whole if len(whole) <= SHORT else whole[:2]))
+        return any(not self._names(text) <= self._words(other.document) for text in texts)
 
-    def _explained(self, one: Claim, other: Claim) -> bool:
-        """Whether something else that `one` is like shows `other` to be another matter."""
-        if one.value.family == WORDING:
-            return False
-        likeness = self.likeness(one, other)
-        for third in self._links[one]:
-            score = self.likeness(one, third)
-            if third is other or score < max(likeness - CLOSE, 0.01):
-                continue
-            if one.scope < other.scope and not third.scope <= other.scope:
-                return True  # A general rule, with an exception for each of several subjects.
-            if not _together(third, other) or not _disagree(third, other):
-                continue
-            if third.value.agrees(one.value):
-                # The other document has this value too: its writer knew both, and meant two things.
-                # A title, though, must be borne out by its body.
-                if not _together(one, other) or one.statement.is_heading:
-                    return True
-            elif third.scope == other.scope:
-                is_series = _together(one, other) and third.statement.listed
-                if score >= likeness + (-TIE if is_series else TIE):
-                    return True  # One of a series, or not the best counterpart there.
-        return False
+    def _covered(self, one: Claim, other: Claim) -> float:
+        """The share of one claim's words that the other has too. Common words count for less."""
+        bounds = [(mine, theirs) for mine, theirs in zip(one.sides[:2], other.sides, strict=False)]
+        total, found = (
+            0.6 * sum(bool(a) for a, _ in bounds),
+            0.6 * sum(bool(a & b) for a, b in bounds),
+        )
+        for term in one.terms:
+            spread = self._spread[term] / (
+                len(self._texts) + 20
+            )  # The 20 spares small collections.
+            weight = 0.25 if term in LIGHT_STEMS else 1 - spread**0.5
+            match = 1 if term in other.terms else 0.8 if term in other.context else 0.0
+            if not match and other.terms:  # Words are unrelated at a cosine of 0.4, and one at 0.8.
+                cosine = max(float(self._vectors[term] @ self._vectors[t]) for t in other.terms)
+                match = min(max(cosine / 0.4 - 1, 0), 1)
+            total, found = total + weight, found + weight * match
+        return found / total if total else 0
+
+    def _are_two_things(self, one: Claim, other: Claim) -> bool:
+        """Whether other claims show that each value has its own place."""
+        pages, in_folder = [], []
+        for claim in (one, other):
+            linked = self._links[claim]
+            values = {_use(x)[1:] for x in (claim, *linked) if linked.get(x, 1) >= SAME_TOPIC}
+            if len(values) > MAX_VALUES and not (one.scope and other.scope):
+                return True
+            as_close = min(self.likeness(one, other) - CLOSE, SAME_FACT)
+            pages.append({backer.document for backer in self.backers(claim, as_close)})
+            agreeing = (x.document for x in linked if x.value.agrees(claim.value))
+            in_folder.append(folder_of(claim.document) in map(folder_of, agreeing))
+        if one.document == other.document:  # A title that its text bears out.
+            return one.statement.line == 0 and one.document in pages[0]
+        # A document that gives both values means two things, or is reported for it by itself.
+        gives_both = (pages[0] | {one.document}) & (pages[1] | {other.document})
+        has_own = all(in_folder) and folder_of(one.document) != folder_of(other.document)
+        return bool(gives_both) or has_own
+
+    def _rivalry(self, claim: Claim, other: Claim) -> float:
+        """How well a claim with a third value rivals `other` as its counterpart."""
+        rivals = (
+            self.likeness(claim, third)
+            for third in self._links[claim]
+            if third.scope == claim.scope
+            if not (third.value.agrees(other.value) or third.value.agrees(claim.value))
+        )
+        least = CLOSE * max(
+            1 - len(self._links) / 30, 0
+        )  # Among so few, having none proves little.
+        return max(max(rivals, default=0) - self.likeness(claim, other) + CLOSE, least)
+
+    def _repeats(self, claim: Claim) -> int:
+        return sum(claim.value.text in text for text in self._texts[claim.document])
+
+
+def _link(claims: Sequence[Claim], memory: Memory) -> tuple[dict[Claim, Cosines], Cosines]:
+    """Each claim's neighbours of its family and subject, and how close any claim comes to it."""
+    vectors = memory.embed([claim.topic for claim in claims])
+    blocks: dict[object, list[int]] = defaultdict(list)
+    for row, claim in enumerate(claims):
+        blocks[claim.value.family].append(row)
+        if claim.scope:
+            blocks[claim.value.family, claim.scope].append(row)
+    links: dict[Claim, Cosines] = {claim: {} for claim in claims}
+    closest = dict.fromkeys(claims, 0.0)
+    for rows in blocks.values():
+        for row, found in zip(
+            rows, nearest(vectors[rows], vectors[rows], NEIGHBOURS + 1), strict=True
+        ):
+            for one, other, cosine in ((claims[row], claims[rows[n]], x) for n, x in found.items()):
+                if cosine >= MIN_COSINE and one.statement.place != other.statement.place:
+                    closest[one] = max(closest[one], cosine)
+                    if one.scope in (other.scope, frozenset()):  # With no name, it fits any.
+                        links[one][other] = links[other][one] = cosine
+    return links, closest
 
 
 def _use(claim: Claim) -> tuple[object, ...]:
-    return claim.scope, claim.value.family, claim.value.low
+    return claim.scope, claim.value.family, claim.value.low, claim.value.word
 
 
-def _together(one: Claim, other: Claim) -> bool:
-    return one.statement.document == other.statement.document
-
-
-def _disagree(one: Claim, other: Claim) -> bool:
-    """Not if either sentence has the other's value too: it then tells the two apart itself."""
-    return not any(
-        value.family == second.value.family and value.agrees(second.value)
-        for first, second in ((one, other), (other, one))
-        for value in (first.value, *first.in_sentence)
-    )
+def _lacks(one: Claim, other: Claim) -> bool:
+    """A sentence that has the other's value too tells the two apart itself."""
+    values = (one.value, *(x for x in one.beside if x.text in one.statement.text and not x.word))
+    return not any(value.agrees(other.value) for value in values)

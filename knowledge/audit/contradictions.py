@@ -1,90 +1,79 @@
-"""Pairs into findings: all the statements of one disputed fact make one."""
+"""Contradictions that need no LLM: one subject, attribute and condition, with two values."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
 
-from knowledge.audit.claims import WORDING, Claim
+from knowledge.audit.claims import Claim
 from knowledge.audit.comparison import Comparison
 from knowledge.audit.findings import Finding, FindingKind, Level, Quote
-from knowledge.audit.pairs import Pair
+from knowledge.audit.values import read_values
 
-HIGH_MARGIN, MEDIUM_MARGIN = 2.8, 1.4
-"""Chances of about 85% and 60%."""
-SAME_FACT = 0.55
-"""The likeness at which a statement that agrees with one side is quoted with it."""
-MAX_SIDES_EXPLAINED = 4
-
-
-def find_contradictions(pairs: Sequence[Pair], comparison: Comparison) -> list[Finding]:
-    """`pairs` come likeliest first, so each dispute is founded by its best pair."""
-    disputes: list[tuple[Pair, dict[Claim, None]]] = []
-    dispute_of: dict[Claim, dict[Claim, None]] = {}
-    taken: set[frozenset[object]] = set()
-    for pair in sorted(pairs, key=lambda pair: pair.one.value.family == WORDING):
-        places = frozenset({pair.one.statement.place, pair.other.statement.place})
-        if places in taken:  # Two statements make one finding, however they differ.
-            continue
-        taken.add(places)
-        ends = (pair.one, pair.other)
-        same_facts = [[claim, *comparison.backers(claim, SAME_FACT)] for claim in ends]
-        known = [
-            next((dispute_of[c] for c in side if c in dispute_of), None) for side in same_facts
-        ]
-        members = known[0] or known[1]
-        # A weak pair does not draw a stranger into a dispute that is already founded.
-        if not members or (not all(known) and pair.margin < MEDIUM_MARGIN):
-            if members and _has_values(members, ends):
-                continue
-            members = {}
-            disputes.append((pair, members))
-        for claim in (*ends, *same_facts[0], *same_facts[1]):
-            if dispute_of.setdefault(claim, members) is members or claim in ends:
-                members[claim] = None
-    return [_finding(pair, list(members)) for pair, members in disputes]
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+"""Of a logistic model. `python -m benchmarks.fit_audit` writes it."""
+BAR, HIGH = 0.25, 2
+"""The log odds from which a pair is a finding, and a `high` one."""
 
 
-def _has_values(members: Iterable[Claim], ends: Iterable[Claim]) -> bool:
-    return all(any(claim.value.agrees(member.value) for member in members) for claim in ends)
+def find_contradictions(comparison: Comparison) -> list[Finding]:
+    weights, found = json.loads(WEIGHTS_FILE.read_bytes()), []
+    for pair in comparison.disagreements():
+        signals = {"bias": 1, **comparison.signals(*pair)}
+        if (odds := sum(weights[name] * signal for name, signal in signals.items())) >= BAR:
+            quotes = tuple(
+                Quote.of(each.statement, each.value.text, side)
+                for side, claim in enumerate(pair)
+                for each in (claim, *comparison.backers(claim))
+            )
+            level = Level.HIGH if odds >= HIGH else Level.MEDIUM
+            found.append((odds, Finding(FindingKind.CONTRADICTION, level, _explain(*pair), quotes)))
+    return merge(finding for _, finding in sorted(found, key=lambda each: -each[0]))
 
 
-def _finding(pair: Pair, claims: list[Claim]) -> Finding:
-    sides: list[Claim] = []
-    quotes: dict[tuple[object, ...], Quote] = {}
-    for claim in claims:
-        if not any(first.value.agrees(claim.value) for first in sides):
-            sides.append(claim)
-        side = next(n for n, first in enumerate(sides) if first.value.agrees(claim.value))
-        value = "" if claim.value.family == WORDING else claim.value.text
-        quotes.setdefault((claim.statement.place, side), Quote.of(claim.statement, value, side))
-    level = Level.LOW
-    if pair.margin >= MEDIUM_MARGIN:
-        level = Level.HIGH if pair.margin >= HIGH_MARGIN else Level.MEDIUM
-    explanation = f"{_explain(sides[:MAX_SIDES_EXPLAINED])} {pair.remark}".strip()
-    return Finding(FindingKind.CONTRADICTION, level, explanation, tuple(quotes.values()))
+def merge(findings: Iterable[Finding]) -> list[Finding]:
+    """Findings that dispute the same words make one, which the first of them explains."""
+    merged: list[Finding] = []
+    rows: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    for finding in findings:
+        known = (
+            n for q in finding.quotes for value, n in rows[q.key].items() if _alike(value, q.value)
+        )
+        if (row := next(known, len(merged))) == len(merged):
+            merged.append(replace(finding, quotes=()))
+        quotes = {(quote.key, quote.side): quote for quote in merged[row].quotes}
+        for side in finding.sides:
+            same = (old.side for old in quotes.values() for new in side if _agree(old, new))
+            number = next(same, len({number for _, number in quotes}))
+            for quote in side:
+                quotes.setdefault((quote.key, number), replace(quote, side=number))
+                rows[quote.key].setdefault(quote.value, row)
+        mentions = merged[row].mentions | finding.mentions
+        merged[row] = replace(merged[row], quotes=tuple(quotes.values()), mentions=mentions)
+    return merged
 
 
-def _explain(sides: list[Claim]) -> str:
-    first, *others = sides
-    if first.value.family == WORDING:
-        return f"“{first.value.text}” and “{others[0].value.text}” can't both be true."
-    rest = ", and ".join(f"{_source(claim, first)} says {claim.value.text}" for claim in others)
-    opening = _source(first, None)
-    return f"{_subject(sides)}: {opening} says {first.value.text}, but {rest}."
+def _alike(one: str, other: str) -> bool:
+    mine, theirs = read_values(one), read_values(other)
+    return any(a.agrees(b) for a in mine for b in theirs) or not (mine and theirs)
 
 
-def _subject(sides: list[Claim]) -> str:
-    """The words that the sides share, after the name of what they are about."""
-    first, second = sorted(sides[:2], key=lambda claim: len(claim.terms))
-    shared = [word for term, word in first.terms.items() if term in second.context]
-    names = ", ".join(" ".join(name).title() for name in sorted(first.scope | second.scope))
-    topic = " ".join(shared or first.terms.values())
-    subject = ", ".join(filter(None, (names, topic)))
-    return subject[:1].upper() + subject[1:]
+def _agree(old: Quote, new: Quote) -> bool:
+    has_values = read_values(old.value) and read_values(new.value)
+    return _alike(old.value, new.value) and bool(
+        has_values or old.key == new.key or old.value == new.value != ""
+    )
 
 
-def _source(claim: Claim, first: Claim | None) -> str:
-    statement = claim.statement
-    is_title = statement.line == 0 or statement.text == statement.title
-    if first and first.statement.document == statement.document:
-        return "its title" if is_title else f"its line {statement.line}"
-    name = f"“{statement.title or statement.document}”"
-    return f"the title {name}" if is_title else name
+def _explain(one: Claim, other: Claim) -> str:
+    short, long = sorted([one, other], key=lambda claim: len(claim.terms))
+    shared = [word for term, word in short.terms.items() if term in long.context]
+    names = [" ".join(name).title() for name in sorted(one.scope | other.scope)]
+    subject = ", ".join([*names, " ".join(shared or short.terms.values())]).strip(", ")
+    first, second = (f"“{claim.statement.title or claim.document}”" for claim in (one, other))
+    if one.document == other.document:
+        first = first if one.statement.line else f"the title {first}"
+        second = f"its line {other.statement.line}"
+    says = f"{first} says {one.value.text}, but {second} says {other.value.text}."
+    return f"{subject[:1].upper()}{subject[1:]}: {says}".lstrip(": ")

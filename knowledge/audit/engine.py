@@ -2,25 +2,32 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from importlib.util import find_spec
+from functools import partial
 
 from detection_logs.documents.article import Article
 from grounding.llm import Client
-from grounding.models.embeddings import ModelUnavailable
-from knowledge.audit.articles import Library
+from knowledge.audit.arithmetic import find_wrong_sums
 from knowledge.audit.comparison import Comparison
-from knowledge.audit.contradictions import find_contradictions
-from knowledge.audit.findings import Finding, FindingKind, Question
+from knowledge.audit.contradictions import find_contradictions, merge
+from knowledge.audit.findings import PROMPT_ID, Finding, Question
 from knowledge.audit.gaps import find_gaps
+from knowledge.audit.groups import group_by_subject
 from knowledge.audit.malformed import find_malformed
 from knowledge.audit.memory import Memory
-from knowledge.audit.opinions import ask_llm, ask_nli
-from knowledge.audit.pairs import find_pairs
-from knowledge.audit.touches import Hallucination, with_turns
+from knowledge.audit.mentions import Answer, with_mentions
+from knowledge.audit.reader import Reader
+from knowledge.audit.statements import read_statements
+from knowledge.audit.subjects import Subjects
 
-PROMPT_ID = "(prompt)"
-MAX_NLI_CHARACTERS = 100_000
-"""Up to this size NLI is shown every kind of sentence. Beyond it, that takes many minutes."""
+
+@dataclass
+class Traffic:
+    """What an agent brings to the audit, beside its documents."""
+
+    prompt: str = ""
+    prompt_call: str = ""
+    questions: list[Question] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
 
 
 @dataclass
@@ -28,72 +35,47 @@ class AuditReport:
     findings: list[Finding] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     """Each check that was not made, and why."""
-    incomplete: bool = False
-    """Whether a model that should have answered failed, so that findings may be missing."""
+    unread: list[str] = field(default_factory=list)
+    """The documents that the LLM should have read, and did not."""
 
 
 def audit(
     articles: Sequence[Article],
+    traffic: Traffic | None = None,
     *,
-    prompt: str = "",
-    questions: Sequence[Question] = (),
-    hallucinations: Sequence[Hallucination] = (),
     memory: Memory | None = None,
-    nli: bool = True,
     llm: Client | None = None,
-    progress: Callable[[str], None] = lambda step: None,
+    earlier: Sequence[Finding] = (),
+    progress: Callable[..., None] = lambda done, total, step: None,
 ) -> AuditReport:
-    """Raises `ModelUnavailable` if the embedding model can't be loaded."""
-    memory, report = memory or Memory(), AuditReport()
+    """What the LLM found `earlier` stands until its quotes change or the LLM takes it back."""
+    traffic, memory, report = traffic or Traffic(), memory or Memory(), AuditReport()
     articles = sorted(articles, key=lambda article: article.id)  # Ties fall the same way each time.
-    if prompt.strip():
-        articles = [
-            *articles,
-            Article.model_construct(id=PROMPT_ID, title="Prompt", content=prompt),
-        ]
-    if not articles and not questions:
-        return report
-    if nli and not (find_spec("torch") and find_spec("transformers")):
-        report.left_out.append("NLI was not asked: it needs the `models` extra.")
-        nli = False
-
-    progress(f"Reading {len(articles):,} documents")
-    is_small = sum(len(article.content) for article in articles) <= MAX_NLI_CHARACTERS
-    if nli and not (is_small or llm):
-        report.left_out.append(
-            f"Past {MAX_NLI_CHARACTERS:,} characters of documents, NLI judges only statements "
-            "that allow, forbid or require."
-        )
-    library = Library(articles, memory, wording=(nli and is_small) or bool(llm))
-    report.findings += find_malformed(library.statements, templates={PROMPT_ID})
-
-    progress(f"Comparing {len(library.claims):,} claims")
-    comparison = Comparison(library.claims, memory)
-    pairs = find_pairs(comparison)
-    if nli:
-        progress("Asking NLI")
-        try:
-            pairs = ask_nli(pairs, memory)
-        except ModelUnavailable as error:
-            report.left_out.append(str(error))
-            report.incomplete = True
+    if traffic.prompt.strip():
+        articles += [Article.model_construct(id=PROMPT_ID, title="Prompt", content=traffic.prompt)]
+    progress(0, None, f"Comparing {len(articles):,} documents.")
+    statements = [statement for article in articles for statement in read_statements(article)]
+    subjects = Subjects(statements)
+    conflicts = find_contradictions(Comparison(statements, subjects, memory))
+    quoted = {(statement.document, statement.quote) for statement in statements}
+    conflicts += [each for each in earlier if {quote.key for quote in each.quotes} <= quoted]
     if llm:
-        progress("Asking the LLM")
-        pairs, errors = ask_llm(pairs, llm)
-        if errors:
-            report.left_out.append(f"The LLM left {len(errors)} pairs unjudged: {errors[0]}")
-            report.incomplete = True
-    found = sorted((pair for pair in pairs if pair.is_finding), key=lambda pair: -pair.margin)
-    report.findings += find_contradictions(found, comparison)
-
-    if questions:
-        progress(f"Looking for the answers to {len(questions):,} questions")
-        report.findings += find_gaps(questions, articles, library.subjects, memory)
-    touched = with_turns(report.findings, hallucinations, library.subjects)
-    report.findings = sorted(touched, key=_importance)
+        reader = Reader(
+            llm, group_by_subject(articles, subjects, memory), statements, traffic.prompt_call
+        )
+        progress(0, None, cost := reader.cost())
+        conflicts = [*reader.confirm(conflicts), *reader.read(partial(progress, step=cost))]
+        report.left_out = [note.replace("{}", f"{n:,}", 1) for note, n in reader.left_out.items()]
+        report.unread = sorted(reader.unread)
+    conflicts = merge(
+        sorted([*find_wrong_sums(statements), *conflicts], key=lambda f: -f.level.rank)
+    )
+    found = [*with_mentions(conflicts, traffic.answers, subjects), *find_malformed(statements)]
+    found += find_gaps(traffic.questions, articles, subjects, memory)
+    report.findings = sorted(found, key=_harm)
     return report
 
 
-def _importance(finding: Finding) -> tuple[int, ...]:
-    kind = list(FindingKind).index(finding.kind)
-    return -len(finding.turns), -finding.level.rank, kind, -len(finding.questions)
+def _harm(finding: Finding) -> tuple[object, ...]:
+    counts = -finding.hallucinations, -len(finding.questions)
+    return -finding.told, -finding.level.rank, finding.kind, *counts

@@ -12,11 +12,19 @@ from detection_logs.documents.outline import split_passages
 from detection_logs.documents.word_index import WordIndex
 from grounding.text.sentences import split_sentences
 from grounding.text.words import content_stems
-from knowledge.audit.findings import MAX_QUESTION_LENGTH, Finding, FindingKind, Level, Question
+from knowledge.audit.findings import (
+    MAX_QUESTION_LENGTH,
+    PROMPT_ID,
+    Finding,
+    FindingKind,
+    Level,
+    Mention,
+    Question,
+)
 from knowledge.audit.memory import Memory
 from knowledge.audit.neighbours import nearest
 from knowledge.audit.subjects import Subjects
-from knowledge.audit.vocabulary import LIGHT_STEMS, RELATED
+from knowledge.audit.vocabulary import LIGHT_STEMS, PRICE_STEMS
 
 CANDIDATES = 6
 ANSWERED = 0.42
@@ -60,8 +68,8 @@ def _key_stems(text: str) -> set[str]:
 
 def support(
     questions: Sequence[str], articles: Sequence[Article], subjects: Subjects, memory: Memory
-) -> list[float]:
-    """For each question, up to 1, how well its best passage answers it.
+) -> list[tuple[float, str]]:
+    """For each question, up to 1, how well its best passage answers it, and that one's document.
 
     Words pick a few sentences and embeddings weigh them, so few are ever embedded.
     """
@@ -74,31 +82,29 @@ def support(
     picks = []
     for question in questions:
         named, asked = subjects.named(question), subjects.blank(question)
-        rows = index.search(_with_related(question), CANDIDATES * 8)
+        synonyms = PRICE_STEMS if PRICE_STEMS & _key_stems(asked) else ()
+        rows = index.search(" ".join([question, *synonyms]), CANDIDATES * 8)
         lines = {
-            line: _covered(asked, f"{caption} {line}", index)
+            (_covered(asked, f"{caption} {line}", index), line, document)
             for document, caption, text in (passages[row] for row in rows)
             # A passage on the Gold plan says nothing of the Silver plan.
-            if subjects.may_cover(document, f"{caption} {text}", named)
+            if not (named and (own := subjects.of_document[document]))
+            or named & (own | subjects.named(f"{caption} {text}", own))
             for line in _lines(caption, text)
         }
-        picks.append(sorted(lines.items(), key=lambda item: -item[1])[:CANDIDATES])
-    texts = list({*questions, *(line for pick in picks for line, _ in pick)})
+        picks.append(sorted(lines, reverse=True)[:CANDIDATES])
+    texts = list({*questions, *(line for pick in picks for _, line, _ in pick)})
     vectors = dict(zip(texts, memory.embed(texts), strict=True))
     # The more passages there are, the closer the best one comes by chance.
     chance = CROWD * math.log2(max(len(passages) / SMALL_CROWD, 1))
-    return [
-        max(
-            (0.7 * float(vectors[q] @ vectors[line]) + 0.3 * share for line, share in pick),
-            default=0,
-        )
-        - chance
+    scored = (
+        [
+            (0.7 * float(vectors[q] @ vectors[x]) + 0.3 * share - chance, key)
+            for share, x, key in pick
+        ]
         for q, pick in zip(questions, picks, strict=True)
-    ]
-
-
-def _with_related(question: str) -> str:
-    return " ".join([question, *(RELATED.get(stem, "") for stem in content_stems(question))])
+    )
+    return [max(scores, default=(0, "")) for scores in scored]
 
 
 def _lines(caption: str, text: str) -> list[str]:
@@ -110,13 +116,11 @@ def _lines(caption: str, text: str) -> list[str]:
 def _covered(question: str, passage: str, index: WordIndex) -> float:
     """The share of the question's words that the passage has, the rare ones counting most."""
     found = set(content_stems(passage))
+    found |= PRICE_STEMS if found & PRICE_STEMS else set()
     weights = {stem: math.sqrt(index.rarity(stem)) for stem in _key_stems(question)}
-    present = (
-        weight
-        for stem, weight in weights.items()
-        if found & {stem, *content_stems(RELATED.get(stem, ""))}
+    return (
+        sum(weights[stem] for stem in found & {*weights}) / sum(weights.values()) if weights else 1
     )
-    return sum(present) / sum(weights.values()) if weights else 1
 
 
 def find_gaps(
@@ -124,14 +128,23 @@ def find_gaps(
 ) -> list[Finding]:
     counts = Counter(question.text for question in questions)
     texts = sorted(counts, key=lambda text: (-counts[text], len(text), text))
-    scores = support(texts, articles, subjects, memory) if texts else []
-    unanswered = [text for text, score in zip(texts, scores, strict=True) if score < ANSWERED]
+    best = (
+        dict(zip(texts, support(texts, articles, subjects, memory), strict=True)) if texts else {}
+    )
+    unanswered = [text for text in texts if best[text][0] < ANSWERED]
     leader_of = _leaders(unanswered, subjects, memory)
     groups: dict[str, list[Question]] = {}
     for question in sorted(questions, key=lambda q: leader_of.get(q.text) != q.text):
         if question.text in leader_of:
             groups.setdefault(leader_of[question.text], []).append(question)
-    return [_finding(group) for group in groups.values()]
+    gaps = {text: group for text, group in groups.items() if _level(group)}
+    # Where no passage has a word of the question, the meaning of a document's opening decides.
+    documents = [each for each in articles if each.id != PROMPT_ID]
+    if documents and (far := [text for text in gaps if best[text][1] in ("", PROMPT_ID)]):
+        openings = memory.embed([f"{each.title}\n{each.content[:300]}" for each in documents])
+        for text, found in zip(far, nearest(memory.embed(far), openings, 1), strict=True):
+            best[text] = 0, documents[min(found)].id
+    return [_finding(group, best[text][1]) for text, group in gaps.items()]
 
 
 def _leaders(texts: list[str], subjects: Subjects, memory: Memory) -> dict[str, str]:
@@ -150,11 +163,16 @@ def _leaders(texts: list[str], subjects: Subjects, memory: Memory) -> dict[str, 
     return {texts[row]: texts[leader] for row, leader in leaders.items()}
 
 
-def _finding(group: list[Question]) -> Finding:
-    made_up = tuple(sorted({question.made_up for question in group if question.made_up}))
-    is_often = len(group) >= OFTEN
+def _level(group: list[Question]) -> Level | None:
+    """A question that came up once or twice and did no harm is not worth a finding."""
+    is_often = len({question.call for question in group}) >= OFTEN
+    if any(question.made_up for question in group):
+        return Level.HIGH if is_often else Level.MEDIUM
     is_expected = any(question.call is None for question in group)
-    level = Level.MEDIUM if is_often or made_up or is_expected else Level.LOW
-    level = Level.HIGH if is_often and made_up else level
-    explanation = f"No document answers “{group[0].text}”"
-    return Finding(FindingKind.GAP, level, explanation, questions=tuple(group), turns=made_up)
+    return Level.MEDIUM if is_expected else Level.LOW if is_often else None
+
+
+def _finding(group: list[Question], closest: str) -> Finding:
+    made_up = frozenset(Mention(q.made_up, q.call, True) for q in group if q.made_up and q.call)
+    explanation, level = f"No document answers “{group[0].text}”", _level(group) or Level.LOW
+    return Finding(FindingKind.GAP, level, explanation, (), tuple(group), made_up, closest)

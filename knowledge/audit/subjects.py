@@ -1,16 +1,15 @@
 """The named things that a knowledge base is about (plans, products, branches), learnt from it."""
 
-import hashlib
+import calendar
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
 
-from grounding.facts.moments import MONTH
 from grounding.text.words import FUNCTION_WORDS
 from knowledge.audit.statements import Statement
-from knowledge.audit.vocabulary import GENRE_WORDS, TIER_WORDS
+from knowledge.audit.vocabulary import GENRE_WORDS
 
 Name = tuple[str, ...]
 """A name's words in lower case."""
@@ -19,7 +18,10 @@ WORD = re.compile(r"[^\W_]+\+?")
 PROPER = r"[A-Z][^\W_]*(?:-[^\W_]+)*\+?"
 RUN = rf"{PROPER}(?: {PROPER}| \d{{1,4}}(?![\w%:/-]|[.,]\d)(?! [a-z]+s\b)){{0,5}}"
 INNER_RUN = re.compile(rf"(?<=[a-z,] ){RUN}(?: \([a-z]+\))?")
+NAME_RUN = re.compile(rf"(?:(?<=[a-z,&] )|^(?={PROPER}(?:'s\b| [A-Z&]))){RUN}")
 TITLE_PARTS = re.compile(r": | [—–|-] ")
+DATES = {f"{x.lower()}{s}" for x in (*calendar.month_name, *calendar.day_name) for s in ("", "s")}
+NO_NAMES = GENRE_WORDS | FUNCTION_WORDS | DATES
 MAX_NAME_WORDS = 7
 MIN_EVERYWHERE = 12
 
@@ -40,37 +42,28 @@ class Subjects:
         in_titles = Counter(name for title in titles.values() for name, _ in self._scan(title))
         self._by_core = self._choose_spellings(in_titles)
         self._index({name for name in self._names if self._core(name) in self._by_core})
-        self._of_document = self._document_subjects(titles)
+        self.of_document = self._document_subjects(titles)
         # A name sets nothing apart if it heads no document, or is everywhere like the firm's own.
-        everywhere = max(len({*self._of_document.values()}) / 3, MIN_EVERYWHERE)
+        everywhere = max(len({*self.of_document.values()}) / 3, MIN_EVERYWHERE)
         firm = {
             name
             for name, documents in mentions.items()
-            if len({self._of_document[document] for document in documents}) > everywhere
+            if len({self.of_document[document] for document in documents}) > everywhere
         }
-        self._of_document = {key: names - firm for key, names in self._of_document.items()}
-        leading = {self._core(name) for names in self._of_document.values() for name in names}
+        own = {key: names - firm for key, names in self.of_document.items()}
+        self.of_document = defaultdict(frozenset, own)
+        leading = {self._core(name) for names in self.of_document.values() for name in names}
         self._index({name for name in self._names if self._core(name) in leading})
-        known = [
-            (name, self._by_core[self._core(name)], {*name} <= self._common)
-            for name in sorted(self._names)
-        ]
-        self._digest = hashlib.sha256(repr(known).encode()).hexdigest()
 
-    def fingerprint(self, document: str) -> str:
-        """Changes when anything does that the scopes of this document's statements rest on."""
-        return f"{self._digest} {sorted(self._of_document[document])}"
-
-    def scope(self, statement: Statement, by_title: bool = True) -> frozenset[Name]:
+    def scope(self, statement: Statement) -> frozenset[Name]:
         """What a statement is about: its document's subject and all that is named around it."""
-        own = self._of_document[statement.document]
+        own = self.of_document[statement.document]
         texts = [*statement.headings, statement.lead_in, statement.text]
         if len(own) > 1:  # A comparison: the closest mention says which side this is.
             return next(filter(None, (self.named(text, own) for text in reversed(texts))), own)
         if not own:
             return own.union(*map(self.named, texts))
-        titles = [statement.title] if by_title else []
-        return own.union(*(self._others(text, own) for text in (*titles, *texts)))
+        return own.union(*(self._others(text, own) for text in (statement.title, *texts)))
 
     def _others(self, text: str, own: frozenset[Name]) -> Iterator[Name]:
         """In a document that has a subject, another counts only if it is named in earnest."""
@@ -83,10 +76,13 @@ class Subjects:
     def named(self, text: str, near: frozenset[Name] = frozenset()) -> frozenset[Name]:
         return frozenset(self._spelling(name, near) for name, _ in self._found(text))
 
-    def may_cover(self, document: str, text: str, names: frozenset[Name]) -> bool:
-        """Whether a passage is about one of the names, or about no subject in particular."""
-        own = self._of_document[document]
-        return not (names and own) or bool(names & (own | self.named(text, own)))
+    def proper_words(self, text: str) -> set[str]:
+        """The words of each name in the text, whether or not a document is about it."""
+        found = [word for name, _ in self._found(text) for word in name]
+        if not _in_title_case(text):
+            runs = (run for run in NAME_RUN.findall(text) if not run.isupper())
+            found += [word for name in filter(_can_name, map(words_of, runs)) for word in name]
+        return {*found} - NO_NAMES
 
     def blank(self, text: str) -> str:
         """The text with spaces in the place of each name, so that offsets hold."""
@@ -139,9 +135,7 @@ class Subjects:
         subjects = {document: self.named(title) for document, title in titles.items()}
         folders: dict[str, list[str]] = defaultdict(list)
         for document in titles:
-            folders[re.sub(r"(?:^|/)[^/]*$", "", document) or _unnumbered(document)].append(
-                document
-            )
+            folders[folder_of(document)].append(document)
         for folder, documents in folders.items():
             counts = Counter(name for document in documents for name in sorted(subjects[document]))
             path = set(words_of(folder))
@@ -155,9 +149,9 @@ class Subjects:
         return subjects
 
 
-def _unnumbered(document: str) -> str:
+def folder_of(document: str) -> str:
     """Ids such as `gold_plan_007` stand for a folder and a place in it."""
-    return re.sub(r"[\W_]*\d+(?:\.\w+)?$", "", document)
+    return document.rpartition("/")[0] or re.sub(r"[\W_]*\d+(?:\.\w+)?$", "", document)
 
 
 def _nested(name: Name, other: Name) -> bool:
@@ -170,10 +164,7 @@ def _in_title_case(text: str) -> bool:
 
 def _common_words(prose: Iterable[str]) -> set[str]:
     counts = Counter(word for text in prose for word in WORD.findall(text)[1:])
-    common = {
-        word for word in counts if word.islower() and counts[word] >= counts[word.title()] / 2
-    }
-    return common - TIER_WORDS
+    return {word for word in counts if word.islower() and counts[word] >= counts[word.title()] / 2}
 
 
 def _capitalised_in_prose(prose: dict[str, str]) -> dict[Name, list[str]]:
@@ -206,6 +197,4 @@ def _heads_of_titles(titles: Iterable[str]) -> set[Name]:
 
 
 def _can_name(name: Name) -> bool:
-    is_date = any(re.fullmatch(MONTH, word) for word in name) and name[-1].isdigit()
-    is_general = is_date or {*name} <= GENRE_WORDS | FUNCTION_WORDS
-    return 0 < len(name) <= MAX_NAME_WORDS and not is_general
+    return len(name) <= MAX_NAME_WORDS and any(w not in NO_NAMES and not w.isdigit() for w in name)

@@ -67,4 +67,4 @@ def build_knowledge() -> None:
             for title, content in documents.items()
         ]
         store_articles(articles, agent_named(name), by="demo", since=since)
-    run_now("audit", by="demo", nli=False, llm=False)
+    run_now("audit", by="demo", llm=False)

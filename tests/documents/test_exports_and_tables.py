@@ -37,9 +37,7 @@ def test_the_shared_cases_each_give_one_contradiction(db, settings, shared_data,
         (folder := tmp_path / str(at)).mkdir()
         for name, text in case["files"].items():
             (folder / name).write_text(text)
-        call_command(
-            "audit", folder, "--json", "--no-nli", "--no-llm", stdout=(out := io.StringIO())
-        )
+        call_command("audit", folder, "--json", "--no-llm", stdout=(out := io.StringIO()))
         [finding] = json.loads(out.getvalue())["findings"]
         quoted = " ".join(quote["text"] for quote in finding["quotes"])
         assert finding["kind"] == "contradiction"

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.django_db
 
 @pytest.fixture(autouse=True)
 def _own_home(settings, tmp_path, monkeypatch):
-    settings.HOME, settings.AUDIT_WITH_NLI = tmp_path / "home", False
+    settings.HOME = tmp_path / "home"
     monkeypatch.delenv("MISSPOKE_LLM_MODEL", raising=False)
 
 
@@ -76,19 +76,21 @@ def test_only_the_current_prompt_is_audited():
     assert {quote["value"] for quote in Finding.objects.get().quotes} == {"$25", "$35"}
 
 
-def test_the_demos_conflict_ranks_first_by_the_hallucinations_that_touch_it():
+def test_the_demos_conflict_ranks_first_by_the_calls_in_which_it_was_told():
     question, wrong = asked("What is my specialist copay?"), "On Silver, a specialist is $55."
     store(
         call("flagged", question, said(wrong, verdict(True))),
         call("missed", question, said(wrong, verdict(False), label(True))),
         call("cleared", question, said(wrong, verdict(True), label(False))),
+        call("blocked", question, said(wrong, verdict(True, outcome="blocked"))),
         call("bronze", question, said("On the Bronze plan a specialist is $55.", verdict(True))),
         call("other", asked("And the deductible?"), said("It is $55.", verdict(True))),
     )
     build_knowledge()
     first = Finding.objects.first()
     assert {quote["value"] for quote in first.quotes} == {"$40", "$55"}
-    assert set(first.turns.all()) == {turn_of("flagged"), turn_of("missed")}
+    assert set(first.turns.all()) == set(map(turn_of, ["flagged", "missed", "cleared", "blocked"]))
+    assert (first.told, first.hallucinations) == (3, 3)
     assert Finding.objects.exclude(kind="gap").count() == 4
 
 
@@ -107,7 +109,7 @@ def test_a_gap_leaves_out_what_tools_answer_and_closes_once_it_is_answered():
 
 
 def test_erasing_a_call_takes_its_questions_with_it():
-    store(call("c1", asked("Do you cover hearing aids?")))
+    store(call("c1", asked("Do you cover hearing aids?"), said("Yes.", verdict(True))))
     put(a="The late fee is $25.")
     assert states() == ["open"]
     assert "hearing" not in str([*Finding.objects.values(), *Job.objects.values()])

@@ -91,7 +91,11 @@ MODELS = {
         READERS,
         change=READERS,  # Without a button, a post only shows the page.
         actions={"confirm": STAFF, "dismiss": STAFF},
-        buttons={"changelist audit_now=1": STAFF, "change state=dismissed": STAFF},
+        buttons={
+            "changelist audit_now=1": STAFF,
+            "changelist export=1": READERS,
+            "change state=dismissed": STAFF,
+        },
     ),
     "knowledge.expectedquestion": Model(STAFF, STAFF, STAFF, STAFF),
     "instructions.pattern": Model(

@@ -33,7 +33,7 @@ def marked_call(number):
 
 
 def test_no_page_of_the_product_lets_markup_through(login, api, settings, tmp_path, monkeypatch):
-    settings.HOME, settings.MEDIA_ROOT, settings.AUDIT_WITH_NLI = tmp_path, tmp_path, False
+    settings.HOME, settings.MEDIA_ROOT = tmp_path, tmp_path
     store(*map(marked_call, range(16)))
     api.post("/webhooks/vapi", {MARKUP: MARKUP})
     api.post("/calls", {"id": MARKUP, MARKUP: MARKUP})

@@ -48,7 +48,7 @@ def furnish(api, name, mark=""):
     api.post("/calls", {"id": f"{mark}bad", "agent": name, f"{mark}odd": 1})
     run("compare", new, "--agent", name, "--no-reviews")
     run_now("draw", reviews=2, agent=name)
-    run_now("audit", nli=False, llm=False)
+    run_now("audit", llm=False)
     run_now("suggest", llm=False, agent=name)
     gate_runs.create(agent, f"Be exact. {mark}", ana)
     run_now("export", recipe={"format": "sft"})

@@ -174,7 +174,10 @@ def test_an_entry_that_no_longer_fits_fails_in_plain_sight_until_it_is_saved(log
 
 def test_what_the_first_release_stored_still_runs():
     upgrade = import_module("backoffice.jobs.migrations.0003_typed_arguments")
-    entries = entry_of("retention", '{"days": 30}'), entry_of("audit", '{"nli": false}')
+    entries = (
+        entry_of("retention", '{"days": 30}'),
+        entry_of("audit", '{"nli": false, "llm": false}'),
+    )
     stored = {
         "export": {"recipe": {"format": "sft", "since": None}, "out": "", "asked_by": "lee"},
         "detect": {"detector": "facts", "agent": "", "since": "", "until": "", "budget": None},
@@ -182,12 +185,13 @@ def test_what_the_first_release_stored_still_runs():
     Job.objects.bulk_create(Job(kind=kind, params=params) for kind, params in stored.items())
     upgrade.forget_named_askers(apps, editor := connection.schema_editor())
     upgrade.mend_schedule(apps, editor)
+    import_module("knowledge.migrations.0003_calls_told").forget_nli(apps, editor)
     jobs = [(KINDS[job.kind], job.params) for job in Job.objects.all()]
     read = [kind.as_params(kind.read(params)) for kind, params in jobs]
     assert sorted(map(list, read)) == [["detector"], ["recipe"]]
     assert [(job.state, job.params) for job in map(fire, entries)] == [
         ("queued", {}),
-        ("queued", {"nli": False}),
+        ("queued", {"llm": False}),
     ]
 
 
