@@ -1,51 +1,41 @@
-"""Scores detectors on labelled turns that nothing was fitted on.
+"""Scores `local` on public sets, beside word overlap.
 
-    python -m benchmarks.detectors DATA [--detector overlap|facts|local|local-no-nli|llm|FOLDER]...
+    python -m benchmarks.detectors DATA                  the table in the docs
+    python -m benchmarks.detectors DATA --ship           also writes the shipped weights
+    python -m benchmarks.detectors DATA --detector NAME  any detector as it is, such as llm
 
-A turn is flagged if any sentence is, and its score is its highest severity. `overlap`, the
-baseline, is the share of a turn's words that no tool result has; its threshold is the one that does
-best on each set's fitting side.
+"Trained" is what `misspoke train` does, on four fifths of a set's groups, scored on the rest, five
+times over. "Shipped" is the fit on public sets, with this set left out.
 """
 
 import argparse
 import random
 import re
-import time
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import roc_auc_score, roc_curve
+from numpy.typing import NDArray
+from sklearn.metrics import roc_auc_score
 
-from benchmarks.detector_sets import (
-    NLI_CACHE,
-    Example,
-    RememberingEmbedder,
-    RememberingNli,
-    load_sets,
-)
-from grounding import load_detector
+from benchmarks.detector_sets import Example, load_sets
+from grounding import load_detector, local
 from grounding.detector import Detector, Judgement
-from grounding.local import LocalDetector
-from grounding.models.embeddings import load_embedder
-from grounding.models.nli import load_nli
+from grounding.local.model import RULES, Model
+from grounding.local.signals import read_turn
 from grounding.schema import Role
+from training.trainers.local import FOLDS, PULLS, LabelledTurn, Table, fit
+from training.trainers.plan import FALSE_ALARMS
 
-DEFAULTS = ["overlap", "facts", "local-no-nli", "local"]
-TIMED_TURNS = 5
-EMBEDDER = RememberingEmbedder()
-RESAMPLES = 200
-
-
-class Scored(NamedTuple):
-    example: Example
-    severity: float
-    flagged: bool
+Sets = dict[str, list[LabelledTurn]]
+NOT_FITTED = "SummEdits"
+"""Its false summaries have fewer new words than its true ones, which no real traffic shares."""
+TURNS_A_SET = 500
+FEW = 300
 
 
 def overlap(example: Example) -> float:
+    """The share of a turn's words that no tool result has."""
     turns = example.cases[0].context.turns if example.cases else []
     source = " ".join(turn.text for turn in turns if turn.role == Role.TOOL)
     known = set(re.findall(r"\w+", source.lower()))
@@ -53,89 +43,101 @@ def overlap(example: Example) -> float:
     return sum(word not in known for word in said) / max(1, len(said))
 
 
-def score_overlap(examples: list[Example], fitting: list[Example]) -> list[Scored]:
-    alarms, hits, cuts = roc_curve([e.hallucination for e in fitting], list(map(overlap, fitting)))
-    cut = cuts[np.argmax(hits - alarms)]
-    return [Scored(example, share := overlap(example), share >= cut) for example in examples]
+def read(examples: Sequence[Example]) -> list[LabelledTurn]:
+    return [LabelledTurn(read_turn(e.cases), e.false, e.group, e.marked) for e in examples]
 
 
-def score(detector: Detector, examples: Sequence[Example]) -> list[Scored]:
-    """A turn that was not judged is left out, unless one of its sentences was flagged."""
-    results = iter(detector.judge([case for example in examples for case in example.cases]))
-    scored = []
-    for example in examples:
-        answers = [next(results) for _ in example.cases]
-        judged = [answer for answer in answers if isinstance(answer, Judgement)]
-        flagged = any(each.is_flag(detector.threshold) for each in judged)
-        if flagged or len(judged) == len(answers):
-            scored.append(Scored(example, max((j.severity for j in judged), default=0), flagged))
-    return scored
+def fit_shipped(sets: Sets) -> Model:
+    """Each set counts the same, and so does each class in it. No set's words are weighed."""
+    names = np.array([name for name, turns in sets.items() if name != NOT_FITTED for _ in turns])
+    table = Table(
+        [turn for name in dict.fromkeys(names) for turn in sets[name]], Model(), terms=False
+    )
+    cells = np.unique(np.char.add(names, table.false.astype(str)), return_inverse=True)[1]
+    weights = table.fit(TURNS_A_SET / 2 / np.bincount(cells)[cells], PULLS[-1])
+    chances = np.where(table.fires(*RULES), 1, table.chances(weights))
+    clean = [chances[(names == name) & ~table.false] for name in set(names)]
+    threshold = max(np.quantile(each, 1 - FALSE_ALARMS, method="higher") for each in clean)
+    return Model(threshold=round(threshold, 3), weights=table.named(weights))
 
 
-def figures(scored: list[Scored]) -> str:
-    """Balanced accuracy, AUC with a 95% bootstrap interval over turns, false-positive rate."""
-    false = np.array([each.example.hallucination for each in scored], dtype=bool)
-    severity, flagged = (np.array([each[column] for each in scored]) for column in (1, 2))
-    if false.all():
-        return "- | - | -"
-    alarms = flagged[~false].mean()
-    if not false.any():
-        return f"- | - | {alarms:.2f}"
-    draws = np.random.default_rng(0).integers(len(false), size=(RESAMPLES, len(false)))
-    aucs = [roc_auc_score(false[d], severity[d]) for d in draws if 0 < false[d].mean() < 1]
-    low, high = np.percentile(aucs, [2.5, 97.5])
-    balanced, auc = (flagged[false].mean() + 1 - alarms) / 2, roc_auc_score(false, severity)
-    return f"{balanced:.2f} | {auc:.2f} ({low:.2f}–{high:.2f}) | {alarms:.2f}"
+def scores(model: Model, turns: Sequence[LabelledTurn]) -> NDArray:
+    """Each turn's severity, and whether it is flagged."""
+    worst = np.array([max(model.severities(turn.readings), default=0) for turn in turns])
+    return np.column_stack([worst, worst >= model.threshold])
 
 
-def run(spec: str, examples: list[Example], fitting: list[Example]) -> tuple[list[Scored], float]:
-    """The scores, and the sentences a second."""
-    if spec == "overlap":
-        return timed(partial(score_overlap, fitting=fitting), examples)
-    if spec not in ("local", "local-no-nli"):
-        return timed(partial(score, load_detector(spec)), examples)
-    # The models are slow, so they are timed on a sample and then scored with what is remembered.
-    fresh = LocalDetector(load_embedder(), load_nli() if spec == "local" else None)
-    _, speed = timed(partial(score, fresh), sample(examples, TIMED_TURNS))
-    nli = RememberingNli(NLI_CACHE) if spec == "local" else None
-    return score(LocalDetector(EMBEDDER, nli), examples), speed
+def folds_of(turns: Sequence[LabelledTurn | Example]) -> NDArray:
+    groups = sorted({turn.group for turn in turns})
+    random.Random(0).shuffle(groups)
+    return np.array([groups.index(turn.group) % FOLDS for turn in turns])
 
 
-def timed(
-    work: Callable[[list[Example]], list[Scored]], examples: list[Example]
-) -> tuple[list[Scored], float]:
-    began = time.perf_counter()
-    scored = work(examples)
-    return scored, sum(len(example.cases) for example in examples) / (time.perf_counter() - began)
+def trained(turns: list[LabelledTurn], start: Model, most: int | None = None) -> NDArray:
+    folds, found = folds_of(turns), np.zeros((len(turns), 2))
+    for fold in range(FOLDS):
+        seen, unseen = (
+            [turns[at] for at in np.flatnonzero(side)] for side in (folds != fold, folds == fold)
+        )
+        seen = random.Random(fold).sample(seen, min(most or len(seen), len(seen)))
+        found[folds == fold] = scores(fit(seen, start).model, unseen)
+    return found
 
 
-def sample(examples: list[Example], count: int | None) -> list[Example]:
-    return random.Random(0).sample(examples, min(count, len(examples))) if count else examples
+def judged(detector: Detector, examples: Sequence[Example]) -> NDArray:
+    """A sentence that was not judged counts as clean."""
+    answers = iter(detector.judge([case for example in examples for case in example.cases]))
+    found = np.zeros((len(examples), 2))
+    for row, example in zip(found, examples, strict=True):
+        for answer in [next(answers) for _ in example.cases]:
+            if isinstance(answer, Judgement):
+                row[:] = np.maximum(row, [answer.severity, answer.is_flag(detector.threshold)])
+    return found
+
+
+def auc(examples: Sequence[Example], severities: NDArray) -> str:
+    """The mean over the fifths, since each has a model and a scale of its own."""
+    false, folds = np.array([example.false for example in examples]), folds_of(examples)
+    parts = [part for fold in range(FOLDS) if 0 < false[part := folds == fold].sum() < part.sum()]
+    aucs = [roc_auc_score(false[part], severities[part]) for part in parts]
+    return f"{np.mean(aucs):.3f}" if aucs else "-"
+
+
+def figures(examples: Sequence[Example], found: NDArray) -> str:
+    false = np.array([example.false for example in examples])
+    caught = f"{found[false, 1].mean():.0%}" if false.any() else "-"
+    return f"{auc(examples, found[:, 0])} | {caught} | {found[~false, 1].mean():.1%}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--detector", action="append")
-    parser.add_argument("--set", action="append", help="only this set")
-    parser.add_argument("--turns", type=int, help="a random sample of this many from each set")
+    parser.add_argument("--ship", action="store_true")
+    parser.add_argument("--detector")
+    parser.add_argument("--turns", type=int, help="with --detector: this many from each set")
     options = parser.parse_args()
-    fitting = load_sets(options.data, fitting=True)
-    print("| Set | Detector | Turns judged | Balanced accuracy | AUC | FPR | Sentences a second |")
-    print("|---|---|---|---|---|---|---|")
-    for name, every in load_sets(options.data, fitting=False).items():
-        for spec in options.detector or DEFAULTS:
-            examples = sample(every, options.turns)
-            unfit = spec == "overlap" and not any(each.hallucination for each in fitting[name])
-            if unfit or name not in (options.set or [name]):
-                continue
-            scored, speed = run(spec, examples, fitting[name])
-            count = f"{len(scored)} of {len(examples)}"
-            print(f"| {name} | {spec} | {count} | {figures(scored)} | {speed:,.1f} |", flush=True)
-            # In BEGIN the model that wrote a turn largely predicts its label.
-            for model in sorted({each.example.agent for each in scored}) if name == "BEGIN" else []:
-                part = [each for each in scored if each.example.agent == model]
-                print(f"| {name}, {model} | {spec} | {len(part)} | {figures(part)} | |")
+    every = load_sets(options.data)
+    if options.detector:
+        print("| Set | Turns | AUC | Caught | False alarms |")
+        for name, examples in every.items():
+            some = random.Random(0).sample(examples, min(options.turns or 10**9, len(examples)))
+            found = judged(load_detector(options.detector), some)
+            print(f"| {name} | {len(some)} | {figures(some, found)} |")
+        return
+    sets = {name: read(examples) for name, examples in every.items()}
+    if options.ship:
+        fit_shipped(sets).write(Path(local.__file__).parent)
+    rates = "Caught | False alarms"
+    print(f"| Set | Turns | Overlap | Shipped | {rates} | {FEW} labels | Trained | {rates} |")
+    for name, turns in sets.items():
+        examples = every[name]
+        start = fit_shipped({other: each for other, each in sets.items() if other != name})
+        row = [name, f"{len(turns):,}", auc(examples, np.array(list(map(overlap, examples))))]
+        row.append(figures(examples, scores(start, turns)))
+        if any(turn.false for turn in turns):
+            row.append(auc(examples, trained(turns, start, FEW)[:, 0]))
+            row.append(figures(examples, trained(turns, start)))
+        print(f"| {' | '.join(row)} |", flush=True)
 
 
 if __name__ == "__main__":

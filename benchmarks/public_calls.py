@@ -57,6 +57,27 @@ def begin(data: Path, file: str) -> list[Call]:
     ]
 
 
+def ragtruth(data: Path, task: str) -> list[Call]:
+    """`qa`, or `data2txt`, whose answers were written from a JSON record."""
+    calls = []
+    for row in _lines(data / f"ragtruth/{task}.jsonl"):
+        source = row["source"]
+        asked, given = "Tell me about this business.", json.dumps(source)
+        if task == "qa":
+            asked, given = source["question"], source["passages"]
+        for number, answer in enumerate(row["responses"]):
+            spans = [{"text": span["text"], "start": span["start"]} for span in answer["labels"]]
+            label = {"reviewer": "set", "hallucination": bool(spans), "spans": spans}
+            turns: list[dict[str, Any]] = [
+                {"role": "caller", "text": asked},
+                {"role": "tool", "name": "search", "text": given},
+                {"role": "agent", "text": answer["response"], "labels": [label]},
+            ]
+            metadata = {"conversation": str(row["source_id"])}
+            calls.append(_call(f"{row['source_id']}-{number}", task, turns, metadata=metadata))
+    return calls
+
+
 def summedits(data: Path) -> list[Call]:
     rows = json.loads((data / "summedits/summedits_sales_call.json").read_bytes())
     return [

@@ -155,7 +155,7 @@ def close_the_loop(run: Product, options: Any) -> None:
     run.ingest(later, "begin", LATER)
     names = [each["detector"] for each in made.values()]
     for challenger in reversed(names[1:]):
-        for incumbent in [*(name for name in names if name != challenger), "facts@1"]:
+        for incumbent in [*(name for name in names if name != challenger), "facts@2"]:
             print(run("compare", challenger, "--against", incumbent, "--agent", "begin", *LIMITS))
         print(run("promote", challenger, "--agent", "begin"))
 

@@ -1,5 +1,6 @@
 """From a call to the cases that a detector judges."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from grounding.detector import Case, Context
@@ -29,3 +30,20 @@ def cases_of(context: Context, text: str) -> list[Case]:
         Case(context, each.text, text[max(0, each.start - MAX_LEAD_IN) : each.start].strip())
         for each in split_sentences(text)
     ]
+
+
+def by_turn(cases: Iterable[Case]) -> Iterator[list[Case]]:
+    """The cases in order, those together that follow one another in one turn."""
+    turn: list[Case] = []
+    for case in cases:
+        if turn and not _follows(turn[-1], case):
+            yield turn
+            turn = []
+        turn.append(case)
+    if turn:
+        yield turn
+
+
+def _follows(earlier: Case, case: Case) -> bool:
+    tail = earlier.sentence[-MAX_LEAD_IN // 2 :]
+    return case.context is earlier.context and case.lead_in.endswith(tail)

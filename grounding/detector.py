@@ -62,7 +62,7 @@ class UnknownDetector(ValueError):
 class Detector(Protocol):
     @property
     def name(self) -> str:
-        """A name with a version, such as `facts@1`."""
+        """A name with a version, such as `facts@2`."""
 
     @property
     def threshold(self) -> float:

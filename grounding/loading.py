@@ -34,8 +34,9 @@ def load_detector(spec: str | Path, *, client: "Client | None" = None) -> Detect
         return FactChecker()
     if spec == "local":
         from grounding.local import LocalDetector
+        from grounding.local.small_models import SmallModels
 
-        return LocalDetector.load()
+        return LocalDetector.shipped(SmallModels.load())
     if spec == "llm":
         if not find_spec("openai"):
             raise UnknownDetector("The llm detector needs the guard's `llm` extra, for `openai`.")

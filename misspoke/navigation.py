@@ -39,6 +39,7 @@ SECTIONS: dict[str, list[Entry]] = {
     ],
     "Review": [
         Entry("Review turns", "rate_review", "qa:review", "qa.review"),
+        Entry("Likely misses", "troubleshoot", "training:likely_misses", "qa.review"),
         Entry("My labels", "history_edu", "qa:my_labels", "qa.review"),
         Entry("Draw", "casino", "qa:draw", "qa.rule"),
         listing("Disputes", "gavel", "qa.dispute"),

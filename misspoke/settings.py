@@ -146,6 +146,7 @@ STORAGES = {
     "default": FILES,
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+TRAIN_AFTER_LABELS = int(environ.get("MISSPOKE_TRAIN_AFTER_LABELS", 200))
 EXPORT_AFTER_LABELS = int(environ.get("MISSPOKE_EXPORT_AFTER_LABELS", 200))
 
 EMBEDDED_WORKER = not environ.get("CELERY_BROKER_URL")

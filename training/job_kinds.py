@@ -53,4 +53,18 @@ def train(progress: Progress, run: int) -> dict[str, Any]:
     if not (found := Run.objects.filter(pk=run).first()):
         raise JobError(f"There is no run {run}.")
     runs.train(found, progress)
-    return {"run": found.pk, "detector": str(found.detector), "folder": str(found.folder)}
+    made = {"run": found.pk, "detector": str(found.detector), "folder": str(found.folder)}
+    return made | found.report
+
+
+@job(
+    "retrain_when_due",
+    "Retrain detectors when there are new labels",
+    needs=UPKEEP,
+    long=True,
+    cron="0 5 * * *",
+)
+def retrain_when_due(progress: Progress) -> dict[str, str]:
+    from training.learning.nightly import retrain_due
+
+    return retrain_due(progress)

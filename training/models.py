@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from backoffice.visibility import AgentData
-from detection_logs.models import Agent, Call, Detector
+from detection_logs.models import Agent, Call, Detector, Label
 
 DATASETS_LOCK = "datasets"
 """An export takes it alone to place calls and to freeze. Erasures share it."""
@@ -76,12 +76,15 @@ class Holding(AgentData):
 
 
 class Run(AgentData):
-    """One training. It has a detector once it has finished."""
+    """One training, on a dataset or straight from the reviews. Once finished it has a detector."""
 
     OWNER = None
 
     id = models.AutoField(primary_key=True)
-    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="runs")
+    dataset = models.ForeignKey(Dataset, models.PROTECT, null=True, related_name="runs")
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
+    last_day = models.DateField(null=True, help_text="Of the reviewed calls that it learned from.")
+    report = models.JSONField(default=dict, help_text="How it did on reviews that it left out.")
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
     plan = models.JSONField()
     curve = models.JSONField(default=list)
@@ -95,6 +98,13 @@ class Run(AgentData):
 
     def __str__(self) -> str:
         return f"Run {self.pk}"
+
+    def labels(self) -> models.QuerySet[Label]:
+        """All that a run with no dataset may have learned from."""
+        labels = Label.objects.filter(
+            received_at__lte=self.created_at, call__day__lte=self.last_day
+        )
+        return labels.filter(call__agent=self.agent_id) if self.agent_id else labels
 
     @property
     def workplace(self) -> Path:

@@ -13,12 +13,16 @@ from backoffice.jobs.kinds import JobError
 from backoffice.jobs.queue import start
 from backoffice.pages import page, render_page
 from detection_logs.models import Agent
+from qa.rates.slices import Slice
 from training.comparisons import promotion
+from training.comparisons.sample import sample_rates
 from training.comparisons.status import status_of
-from training.curves import HEIGHT, WIDTH, curves_of
+from training.curves import HEIGHT, WIDTH, curves_of, learning_curve
 from training.datasets import card, storage
 from training.datasets.recipe import Format, Split
+from training.learning.likely_misses import suspects_of
 from training.models import Comparison, Dataset, Promotion, Run
+from training.trainers.plan import LocalPlan
 
 SHOWN = 20
 CASES_SHOWN = 100
@@ -26,7 +30,7 @@ CASES_SHOWN = 100
 
 @page("training.view_dataset")
 def overview(request: HttpRequest) -> HttpResponse:
-    runs = Run.objects.select_related("dataset", "detector").order_by("-pk")[:SHOWN]
+    runs = Run.objects.select_related("dataset", "detector", "agent").order_by("-pk")[:SHOWN]
     comparisons = Comparison.objects.select_related("challenger", "incumbent", "agent")
     promotions = Promotion.objects.select_related(
         "agent", "comparison__challenger", "comparison__incumbent"
@@ -37,7 +41,8 @@ def overview(request: HttpRequest) -> HttpResponse:
         "Training",
         formats=list(Format),
         datasets=Dataset.objects.order_by("-pk")[:SHOWN],
-        runs=[(run, curves_of(run.curve)) for run in runs],
+        proposals=promotion.proposals(),
+        runs=[(run, curves_of(run.curve), learning_curve(run.report)) for run in runs],
         chart=f"-2 -2 {WIDTH + 4} {HEIGHT + 4}",
         comparisons=comparisons.defer("sample").order_by("-pk")[:SHOWN],
         can_roll_back=Agent.objects.filter(
@@ -55,8 +60,37 @@ def export(request: HttpRequest) -> HttpResponse:
     if (form := request.POST.get("format")) not in list(Format):
         raise Http404
     start("export", by=request.user, recipe={"format": form})
-    messages.success(request, "The export is queued. Jobs shows its progress.")
     return redirect("training:overview")
+
+
+@page("training.add_dataset")
+@require_POST
+def train(request: HttpRequest) -> HttpResponse:
+    from training.runs import new_reviews_run  # It loads scikit-learn.
+
+    try:
+        run = new_reviews_run(LocalPlan(), Slice(), request.user)
+    except JobError as error:
+        messages.error(request, str(error))
+    else:
+        start("train", by=request.user, run=run.pk)
+    return redirect("training:overview")
+
+
+@page("qa.review")
+def likely_misses(request: HttpRequest) -> HttpResponse:
+    agents = list(Agent.objects.order_by("name"))
+    named = [agent for agent in agents if agent.name == request.GET.get("agent", agent.name)]
+    if agents and not named:
+        raise Http404
+    return render_page(
+        request,
+        "training/likely_misses.html",
+        "Likely misses",
+        agents=agents,
+        agent=named[0] if named else None,
+        suspects=suspects_of(named[0]) if named else None,
+    )
 
 
 @page("training.view_dataset")
@@ -93,7 +127,7 @@ def download(request: HttpRequest, pk: int) -> HttpResponseBase:
 @page("training.view_dataset")
 def comparison(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Comparison, pk=pk)
-    status = status_of(found)
+    status, run = status_of(found), found.challenger.runs.last()
     return render_page(
         request,
         "training/comparison.html",
@@ -101,6 +135,9 @@ def comparison(request: HttpRequest, pk: int) -> HttpResponse:
         so_far=status,
         changed=status.changed[:CASES_SHOWN],
         agents=promotion.waiting_on(found),
+        sample=sample_rates(found),
+        run=run,
+        curve=run and learning_curve(run.report),
     )
 
 

@@ -10,7 +10,9 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from django.db.models import Max
 from django.utils import timezone
+from pydantic import BaseModel
 
 from backoffice import audit
 from backoffice.jobs.kinds import JobError, Progress
@@ -20,8 +22,11 @@ from grounding.cases import cases_of
 from grounding.detector import Context
 from grounding.fields import storable
 from grounding.trained.card import FILE, Card
+from qa.models import FinalLabel
+from qa.rates.slices import Slice
 from training.datasets import storage
 from training.datasets.recipe import Split
+from training.learning.refit import refit
 from training.models import Dataset, Run
 from training.trainers.plan import CannotTrain, Plan, Workplace
 
@@ -54,14 +59,32 @@ def new_run(plan: Plan, dataset: Dataset, by: object) -> Run:
     return run
 
 
+def new_reviews_run(plan: BaseModel, part: Slice, by: object) -> Run:
+    """A run that needs no dataset."""
+    labelled = FinalLabel.objects.filter(part.q("turn__"), hallucination__isnull=False)
+    if not (last_day := labelled.aggregate(day=Max("turn__day"))["day"]):
+        raise JobError("There is nothing to learn from. No turn has been reviewed.")
+    run = Run.objects.create(agent=part.agent, last_day=last_day, plan=plan.model_dump(mode="json"))
+    audit.record(by, "started training", run, f"{run.plan['method']} on reviews to {last_day}")
+    return run
+
+
 def train(run: Run, progress: Progress) -> None:
     """Starts the run, or goes on from its last checkpoint."""
     if run.detector:
         return
-    check_installed()
     try:
         if not run.folder.exists():
-            _fit(run, progress)
+            place = Workplace(run.workplace)
+            place.result.mkdir(parents=True, exist_ok=True)
+            if run.dataset:
+                _fit(run, run.dataset, place, progress)
+            else:
+                refit(run, place.result, progress)
+            run.save(update_fields=["curve", "report"])
+            # Only a whole model ever has this name, whenever the process is killed.
+            run.folder.parent.mkdir(exist_ok=True)
+            place.result.rename(run.folder)
         detector = load_detector(run.folder)
     except BaseException as error:
         run.error = storable(str(error) or "It was stopped.")[:2000]
@@ -77,13 +100,13 @@ def train(run: Run, progress: Progress) -> None:
     shutil.rmtree(run.workplace, ignore_errors=True)
 
 
-def _fit(run: Run, progress: Progress) -> None:
+def _fit(run: Run, dataset: Dataset, place: Workplace, progress: Progress) -> None:
+    check_installed()
     import torch
 
     from training.trainers.__main__ import train as train_here
 
-    plan, place = Plan(**run.plan), Workplace(run.workplace)
-    place.root.mkdir(parents=True, exist_ok=True)
+    plan = Plan(**run.plan)
     place.plan.write_text(plan.model_dump_json(), encoding="utf-8")
 
     def report(done: int, total: int) -> None:
@@ -92,15 +115,12 @@ def _fit(run: Run, progress: Progress) -> None:
         progress(done, total, f"Training {plan.method}")
 
     with storage.scratch() as data:
-        storage.copy_out(run.dataset, data)
+        storage.copy_out(dataset, data)
         if (processes := plan.processes or torch.cuda.device_count()) > 1:
             _launch(processes, data, place, report)
         else:
             train_here(data, place, report)
     run.curve = place.points()
-    run.save(update_fields=["curve"])
-    run.folder.parent.mkdir(exist_ok=True)
-    place.result.rename(run.folder)
 
 
 def _launch(

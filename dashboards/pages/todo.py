@@ -21,6 +21,7 @@ from qa.models import FinalLabel, Task
 from qa.rates.slices import Slice
 from qa.rates.words import counted
 from qa.reviewers.scores import scores_of
+from training.comparisons import promotion
 
 WEEK, MONTH = timedelta(days=7), timedelta(days=30)
 
@@ -79,6 +80,9 @@ def _reviewers_to_check() -> Iterator[Point]:
 
 
 def _proposals() -> Iterator[Point]:
+    for comparison, agent in promotion.proposals():
+        text = f"{comparison.challenger} has proved better than {comparison.incumbent} for {agent}."
+        yield Point(text, comparison.get_absolute_url(), "See the evidence")
     proposed = Rewrite.objects.filter(state=Rewrite.State.PROPOSED).values("pattern")
     if rewrites := Pattern.objects.filter(state=Pattern.State.OPEN, pk__in=proposed).count():
         url = reverse("admin:instructions_pattern_changelist")

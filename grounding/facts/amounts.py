@@ -9,11 +9,11 @@ from grounding.facts.units import HOUR, SYMBOLS, UNITS, Unit
 from grounding.text.words import FUNCTION_WORDS, stem
 
 SCALES = {"hundred": 1e2, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion": 1e9}
-SCALES |= {"dozen": 12, "grand": 1e3}
+SCALES |= {"dozen": 12, "grand": 1e3, "lakh": 1e5, "crore": 1e7}
 FRACTIONS = {"half": 0.5, "quarter": 0.25}
 
 _DIGITS = (
-    rf"\d{{1,9}}(?:{JOIN}\d{{1,9}}){{1,3}}|\d{{1,3}}(?:\.\d{{3}}){{0,3}},\d\d(?= ?(?:€|eur))"
+    rf"\d{{1,9}}(?:{JOIN}\d{{1,9}}){{1,5}}|\d{{1,3}}(?:\.\d{{3}}){{0,3}},\d\d(?= ?(?:€|eur))"
     r"|(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,15})(?:\.\d{1,20})?|\.\d{1,9}"
 )
 _FRACTION = r"[ -]and[ -](?:a|1)[ -](half|quarter)\b"
@@ -21,7 +21,7 @@ _UNIT = "|".join(re.escape(name) for name in sorted(UNITS, key=len, reverse=True
 NUMBER = re.compile(
     rf"(?:(?P<symbol>[$€£¥₹]) ?|(?P<code>USD|EUR|GBP|CAD|AUD|CHF|INR|JPY) ?)?(?P<digits>{_DIGITS})"
     rf"(?![\d{JOIN}])(?:{_FRACTION})?"
-    r"(?: ?(?P<scale>(?<! )k|(?(symbol)m|(?!))|hundred|thousand|million|billion|dozen"
+    r"(?: ?(?P<scale>(?<! )k|(?(symbol)m|(?!))|hundred|thousand|million|billion|dozen|lakh|crore"
     r"|grand(?![ -](?:total|prize|suite|piano|child|(?-i:[A-Z]))))\b)?",
     re.IGNORECASE,
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from grounding.detector import Case, Judgement, NotJudged
 from grounding.facts import days, quantities
@@ -10,6 +11,7 @@ from grounding.facts.extraction import extract
 from grounding.facts.fact import AMOUNTS, FactKind
 from grounding.facts.identifiers import trace_identifier
 from grounding.facts.known import Known
+from grounding.facts.moments import WEEKDAYS
 from grounding.facts.said import Said, Trace
 from grounding.facts.wrong_subject import likely_value, rightful_value
 from grounding.schema import Claim, Type
@@ -19,6 +21,7 @@ from grounding.text.language import OTHER_LANGUAGE, in_english, load_identifier
 CLEAN = Judgement(False, 0.0)
 CONTRADICTED, MISPLACED, UNSUPPORTED, DOUBTFUL = 0.9, 0.8, 0.75, 0.3
 MAX_FACTS = 100
+RANGE = r"(?: to | ?[-–] ?)"
 NOT_CLAIMED = re.compile(
     r"(?:\b(?:for (?:example|instance)|e\.g\.|something like|format)\W*(?:\w+\W+)?"
     r"|\b(?:not|n't|n’t|instead of|rather than|(?:if|whether) (?:it|that)(?: is|'s)"
@@ -38,7 +41,7 @@ TEMPORAL = {
 class FactChecker:
     """Traces each number, time and code to the prompt, a tool, a variable or the caller."""
 
-    name = "facts@1"
+    name = "facts@2"
     threshold = 0.5
 
     def __init__(self) -> None:
@@ -68,9 +71,12 @@ def _judge(case: Case, evidence: Evidence) -> Judgement | NotJudged:
         if not said.follows(NOT_CLAIMED) and not (asks and said.follows(BOUND))
     ]
     worst = max(judgements, key=lambda judgement: judgement.severity, default=CLEAN)
-    if worst.type == Type.FABRICATION and evidence.gap:
+    if worst.hallucination and evidence.gap:
         return NotJudged(evidence.gap)
-    return worst
+    wrong = [each.span for each in judgements if each.hallucination]
+    # Both ends of "9 AM to 5 PM" are one mistake.
+    both = re.search(RANGE.join(map(re.escape, wrong)), case.sentence) if len(wrong) == 2 else None
+    return replace(worst, span=both[0]) if both else worst
 
 
 def _check(said: Said, evidence: Evidence) -> Judgement:
@@ -112,6 +118,8 @@ def _verdict(said: Said, evidence: Evidence, trace: Trace) -> Judgement:
 
 def _gives(known: Known) -> str:
     value = f"{known.fact.text} {known.currency}".strip()
+    if known.days:
+        return f"The source gives {value} for {WEEKDAYS[min(known.days)].title()}."
     if known.field and known.label.strip():
         return f"The source gives {value} for {known.label.split()[-1]}."
     return f'The source gives "{value}".'

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from itertools import combinations, product
 
 from dateutil.relativedelta import relativedelta
@@ -15,21 +15,14 @@ from grounding.facts.known import Known
 from grounding.facts.moments import same_date
 from grounding.facts.said import Said, Trace
 from grounding.facts.units import DAY
+from grounding.facts.zones import zone_said
 from grounding.schema import Role
 
-ZONE = re.compile(
-    r"\b(?:[ECMP][SD]?T|UTC|GMT|BST|CES?T)\b|(?i:\b(?:local|your|\w+ern|pacific) time)"
-)
-UTC_STAMP = re.compile(r"\d:\d\d(?:\.\d+)?(?:Z\b|\+00:00| UTC)|\b1\d{9}(?:\d{3})?\b")
+LOCAL_TIME = re.compile(r"\b(?:local|your) time", re.IGNORECASE)
 BOUNDED = re.compile(r"\b(?:before|after|by|around|about|until|past) $")
 SCHEDULED = re.compile(
     r"\b(?:(?:booked|scheduled|set|confirmed) for|due|(?:arriv|depart|leav|expir)(?:es?|s|ing)"
-    r"|(?:appointment|flight|delivery|booking|reservation) is(?: for)?) $"
-)
-SOME_DAYS = re.compile(
-    r"week ?(?:day|end)|daily|every ?day|(?:7|seven) days a|24/7|business day"
-    r"|\b(?:mon|tues?|wed|thu|thurs?|fri|sat|sun)\b|day ?(?:to|through|thru|[-–—]) ?\w+day",
-    re.IGNORECASE,
+    r"|(?:appointment|flight|delivery|booking|reservation) is(?: for)?) (?:on )?$"
 )
 NEIGHBOURING_DAY = re.compile(
     r"(?:next|following|previous|same) (?:day|morning|week)|day (?:after|before|later|earlier)"
@@ -51,9 +44,23 @@ def matches(said: Said, evidence: Evidence) -> list[Known]:
     fact = said.fact
     if fact.kind == FactKind.DATE:
         return [known for known in evidence.of(FactKind.DATE) if _same_day(fact, known.fact)]
-    return [
-        known for known in evidence.of(fact.kind) if set(fact.readings) & set(known.fact.readings)
+    found = [
+        each for each in evidence.of(fact.kind) if set(fact.readings) & set(each.fact.readings)
     ]
+    # 18:00 in UTC is no support for "6 PM Eastern".
+    return [
+        each for each in found if not (_zone(said) and each.fact.text.endswith(("Z", "+00:00")))
+    ]
+
+
+def _zone(said: Said) -> tzinfo | None:
+    return zone_said(said.case.sentence[said.fact.end :])
+
+
+def _local_stamps(said: Said, evidence: Evidence) -> list[datetime]:
+    """The timestamps in the zone that the agent names, or else in those that the evidence does."""
+    zones = [zone] if (zone := _zone(said)) else evidence.regions[:MAX_OPERANDS]
+    return [stamp.astimezone(each) for stamp in evidence.stamps for each in zones]
 
 
 def trace_time(said: Said, evidence: Evidence) -> Trace:
@@ -64,8 +71,12 @@ def trace_time(said: Said, evidence: Evidence) -> Trace:
     )
     if any(time and readings & set(time.numbers) for time in bare):
         return Trace.FOUND
-    now = evidence.context.started_at
-    times = [time for known in evidence.of(FactKind.TIME) for time in known.fact.numbers]
+    now, local = evidence.context.started_at, _local_stamps(said, evidence)
+    times: list[float] = [stamp.hour * 60 + stamp.minute for stamp in local]
+    if readings.intersection(times):
+        return Trace.FOUND
+    if not (local and _zone(said)):
+        times += [time for known in evidence.of(FactKind.TIME) for time in known.fact.numbers]
     lengths = [fact.numbers[0] / 60 for fact in _lengths(said, evidence) if fact.unit == "second"]
     starts = [now.hour * 60 + now.minute, *times[:MAX_OPERANDS]]
     for time, length, sign in product(starts, [0, *lengths], (1, -1)):
@@ -74,10 +85,14 @@ def trace_time(said: Said, evidence: Evidence) -> Trace:
     gaps = [abs(reading - time) for reading in readings for time in times]
     if said.follows(BOUNDED) and said.fact.numbers[0] % 30 == 0 and _rounds(said, times):
         return Trace.UNSURE
-    zoned = ZONE.search(said.case.sentence) or _anywhere(UTC_STAMP, evidence)
-    if zoned and any(gap % 60 == 0 and gap != 720 for gap in gaps):
+    zoned = _zone(said) or LOCAL_TIME.search(said.case.sentence) or _in_utc(evidence)
+    if zoned and not local and any(gap % 60 == 0 and gap != 720 for gap in gaps):
         return Trace.UNSURE
     return Trace.UNSURE if said.fact.text.isalpha() else Trace.MISSING
+
+
+def _in_utc(evidence: Evidence) -> list[datetime]:
+    return [stamp for stamp in evidence.stamps if not stamp.utcoffset()]
 
 
 def _could_be_a_time(known: Known) -> bool:
@@ -105,6 +120,9 @@ def trace_date(said: Said, evidence: Evidence) -> Trace:
 
 def _implied_days(said: Said, evidence: Evidence) -> Iterator[date]:
     yield from evidence.todays
+    # Where no zone is named, the day may be that of any zone from Hawaii to New Zealand.
+    anywhere = [stamp + timedelta(hours=h) for stamp in _in_utc(evidence) for h in (-10, 13)]
+    yield from (stamp.date() for stamp in _local_stamps(said, evidence) or anywhere)
     for today in evidence.todays:
         for known in evidence.of(FactKind.RELATIVE_DAY):
             yield today + timedelta(known.fact.numbers[0])
@@ -171,22 +189,17 @@ def clash_with_calendar(said: Said, evidence: Evidence) -> tuple[bool, date] | N
 
 
 def trace_day_name(said: Said, evidence: Evidence) -> Trace:
-    """For a weekday or "tomorrow" that the evidence does not state."""
-    days = _known_days(evidence)
-    if said.fact.kind == FactKind.RELATIVE_DAY:
-        if any(_falls_on(said.fact, day, evidence) for day in days):
-            return Trace.FOUND
-        # "Today" is mostly small talk, and "we open tomorrow at nine" needs no date.
-        dated = any(known.field for known in evidence.of(FactKind.DATE))
-        if dated and said.follows(SCHEDULED):
-            return Trace.MISSING
-        return Trace.UNSURE if said.fact.value else Trace.FOUND
+    """A weekday or "tomorrow" is surely wrong only as the day of something that a record dates."""
+    days = [*_known_days(evidence), *(stamp.date() for stamp in _local_stamps(said, evidence))]
     if any(_falls_on(said.fact, day, evidence) for day in days):
         return Trace.FOUND
-    implied = any(_falls_on(said.fact, day, evidence) for day in _implied_days(said, evidence))
-    if implied and not (days and said.follows(SCHEDULED) and not evidence.of(FactKind.DURATION)):
-        return Trace.UNSURE
-    return Trace.UNSURE if _anywhere(SOME_DAYS, evidence) else Trace.MISSING
+    dated = any(known.field for known in evidence.of(FactKind.DATE))
+    if dated and said.follows(SCHEDULED) and not (_in_utc(evidence) and not evidence.regions):
+        counted = said.fact.kind == FactKind.WEEKDAY and evidence.of(FactKind.DURATION)
+        return Trace.UNSURE if counted else Trace.MISSING
+    # "Today" is mostly small talk.
+    is_today = said.fact.kind == FactKind.RELATIVE_DAY and not said.fact.value
+    return Trace.FOUND if is_today else Trace.UNSURE
 
 
 def spans_of_time(fact: Fact, evidence: Evidence) -> Iterator[float]:

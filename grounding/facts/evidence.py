@@ -5,17 +5,20 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime, tzinfo
 from functools import cached_property, lru_cache
 from typing import Any
 
 from grounding.detector import Context
+from grounding.facts import zones
 from grounding.facts.fact import AMOUNTS, FactKind
 from grounding.facts.known import Known, read_prose
-from grounding.facts.records import read_record
+from grounding.facts.numerals import Numerals
+from grounding.facts.records import Place, read_record
 from grounding.schema import Role
 
 NOT_A_SIGN = re.compile(r"[\W_]+")
+SPOKEN_MARK = re.compile(r" (?:at|dot|dash|hyphen|underscore|slash)(?= )", re.IGNORECASE)
 PADDING = re.compile(r"(?<=[A-Z])0+(?=\d)")
 """Gate B06 is said as "B six"."""
 STATED_TODAY = re.compile(r"\b(?:today|current|now)", re.IGNORECASE)
@@ -45,20 +48,30 @@ class Source:
 
     @cached_property
     def signs(self) -> str:
-        """Its letters and digits alone, in which a code is found however it was punctuated."""
+        """Its letters and digits alone, in which a code is found however it was said."""
         spelt = (
             known
             for kind in (FactKind.CODE, FactKind.PHONE)
             for known in self.by_kind.get(kind, ())
         )
         codes = " ".join(str(known.fact.value) for known in spelt)
-        return f"{NOT_A_SIGN.sub('', self.text).upper()} {codes} {PADDING.sub('', codes)}"
+        forms = {self.text, SPOKEN_MARK.sub("", Numerals(self.text).text)}
+        written = " ".join(NOT_A_SIGN.sub("", form).upper() for form in forms)
+        return f"{written} {codes} {PADDING.sub('', codes)}"
+
+    @cached_property
+    def stamps(self) -> list[datetime]:
+        return list(zones.stamps(self.text))
+
+    @cached_property
+    def regions(self) -> list[tzinfo]:
+        return list(zones.regions(self.text))
 
 
 def _read(text: str) -> list[Known]:
     if text.lstrip()[:1] in ("{", "["):
         with suppress(ValueError, RecursionError):
-            return list(read_record(json.loads(text)))
+            return list(read_record(json.loads(text), Place()))
     return list(read_prose(text))
 
 
@@ -114,6 +127,14 @@ class Evidence:
         if not (results or context.prompt or context.passages or context.variables):
             return "The call came with no prompt, tool result or document to check against."
         return ""
+
+    @cached_property
+    def stamps(self) -> list[datetime]:
+        return [stamp for each in self.sources for stamp in each.stamps]
+
+    @cached_property
+    def regions(self) -> list[tzinfo]:
+        return [region for each in self.sources for region in each.regions]
 
     def mentions(self, signs: str) -> bool:
         return any(signs in each.signs for each in self.sources)

@@ -23,12 +23,14 @@ def trace_identifier(said: Said, evidence: Evidence) -> Trace:
         return Trace.FOUND if abroad else Trace.MISSING
     if " " in fact.text and _is_several(signs, evidence):
         return Trace.FOUND
-    # "MP3" and "B12" are words, unless they are given as a seat, a gate or the like.
-    wordlike = len(signs) < 6 or (signs.isalpha() and "." not in fact.text)
-    wordlike = wordlike or bool(
-        re.search(r"[a-z]{3}", fact.text) and not re.search(r"[ ._]", fact.text)
-    )
-    return Trace.UNSURE if wordlike and not said.follows(CODE_WORDS) else Trace.MISSING
+    # "MP3" and "COVID-19" are names, unless they are given as a code or look like a known one.
+    shapes = {_shape(str(known.fact.value)) for known in evidence.of(FactKind.CODE)}
+    is_code = said.follows(CODE_WORDS) or "." in fact.text or _shape(signs) in shapes
+    return Trace.MISSING if is_code else Trace.UNSURE
+
+
+def _shape(signs: str) -> tuple[bool, ...]:
+    return tuple(map(str.isdigit, signs))
 
 
 def _is_several(signs: str, evidence: Evidence) -> bool:

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from grounding.facts.extraction import extract
 from grounding.facts.fact import Fact
+from grounding.facts.week import Days, days_of_times
 
 CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|\n|,\s|\s(?:and|but|while|whereas|or|plus|with)\s|[()|]")
 SENTENCE_END = re.compile(r"[.;!?]\s|\n")
@@ -29,6 +30,8 @@ class Known:
     """The names of the records that hold the field, such as a hotel's name or a flight's number."""
     currency: str = ""
     """The currency that its record states."""
+    days: Days = frozenset()
+    """The days of the week for which it is given."""
 
     @property
     def may_be_money(self) -> bool:
@@ -51,8 +54,9 @@ def _names_money(label: str) -> bool:
 
 def read_prose(text: str) -> Iterator[Known]:
     facts = extract(text)
+    days = days_of_times(text, facts)
     for place, fact in enumerate(facts):
-        yield Known(fact, subject(text, facts, place))
+        yield Known(fact, subject(text, facts, place), days=days.get(fact.start, Days()))
 
 
 def subject(text: str, facts: Sequence[Fact], place: int) -> str:

@@ -22,7 +22,8 @@ _PERIOD = (
 CLOCK = re.compile(
     rf"(?:(?:a )?(?P<offset>half|quarter|\d\d?(?= (?:minutes )?past)|\d\d?(?= minutes to))"
     r"(?: minutes)? (?P<side>past|after|to|till) )?"
-    rf"(?P<hour>[012]?\d)(?:(?P<mark>[:.{JOIN} ])(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.\d+)?)?)?"
+    rf"(?P<hour>[012]?\d)(?:(?P<mark>[:.{JOIN} ])(?P<minute>[0-5]\d|(?<=:)0)"
+    r"(?::[0-5]\d(?:\.\d+)?)?)?"
     rf"(?![\d{JOIN}])(?P<oclock> o['’ ]?clock)?{_PERIOD}?(?P<zone>Z\b|[+-]\d\d:\d\d(?<=:[03]0))?",
     re.IGNORECASE,
 )

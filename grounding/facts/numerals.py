@@ -26,8 +26,14 @@ _NEXT = rf"(?:{_AND}| point| oh| o| double| triple)?{_GAP}(?:{_SMALL}|{_LARGE}|o
 _LAST = rf"(?:(?<=ty)(?! second){_GAP}(?:{_ORDINAL})\b|(?<=twenty) second\b)"
 SHARES = {"half": 0.5, "a quarter of": 0.25, "three quarters of": 0.75}
 SHARE = re.compile(rf"({'|'.join(SHARES)}) a ({_LARGE})\b")
+MARKUP = r"""<[a-z][\w:-]{0,30}(?: [\w:-]{1,30}=(?:"[^"<>]{0,99}"|'[^'<>]{0,99}')){1,9} ?/?>"""
+"""A tag for the speech engine, such as `<break time="750ms"/>`. Nobody hears its numbers."""
+_REPEAT = r"(?:double|triple) \d"
+SPACED = rf"\d(?: \d){{2,40}}|(?:\d ){{0,40}}{_REPEAT}(?: \d| {_REPEAT}){{0,40}}"
+"""Digits set apart so that they are spoken singly."""
 RUN = re.compile(
-    rf"\b(?=[adefhnostz])(?:{SHARE.pattern}|(?:a (?=(?:{_LARGE})\b)|double |triple )?"
+    rf"(?P<markup>{MARKUP})|(?<![\w.,:/-])(?P<spaced>{SPACED})(?![\w:/%]|[.,]\d)"
+    rf"|\b(?=[adefhnostz])(?:{SHARE.pattern}|(?:a (?=(?:{_LARGE})\b)|double |triple )?"
     rf"(?:{_SMALL}|(?<!\d )(?<!a half )(?<!quarter )(?:{_LARGE}))\b(?:{_NEXT}){{0,40}}{_LAST}?"
     rf"|(?!second\b(?<!the second)(?<!y second))(?:{_ORDINAL})\b)",
     re.IGNORECASE,
@@ -53,7 +59,7 @@ class Numerals:
         self._runs: list[tuple[int, int, int]] = []  # Its end here; its span in the source.
         done = length = 0
         for run in RUN.finditer(source):
-            digits = _digits(run[0].lower())
+            digits = " " if run["markup"] else _digits(run[0].lower())
             pieces += [source[done : run.start()], digits]
             self._starts.append(length + run.start() - done)
             length = self._starts[-1] + len(digits)
@@ -78,6 +84,8 @@ def _digits(run: str) -> str:
     if scaled := DECIMAL_WITH_SCALE.match(run):
         return f"{_digits(scaled[1])} {scaled[2]}"
     run = REPEATED.sub(lambda said: " ".join([said[2]] * (2 if said[1] == "double" else 3)), run)
+    if run[0].isdigit():
+        return re.sub("(?<=^.) 0 0$", " 00", run).replace(" ", JOIN)  # "9 double 0" may be a time.
     spelling = {"a": "one", "oh": "zero", "o": "zero"}
     tokens = [_Word(spelling.get(word, word)) for word in run.split()]
     return JOIN.join(number.text for number in find_numbers(tokens, "en", 0)) or run

@@ -172,7 +172,7 @@ def _is_loose_talk(said: Said, evidence: Evidence) -> bool:
         return value == 100
     if fact.kind == FactKind.DURATION:
         brief = fact.unit == "second" and value <= 120
-        return brief or (value == DAY and bool(RATE.match(said.after)))
+        return brief or (value in (DAY, 7 * DAY) and bool(RATE.match(said.after)))
     if fact.kind != FactKind.NUMBER:
         return False
     if said.follows(NUMBERING) or value in EVERYDAY_NUMBERS or value <= 1:

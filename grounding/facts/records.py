@@ -1,16 +1,17 @@
 """The facts in JSON, typed by the names of their fields."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from grounding.facts.amounts import in_unit
 from grounding.facts.extraction import extract
 from grounding.facts.fact import Fact, FactKind
 from grounding.facts.known import Known, read_prose
 from grounding.facts.units import SYMBOLS, UNITS, Unit
+from grounding.facts.week import Days, days_named, days_of_times
 from grounding.text.words import words
 
 NUMERIC = re.compile(r"-?(?:0|[1-9]\d{0,7})(?:\.\d{1,9})?")
@@ -26,34 +27,56 @@ MAX_VALUE_LENGTH = 60
 MAX_NUMBER = 1e18
 
 
-def read_record(
-    value: Any, key: str = "", parent: str = "", owners: tuple[str, ...] = (), currency: str = ""
-) -> Iterator[Known]:
+class Place(NamedTuple):
+    """What the records around a value say of it."""
+
+    key: str = ""
+    parent: str = ""
+    owners: tuple[str, ...] = ()
+    currency: str = ""
+    days: Days = frozenset()
+
+    def holds(self, facts: Iterable[Fact], label: str = "") -> Iterator[Known]:
+        label = label or f"{self.parent} {self.key}"
+        return (Known(fact, label, True, self.owners, self.currency, self.days) for fact in facts)
+
+
+def read_record(value: Any, place: Place) -> Iterator[Known]:
     if isinstance(value, dict):
-        owners = (*owners, *_names(value))
-        currency = _currency(value) or currency
-        yield from (Known(fact, key, True, owners) for fact in _date_in_parts(value))
+        place = place._replace(
+            owners=(*place.owners, *_names(value)),
+            currency=_currency(value) or place.currency,
+            days=_days(value) or place.days,
+        )
+        yield from place.holds(_date_in_parts(value), place.key)
         for name, inner in value.items():
-            name = str(name)
-            if not name.isidentifier():
-                yield from (Known(fact, key, True, owners) for fact in _facts(name))
-            yield from read_record(inner, name, key, owners, currency)
-        return
-    label = f"{parent} {key}"
-    if isinstance(value, list):
-        yield Known(Fact(FactKind.NUMBER, len(value), text=str(len(value))), f"{key} count", True)
+            days = days_named(name) or place.days
+            yield from place.holds(
+                _facts(name) if days or not name.isidentifier() else (), place.key
+            )
+            yield from read_record(inner, place._replace(key=name, parent=place.key, days=days))
+    elif isinstance(value, list):
+        count = Fact(FactKind.NUMBER, len(value), text=str(len(value)))
+        yield Known(count, f"{place.key} count", True)
         if len(value) > 1 and all(amounts := list(map(_line_amount, value))):
-            for fact in _number(round(sum(amounts), 2), ""):
-                yield Known(fact, f"{key} total", True, owners, currency)
+            yield from place.holds(_number(round(sum(amounts), 2), ""), f"{place.key} total")
         for inner in value:
-            yield from read_record(inner, key, parent, owners, currency)
+            yield from read_record(inner, place)
     elif isinstance(value, str) and not NUMERIC.fullmatch(value):
         if len(value) > MAX_VALUE_LENGTH:
             yield from read_prose(value)
-        else:
-            yield from (Known(fact, label, True, owners, currency) for fact in _facts(value))
+            return
+        given = days_of_times(value, _facts(value))
+        for fact in _facts(value):
+            yield from place._replace(days=given.get(fact.start, place.days)).holds([fact])
     elif isinstance(value, str | int | float) and not isinstance(value, bool):
-        yield from (Known(fact, label, True, owners, currency) for fact in _number(value, key))
+        yield from place.holds(_number(value, place.key))
+
+
+def _days(record: dict[str, Any]) -> Days:
+    """Of a row such as `{"day": "Saturday", "opens": "10:00"}`."""
+    named = (value for key, value in record.items() if key.lower() in ("day", "days", "weekday"))
+    return days_named(str(next(named, ""))[:MAX_VALUE_LENGTH])
 
 
 def _numbers_under(pattern: re.Pattern[str], record: Any) -> list[float]:

@@ -1,17 +1,22 @@
 """Finds a true value that was said of the wrong thing."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 
 from grounding.facts.evidence import Evidence
-from grounding.facts.fact import AMOUNTS, Fact, FactKind
+from grounding.facts.fact import AMOUNTS, FactKind
 from grounding.facts.known import Known
 from grounding.facts.said import Said
+from grounding.facts.week import Days, days_of_times
 from grounding.text.words import stem_set
 
 GENERIC = stem_set(
     "amount value time date price cost rate fee charge number count data result info detail "
     "scheduled estimated current usd dollars cents minutes hours days take come pay"
 )
+VISIT = re.compile(r"(?<!open )(?<!opens )(?<!close )(?<!closes )\b(?:at|by|around|before|after) $")
+"""A visit "at 10" may be at any time within the day's hours."""
 MAX_RIVALS = 200
 
 
@@ -23,6 +28,8 @@ def rightful_value(said: Said, matched: list[Known], evidence: Evidence) -> Know
     subject = stem_set(said.subject) - GENERIC
     if said.fact.kind == FactKind.NUMBER and not said.fact.unit:
         return None
+    if any(match.days for match in matched):
+        return _of_another_day(said, matched, evidence)
     turn = stem_set(f"{said.case.lead_in[-300:]} {said.case.sentence}")
     for rival in _rivals(said, matched, evidence):
         if all(
@@ -31,6 +38,17 @@ def rightful_value(said: Said, matched: list[Known], evidence: Evidence) -> Know
         ):
             return rival
     return None
+
+
+def _of_another_day(said: Said, matched: list[Known], evidence: Evidence) -> Known | None:
+    """A time of a day that the sentence names, if the one said is given only for other days."""
+    if said.follows(VISIT) or not all(match.days for match in matched):
+        return None
+    days = days_of_times(said.case.sentence, said.facts).get(said.fact.start, Days())
+    days = days.difference(*(match.days for match in matched))
+    # Midnight stands in many records for a day with no hours.
+    rivals = [each for each in evidence.of(FactKind.TIME) if each.days & days and each.fact.value]
+    return min(rivals, key=lambda r: abs(r.fact.numbers[0] - said.fact.numbers[0]), default=None)
 
 
 def likely_value(said: Said, evidence: Evidence) -> Known | None:
@@ -62,16 +80,15 @@ def _rivals(said: Said, matched: list[Known], evidence: Evidence) -> Iterator[Kn
         if any(known is first for known in alike):
             values = {match.fact.value for match in matched}
             spoken = {fact.value for fact in said.facts}
+            held = Counter((known.label, known.owners) for known in alike)
             for known in alike[:MAX_RIVALS]:
-                fresh = known.fact.value not in values and _comparable(known.fact, first.fact)
+                fresh = known.fact.value not in values and known.fact.unit == first.fact.unit
+                # Of a field that has several values, as each review's stars, none is the right one.
+                fresh &= held[known.label, known.owners] == 1
                 # Two values of one sentence are swapped only if each has a subject of its own.
                 if fresh and (known.field or known.fact.value not in spoken):
                     yield known
             return
-
-
-def _comparable(one: Fact, other: Fact) -> bool:
-    return one.unit == other.unit
 
 
 def _other_field(subject: frozenset[str], match: Known, rival: Known) -> bool:

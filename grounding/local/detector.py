@@ -1,96 +1,90 @@
-"""Weighs a sentence's signals into a judgement, and says which of them decided it."""
+"""Weighs a turn's signals into a judgement of each sentence, and says what decided it."""
 
-import logging
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
+from pathlib import Path
+from typing import Self
 
+from grounding.cases import by_turn
 from grounding.detector import Case, Judgement, NotJudged
 from grounding.facts.evidence import Evidence
+from grounding.local.model import Model, shipped
 from grounding.local.passages import Sources
-from grounding.local.signals import Embeds, Infers, Reader, Reading
-from grounding.local.weights import THRESHOLD, Cause, chances, load_weights
-from grounding.models.embeddings import ModelUnavailable, load_embedder
-from grounding.models.nli import load_nli
+from grounding.local.signals import Reading, read_turn
+from grounding.local.small_models import SmallModels
 from grounding.schema import Claim, Type
 from grounding.text.language import OTHER_LANGUAGE, in_english, load_identifier
 
-logger = logging.getLogger(__name__)
-
-VERSION = "local@1"
-NO_NLI = "NLI. Install the `models` extra to add it."
-NO_EMBEDDINGS = "embeddings, and so also without NLI."
+VERSION = "local@2"
 MAX_QUOTED = 200
-PLAINLY_ADDED = 0.9
-"""An item slipped into a true list is flagged by rule: the sets that we fit on have too few."""
 
 
 class LocalDetector:
-    threshold = THRESHOLD
-
-    def __init__(self, embedder: Embeds | None, nli: Infers | None) -> None:
-        variant = "words" if not embedder else "all" if nli else "no-nli"
-        # Fewer signals make another detector, with its own error rates.
-        self.name = VERSION if variant == "all" else f"{VERSION}-{variant}"
-        self.without = {"all": [], "no-nli": [NO_NLI], "words": [NO_EMBEDDINGS]}[variant]
-        self._weights = load_weights(variant)
-        self._reader = Reader(embedder, nli if embedder else None)
+    def __init__(self, name: str, model: Model, helpers: SmallModels | None = None) -> None:
+        self.name, self.threshold, self._model = name, model.threshold, model
+        self._helpers = helpers or SmallModels()
+        self.without = helpers.missing if helpers else []
         load_identifier()
 
     @classmethod
-    def load(cls) -> "LocalDetector":
-        """With the models that can be had."""
-        embedder = nli = None
-        try:
-            embedder = load_embedder()
-            nli = load_nli()
-        except ModelUnavailable as error:
-            logger.warning("%s", error)
-        return cls(embedder, nli)
+    def shipped(cls, helpers: SmallModels) -> Self:
+        """With fewer models it is another detector, with its own error rates."""
+        return cls(VERSION + helpers.suffix, shipped(), helpers)
+
+    @classmethod
+    def trained(cls, folder: Path, name: str) -> Self:
+        """It asks no other model, so that its verdicts and its threshold hold on every install."""
+        return cls(name, Model.read(folder))
 
     def judge(self, cases: Sequence[Case]) -> list[Judgement | NotJudged]:
-        english = list(map(in_english, cases))
-        readings = iter(self._reader.read(list(compress(cases, english))))
-        return [
-            self._judge(case, next(readings)) if readable else OTHER_LANGUAGE
-            for case, readable in zip(cases, english, strict=True)
-        ]
+        return [answer for turn in by_turn(cases) for answer in self._judge_turn(turn)]
 
-    def _judge(self, case: Case, reading: Reading) -> Judgement | NotJudged:
+    def _judge_turn(self, cases: list[Case]) -> list[Judgement | NotJudged]:
+        english = list(map(in_english, cases))
+        if not (readable := list(compress(cases, english))):
+            return [OTHER_LANGUAGE] * len(cases)
+        readings = read_turn(readable)
+        answers = map(self._answer, readable, readings, self._model.severities(readings))
+        return [next(answers) if is_english else OTHER_LANGUAGE for is_english in english]
+
+    def _answer(self, case: Case, reading: Reading, severity: float) -> Judgement | NotJudged:
         if not reading.claim:
             return Judgement(False, 0.0)
-        causes = chances(self._weights, reading.signals)
-        severity = round(1 - math.prod(1 - chance for chance in causes.values()), 4)
-        if reading.facts.hallucination:
-            return replace(reading.facts, severity=max(severity, reading.facts.severity))
-        if reading.signals.get("added_attribute", 0) >= PLAINLY_ADDED:
-            severity = max(severity, THRESHOLD)
-        if (severity >= THRESHOLD or reading.facts.reason) and (gap := Evidence(case.context).gap):
+        if isinstance(reading.finding, NotJudged):
+            return reading.finding
+        if severity < self.threshold:
+            if self._helpers.contradicted(reading):
+                span, kind = _new_words(reading, case.sentence), Type.CONTEXT_CONTRADICTION
+                return Judgement(True, self.threshold, span, kind, Claim.OTHER, _source(reading))
+            if not self._helpers.slipped_in(reading):
+                return Judgement(False, severity)
+            severity = self.threshold
+        if reading.finding and reading.finding.hallucination:
+            return replace(reading.finding, severity=severity)
+        if gap := Evidence(case.context).gap:
             return NotJudged(gap)
-        if severity < THRESHOLD:
-            return Judgement(False, severity)
         if not Sources(case.context).in_english:  # A true translation shares none of its words.
             return OTHER_LANGUAGE
-        cause = max(causes, key=lambda cause: causes[cause])
-        return Judgement(True, severity, *_accusation(cause, reading, case.sentence))
+        return Judgement(True, severity, *_accusation(reading, case.sentence))
 
 
-def _accusation(cause: Cause, reading: Reading, sentence: str) -> tuple[str, Type, Claim, str]:
+def _accusation(reading: Reading, sentence: str) -> tuple[str, Type, Claim, str]:
     if reading.citation:
         reason = "Nothing that the agent could see has this source or review."
         return _quoted(reading.citation, sentence), Type.FABRICATION, Claim.CITATION, reason
-    contradicted = cause == Cause.CONTRADICTED and reading.signals.get("contradiction", 0) > 0
-    unlisted = reading.signals.get("attribute", 0) > 0.5
-    span = _quoted(reading.attribute, sentence) if unlisted else _new_words(reading, sentence)
-    if unlisted:
+    if reading.attribute:
         reason = f'Nothing that the agent could see lists "{reading.attribute}".'
-        return span, Type.FABRICATION, Claim.ATTRIBUTE, reason
-    if contradicted:
-        reason = f'The source says "{reading.passages[0][:MAX_QUOTED]}"'
-        return span, Type.CONTEXT_CONTRADICTION, Claim.OTHER, reason
-    return span, Type.FABRICATION, Claim.OTHER, "Nothing that the agent could see supports this."
+        return _quoted(reading.attribute, sentence), Type.FABRICATION, Claim.ATTRIBUTE, reason
+    if reading.novel:
+        reason = "Nothing that the agent could see has these words."
+        return _new_words(reading, sentence), Type.FABRICATION, Claim.OTHER, reason
+    return sentence, Type.CONTEXT_CONTRADICTION, Claim.OTHER, _source(reading)
+
+
+def _source(reading: Reading) -> str:
+    return f'The closest source says "{reading.passage[:MAX_QUOTED]}"'
 
 
 def _quoted(words: str, sentence: str) -> str:

@@ -1,23 +1,25 @@
-"""What the agent could see, cut into passages short enough for small models."""
+"""What the agent could see, as words and short passages."""
 
 import json
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any
 
 from grounding.detector import Context
-from grounding.facts.numerals import Numerals
 from grounding.schema import Role
 from grounding.text.language import reads_as_english
 from grounding.text.sentences import split_sentences
 from grounding.text.words import FUNCTION_WORDS, relevance, stem, stem_set, words
-from grounding.yes_no.checker import YesNoFields
+from grounding.yes_no.checker import YesNoFields, fields_of
+from grounding.yes_no.stance import Thing
 
 MAX_LENGTH = 240
 """A line up to this long is one passage. A longer one is cut into sentences."""
 MAX_SENTENCE = 600
 MAX_CACHED_LENGTH = 50_000
+SAID_AS = {"yes": True, "true": True, "no": False, "false": False, "none": False}
 TALK = stem_set(
     "hello goodbye welcome thank sorry apologize afraid happy glad pleasure hope wish enjoy feel "
     "appreciate understand frustrating trouble inconvenience patience certainly absolutely course "
@@ -32,7 +34,11 @@ TALK = stem_set(
 class Text:
     def __init__(self, text: str) -> None:
         self.passages = list(_passages(text))
-        self.stems = frozenset(stem(word) for passage in self.passages for word in words(passage))
+        written = [words(passage) for passage in self.passages]
+        stems = [list(map(stem, each)) for each in written]
+        self.words = frozenset().union(*written)
+        self.stems = frozenset().union(*stems)
+        self.pairs = frozenset().union(*map(pairwise, stems))
 
     @cached_property
     def in_english(self) -> bool:
@@ -52,6 +58,11 @@ class Sources:
     def _texts(self) -> list[Text]:
         return self._read(Role.TOOL, Role.CALLER)
 
+    @cached_property
+    def _records(self) -> list[Text]:
+        """Without the caller, whose words may be repeated but prove little."""
+        return self._read(Role.TOOL)
+
     def _read(self, *roles: Role) -> list[Text]:
         context = self.context
         variables = json.dumps(context.variables, sort_keys=True, default=str)
@@ -65,17 +76,31 @@ class Sources:
     def yes_or_no(self) -> YesNoFields:
         return YesNoFields(self.context)
 
+    @cached_property
+    def switches(self) -> dict[frozenset[str], set[bool | None]]:
+        """The values of each yes-or-no field, by the thing that it names. Null is unknown."""
+        found: dict[frozenset[str], set[bool | None]] = {}
+        for key, value in fields_of(self.context):
+            value = SAID_AS.get(value.lower(), value) if isinstance(value, str) else value
+            if value is None or isinstance(value, bool):
+                thing, denied = Thing.of(key)
+                found.setdefault(thing.stems, set()).add(None if value is None else value != denied)
+        return found
+
     @property
     def in_english(self) -> bool:
-        return all(text.in_english for text in self._read(Role.TOOL))
+        return all(text.in_english for text in self._records)
 
     @cached_property
     def stems(self) -> frozenset[str]:
         return TALK.union(*(text.stems for text in self._texts))
 
-    @cached_property
-    def stems_without_caller(self) -> frozenset[str]:
-        return TALK.union(*(text.stems for text in self._read(Role.TOOL)))
+    def has_word(self, word: str) -> bool:
+        """In this very form, and not from the caller."""
+        return any(word in text.words for text in self._records)
+
+    def has_pair(self, pair: tuple[str, str]) -> bool:
+        return any(pair in text.pairs for text in self._records)
 
     @cached_property
     def passages(self) -> list[str]:
@@ -95,10 +120,9 @@ class Sources:
 
 
 def content_words(text: str) -> list[str]:
-    spelt_out = Numerals(text).text
     return [
         word
-        for word in words(spelt_out)
+        for word in words(text)
         if word.isalpha() and len(word) > 2 and word not in FUNCTION_WORDS
     ]
 
@@ -115,7 +139,7 @@ def _passages(text: str) -> Iterator[str]:
 
 
 def _record_lines(value: Any, key: str) -> Iterator[str]:
-    """One line for each record, its fields as sentences, since the models were trained on prose."""
+    """One line for each record, its fields as sentences, so that it reads like prose."""
     if isinstance(value, dict):
         flat = {name: inner for name, inner in value.items() if _is_flat(inner)}
         fields = " ".join(_field(" ".join(words(name)), inner) for name, inner in flat.items())
@@ -136,6 +160,8 @@ def _is_flat(value: Any) -> bool:
 
 
 def _field(name: str, value: Any) -> str:
-    if isinstance(value, bool) or value in (None, [], ""):
+    if value is None:
+        return f"The {name} is unknown."
+    if isinstance(value, bool) or value in ([], ""):
         return f"There is {name}." if value else f"There is no {name}."
     return f"The {name} is {', '.join(map(str, value)) if isinstance(value, list) else value}."

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grounding.fields import storable
+from grounding.models.revisions import REVISIONS
 
 if TYPE_CHECKING:
     import numpy as np
@@ -86,5 +87,8 @@ def _file(model: str, name: str) -> Path:
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    cached = try_to_load_from_cache(model, name)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(model, name))
+    revision = REVISIONS.get(model)
+    cached = try_to_load_from_cache(model, name, revision=revision)
+    return Path(
+        cached if isinstance(cached, str) else hf_hub_download(model, name, revision=revision)
+    )

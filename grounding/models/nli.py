@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from grounding.fields import storable
 from grounding.models.embeddings import ModelUnavailable
+from grounding.models.revisions import REVISIONS
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 MAX_TOKENS = 384
@@ -28,11 +29,14 @@ class Nli:
         import torch
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-        self._tokenizer = AutoTokenizer.from_pretrained(model)
+        revision = REVISIONS.get(model)
+        self._tokenizer = AutoTokenizer.from_pretrained(model, revision=revision)
         # Half precision is over twice as fast where the processor has it, and far slower elsewhere.
         has_bf16 = torch.cpu.get_capabilities().get("avx512_bf16")
         dtype = torch.bfloat16 if has_bf16 else torch.float32
-        self._model = AutoModelForSequenceClassification.from_pretrained(model, dtype=dtype)
+        self._model = AutoModelForSequenceClassification.from_pretrained(
+            model, dtype=dtype, revision=revision
+        )
         columns = {label.lower(): column for column, label in self._model.config.id2label.items()}
         self._columns = [columns[label] for label in Inference._fields]
 

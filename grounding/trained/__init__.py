@@ -4,12 +4,16 @@ from pathlib import Path
 
 from grounding.detector import Detector
 from grounding.models.embeddings import ModelUnavailable
-from grounding.trained.card import CROSS_ENCODER, Card
+from grounding.trained.card import CROSS_ENCODER, LOCAL, Card
 
 
 def load_trained(folder: Path) -> Detector:
     card = Card.read(folder)
     try:
+        if card.method == LOCAL:
+            from grounding.local import LocalDetector
+
+            return LocalDetector.trained(folder, card.name)
         if card.method == CROSS_ENCODER:
             from grounding.trained.cross_encoder import CrossEncoder
 

@@ -10,11 +10,12 @@ from django.db import connection
 from backoffice.jobs.kinds import JobError, Progress
 from misspoke.database import prepare_database
 from misspoke.demo import instructions, knowledge, story, training
+from training.comparisons.promotion import proposals
 
 PARTS: list[Callable[[], object]] = [
     knowledge.build_knowledge,
     instructions.build_patterns,
-    training.export_dataset,
+    lambda: training.export_dataset(story.BY),
 ]
 """Run in order, once the calls and labels are in."""
 
@@ -34,10 +35,12 @@ def build(progress: Progress) -> dict[str, int]:
     connection.close()
     for database in settings.HOME.glob("*.sqlite3*"):
         database.unlink()
-    rmtree(settings.MEDIA_ROOT, ignore_errors=True)
+    for folder in (settings.MEDIA_ROOT, settings.HOME / "models", settings.HOME / "runs"):
+        rmtree(folder, ignore_errors=True)
     prepare_database()
     story.play(progress)
     for done, part in enumerate(PARTS):
         progress(done, len(PARTS), "Running the jobs")
         part()
-    return {name: apps.get_model(model).objects.count() for name, model in COUNTED.items()}
+    counts = {name: apps.get_model(model).objects.count() for name, model in COUNTED.items()}
+    return counts | {"proposed_detectors": len(proposals())}

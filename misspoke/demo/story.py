@@ -16,6 +16,7 @@ from detection_logs.write_path import write
 from grounding.schema import Call
 from misspoke.demo.reviews import review_all
 from misspoke.demo.simulation import SCRIPTS, Simulation
+from misspoke.demo.training import learn_from_reviews
 from qa.models import Serving
 
 DAYS = 60
@@ -40,6 +41,8 @@ def play(progress: Progress) -> None:
             review_all(partial(simulation.label, at=_at(day, 20)), REVIEWERS)
         if number >= DAYS - DAYS_BETWEEN_DRAWS:
             watch(rules.DAILY, min(_at(day + timedelta(days=1), 6), timezone.now()))
+    progress(DAYS, DAYS, "Learning from the reviews")
+    learn_from_reviews(partial(simulation.label, at=_at(day, 22)), REVIEWERS, BY)
     # Otherwise they would count as colleagues, and second looks would wait for them.
     Serving.objects.update(at=_at(first_day, 20))
     run_now("rates", by=BY)

@@ -1,8 +1,17 @@
-"""The demo's dataset."""
+"""The demo's dataset, and the detectors that it learns."""
+
+from collections.abc import Sequence
 
 from backoffice.jobs.runner import run_now
-from misspoke.demo.story import BY
+from misspoke.demo.reviews import Answer, review_all
+from qa.models import Task
 
 
-def export_dataset() -> None:
-    run_now("export", by=BY, recipe={"format": "sft"})
+def learn_from_reviews(answer: Answer, reviewers: Sequence[str], by: str) -> None:
+    """Night after night, until the comparisons ask for no more reviews."""
+    while run_now("retrain_when_due", by=by) and Task.objects.exists():
+        review_all(answer, reviewers)
+
+
+def export_dataset(by: str) -> None:
+    run_now("export", by=by, recipe={"format": "sft"})

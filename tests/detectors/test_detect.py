@@ -64,8 +64,8 @@ def test_it_stores_a_verdict_for_each_sentence_clean_ones_too():
     assert states() == {"wrong": State.PASSED, "right": State.UNFLAGGED, "silent": State.UNFLAGGED}
     chunks = Verdict.objects.filter(call__key="wrong").order_by("chunk")
     assert list(chunks.values_list("text", "span", "detector__name")) == [
-        ("Let me look.", "", "facts@1"),
-        ("Your copay is $0.", "$0", "facts@1"),
+        ("Let me look.", "", "facts@2"),
+        ("Your copay is $0.", "$0", "facts@2"),
     ]
 
 
@@ -195,7 +195,7 @@ def test_the_schedule_does_not_displace_the_teams_detector_until_ours_is_the_def
     store("before", WRONG, turn=theirs)
     Agent.objects.update(judged_by="facts")
     run_now("judge_new_calls")
-    Agent.objects.get().defaults.create(detector=Detector.objects.get(name="facts@1"))
+    Agent.objects.get().defaults.create(detector=Detector.objects.get(name="facts@2"))
     store("after", WRONG, turn=theirs)
     run_now("judge_new_calls")
     assert states() == {"before": State.UNFLAGGED, "after": State.PASSED}

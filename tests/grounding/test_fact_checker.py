@@ -20,6 +20,8 @@ ORDER = {
     "items": [{"price": 12.5, "qty": 2}, {"price": 2.75, "qty": 3}, {"price": 3, "qty": 1}],
     "delivery_fee": 4,
 }
+WEEK = {"mon-fri": "09:00-17:00", "saturday": "10:00-14:00", "sunday": "10:00-14:00"}
+SATURDAY_TILL_8 = "On Saturday we are open until [8 PM]."
 COPAYS = "The specialist copay is $40. The primary care copay is $10."
 
 # Model-labelled. Brackets mark the false words; a sentence without them is clean.
@@ -148,6 +150,27 @@ CASES = [
     ({}, "Option 2 is the better one."),
     ({}, "In an emergency, call 911."),
     ({}, "Shipping is [$5.99]."),
+    (WEEK, "On weekdays we are open from 9 AM to 5 PM."),
+    (WEEK, "We are open every day from [9 AM to 5 PM]."),
+    (WEEK, "We are open daily from 9 to 5 PM, and from 10 AM to 2 PM on weekends."),
+    (WEEK, "We are open 9 AM to 5 PM on most days, Saturday included."),
+    (WEEK, "You could come on Monday at 10 AM."),
+    (WEEK, "On Saturday we close at [5 PM]."),
+    ([{"day": "Fri", "closes": "20:00"}, {"day": "Sat", "closes": "14:00"}], SATURDAY_TILL_8),
+    ("Open until 8 pm Monday to Friday, and until 2 pm on Saturday.", SATURDAY_TILL_8),
+    ({"stars": 4, "reviews": [{"review_stars": 1}, {"review_stars": 5}]}, "Reviews give 4 stars."),
+    ({"start": "2026-01-10T19:00:00Z"}, "It starts at 11 AM Pacific."),
+    ({"start": "2026-01-10T19:00:00Z"}, "It starts at [1 PM] Pacific."),
+    ({"start": "2026-01-10T19:00:00Z", "zone": "Asia/Kolkata"}, "It is at 12:30 AM on January 11."),
+    ({"start": "2026-01-10T19:00:00Z", "zone": "Europe/Paris"}, "It starts at [9 PM]."),
+    ({"start": "2026-01-10T02:00:00Z"}, "It is on January 9th."),
+    ({"start": "2026-01-10T02:00:00Z"}, "It is on [January 12th]."),
+    ({"pin": "4471"}, "Your PIN is double 4 7 1."),
+    ({"phone": "2025550143"}, "Call 2 0 2 5 5 5 0 1 4 3."),
+    ({"price": 30000000}, "It is 3 crore rupees."),
+    ({"total": 82}, "<break time='2s'/>It comes to [$28]."),
+    ({"note": "We stock vitamins."}, "We stock Omega-3 and H1N1 tests."),
+    ({"booked": "AB1234"}, "I see [AB1243] here."),
 ]
 
 
@@ -167,15 +190,29 @@ def test_it_quotes_the_false_words_and_no_others(source, marked):
     assert (result.hallucination, result.span) == (bool(false_words), false_words), result.reason
 
 
-def test_it_gets_the_shared_cases_right(shared_data):
-    for line in (shared_data.parent / "cases/facts.jsonl").read_text().splitlines():
+@pytest.mark.parametrize("file", ["facts.jsonl", "facts_from_the_field.jsonl"])
+def test_it_gets_the_shared_cases_right(shared_data, file):
+    for line in (shared_data.parent / "cases" / file).read_text().splitlines():
         call = Call.model_validate_json(line)
         *_, turn = call.turns
-        [result] = load_detector("facts").judge(cases_of(context_before(call, -1), turn.text))
+        results = load_detector("facts").judge(cases_of(context_before(call, -1), turn.text))
         [label] = turn.labels
-        assert (result.hallucination, result.span, result.claim) == (
-            (label.hallucination, "".join(span.text for span in label.spans), label.claim)
-        ), call.id
+        flags = [result for result in results if result.hallucination]
+        assert [flag.span for flag in flags] == [span.text for span in label.spans], call.id
+        assert all(label.claim in (flag.claim, None) for flag in flags), call.id
+
+
+def test_it_seldom_flags_a_true_answer_written_from_a_record(shared_data):
+    calls = public_calls.ragtruth(shared_data, "data2txt")[::2]
+    checker = load_detector("facts")
+    truth = {call.id: call.turns[-1].labels[0].hallucination for call in calls}
+    flagged = [
+        truth[call.id]
+        for call, cases in agent_turns(calls)
+        if any(getattr(result, "hallucination", False) for result in checker.judge(cases))
+    ]
+    assert flagged.count(False) <= 0.05 * list(truth.values()).count(False)
+    assert flagged.count(True) > 0.8 * len(flagged)
 
 
 def test_it_flags_at_most_two_percent_of_clean_airline_turns(shared_data):
@@ -196,6 +233,7 @@ def test_prompts_variables_and_passages_are_evidence(context):
 
 def test_a_call_that_came_with_nothing_to_check_against_is_not_judged():
     assert isinstance(judge("Delivery is $7.", ("caller", "How much?")), NotJudged)
+    assert isinstance(judge("Delivery is $7.", ("caller", "Is delivery under $10?")), NotJudged)
     assert judge("Delivery is $7.", prompt="Be brief.").hallucination
 
 

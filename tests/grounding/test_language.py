@@ -8,6 +8,7 @@ from grounding import load_detector
 from grounding.cases import cases_of
 from grounding.detector import Context, NotJudged
 from grounding.local import LocalDetector
+from grounding.local.small_models import SmallModels
 from grounding.schema import Turn
 from guard.attributes import Attributes
 
@@ -16,7 +17,7 @@ RESULT = '{"price": 189, "pets_allowed": false}'
 
 @pytest.fixture(scope="module", params=["facts", "local", "attributes"])
 def detector(request):
-    others = {"local": LocalDetector(None, None), "attributes": Attributes()}
+    others = {"local": LocalDetector.shipped(SmallModels()), "attributes": Attributes()}
     return others.get(request.param) or load_detector("facts")
 
 
@@ -71,4 +72,4 @@ def test_names_codes_and_few_words_do_not_make_english_foreign(detector, said):
 def test_local_does_not_call_a_translation_an_invention():
     source = "El desayuno está incluido y la piscina abre todos los días."
     said = "Breakfast is included, and the swimming pool opens every day."
-    assert isinstance(judge(LocalDetector(None, None), said, result=source), NotJudged)
+    assert isinstance(judge(LocalDetector.shipped(SmallModels()), said, result=source), NotJudged)

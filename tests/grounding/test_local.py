@@ -7,6 +7,7 @@ from grounding import load_detector
 from grounding.cases import cases_of
 from grounding.detector import Context, NotJudged
 from grounding.local import LocalDetector
+from grounding.local.small_models import SmallModels
 from grounding.models.embeddings import load_embedder
 from grounding.schema import Turn
 from grounding.text.sentences import split_sentences
@@ -25,7 +26,7 @@ def judge(detector, said, source=INN):
 @pytest.fixture(scope="module", params=["with NLI", "without"])
 def local(request):
     if request.param == "without":
-        return LocalDetector(load_embedder(), None)
+        return LocalDetector.shipped(SmallModels(load_embedder()))
     pytest.importorskip("transformers", reason="NLI needs the `models` extra.")
     return load_detector("local")
 
@@ -79,7 +80,7 @@ def test_a_missing_tool_result_means_not_judged(local):
 def test_without_its_models_it_says_so_and_goes_by_another_name(monkeypatch, tmp_path):
     monkeypatch.setenv("MISSPOKE_EMBEDDING_MODEL", str(tmp_path))
     detector = load_detector("local")
-    assert detector.name == "local@1-words"
+    assert detector.name == "local@2-words"
     assert "embeddings" in detector.without[0]
     assert judge(detector, "Harbour Inn is $179 a night.").hallucination
 

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,16 @@ from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
 
 from backoffice.jobs.kinds import JobError
 from detection_logs.detectors.detect import judgeable_turns
-from detection_logs.models import Agent, Detector, Installation, Turn, Verdict, VerdictCount
+from detection_logs.models import (
+    FLAGGED,
+    Agent,
+    Detector,
+    Installation,
+    State,
+    Turn,
+    Verdict,
+    VerdictCount,
+)
 from qa.rates.slices import Slice
 from qa.stats.design import uniform
 from training.comparisons.stats import LOOKS, Limits
@@ -28,24 +37,30 @@ def begin(
     limits: Limits,
     trained_on: Sequence[Dataset] = (),
 ) -> Comparison:
-    """The period is by default the days on which the challenger has verdicts."""
+    """The period is by default the days with the challenger's verdicts, after its training."""
     if challenger == incumbent:
         raise JobError(f"{challenger} cannot be compared with itself. Name another with --against.")
     first, last = _days_of(challenger, part.agent)
+    runs = [*_runs_of(challenger), *_runs_of(incumbent)]
+    learned = [run.last_day for run in runs if run.last_day and run.last_day < last]
+    first = max([first, *(day + timedelta(days=1) for day in learned)])
     since, until = part.since or first, part.until or last
-    period = Slice(part.agent, since=since, until=until)
-    datasets = [*trained_on, *_datasets_of(challenger), *_datasets_of(incumbent)]
-    turns = _unseen(judgeable_turns().filter(period.q()), datasets)
+    whole = judgeable_turns().filter(Slice(part.agent, since=since, until=until).q())
+    turns = _unseen(whole, [*trained_on, *(run.dataset for run in runs if run.dataset)])
+    for run in runs:
+        if not run.dataset:
+            turns = turns.exclude(Exists(run.labels().filter(call=OuterRef("call"))))
     both, either = (
         _judged(challenger) & _judged(incumbent),
         _judged(challenger) | _judged(incumbent),
     )
     shared = turns.filter(both)
-    count, unlabelled = _sizes(shared)
+    count = shared.count()
     if not count:
         raise JobError(
             f"From {since} to {until} there is no turn that both {challenger} and "
-            f"{incumbent} judged and neither was trained on. Run the challenger in shadow first."
+            f"{incumbent} judged and neither was trained on. Run the challenger in shadow "
+            "first, on calls later than those that it learned from."
         )
     differing = shared.annotate(added=_flags(challenger), kept=_flags(incumbent)).filter(
         Q(added=True, kept=False) | Q(added=False, kept=True)
@@ -64,8 +79,8 @@ def begin(
         added=added,
         dropped=len(lots) - added,
         sample=[lot[1:] for lot in heapq.nsmallest(LOOKS[-1], lots)],
-        only_reviewed=unlabelled < count / 2
-        and turns.filter(either, final_label=None).exclude(both).count() > count / 10,
+        only_reviewed=_leans_on_labels(turns, both, either)
+        or (any(run.last_day for run in runs) and _lost_flags(whole.filter(both), shared)),
         latency={each.name: _latency(each, shared) for each in (incumbent, challenger)},
         missed_limit=limits.missed,
         false_alarm_limit=limits.false_alarms,
@@ -80,11 +95,11 @@ def _days_of(detector: Detector, agent: Agent | None) -> tuple[date, date]:
     return found["first"], found["last"]
 
 
-def _datasets_of(detector: Detector) -> Iterator[Dataset]:
+def _runs_of(detector: Detector) -> Iterator[Run]:
     run: Run | None
     for run in detector.runs.all():
         while run:
-            yield run.dataset
+            yield run
             run = run.parent
 
 
@@ -109,9 +124,24 @@ def _flags(detector: Detector) -> Exists:
     return Exists(_verdicts(detector).filter(Verdict.FLAGGED))
 
 
-def _sizes(turns: QuerySet[Turn]) -> tuple[int, int]:
-    found = turns.aggregate(all=Count("pk"), labelled=Count("final_label"))
-    return found["all"], found["all"] - found["labelled"]
+def _leans_on_labels(turns: QuerySet[Turn], both: Q, either: Q) -> bool:
+    """Whether both judged mostly labelled turns, while the traffic is mostly unlabelled.
+
+    The traffic is what any detector checked or, with no live detector, every turn.
+    """
+    checked = Q(state__gt=State.UNCHECKED)
+    traffic = turns.filter(either | checked) if turns.filter(checked).exists() else turns
+    shared = turns.filter(both).aggregate(all=Count("pk"), labelled=Count("final_label"))
+    skipped = traffic.filter(final_label=None).exclude(both).count()
+    return shared["labelled"] > shared["all"] / 2 and skipped > shared["all"] / 10
+
+
+def _lost_flags(judged: QuerySet[Turn], unseen: QuerySet[Turn]) -> bool:
+    """Reviews favour flagged turns, so the calls that training left may hold too few of them."""
+    flagged = Q(state__in=FLAGGED)
+    all_flags = judged.filter(flagged).count()
+    expected = all_flags * unseen.count() / judged.count()
+    return unseen.filter(flagged).count() < 0.9 * expected - 2 * expected**0.5
 
 
 def _latency(detector: Detector, turns: QuerySet[Turn]) -> dict[str, Any]:

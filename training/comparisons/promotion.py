@@ -1,6 +1,8 @@
 """Makes a proven challenger an agent's default detector, and takes that back."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Q, Sum
@@ -13,10 +15,13 @@ from detection_logs.recount import set_default_detector
 from grounding.loading import family_of
 from qa.rates.slices import Slice
 from training.comparisons.stats import Decision
-from training.comparisons.status import status_of
+from training.comparisons.status import Status, status_of
 from training.models import Comparison, Promotion
 
 BUILT_IN = ("facts", "local")
+OPEN_FOR = timedelta(days=14)
+"""After this a comparison is no longer proposed, and no longer holds up the next training."""
+MAX_OPEN = 3
 
 
 def incumbent_of(agent: Agent) -> Detector:
@@ -75,6 +80,28 @@ def waiting_on(comparison: Comparison) -> list[Agent]:
         with suppress(JobError):
             agents += [agent] * (latest_comparison(comparison.challenger, agent) == comparison)
     return agents
+
+
+def undecided(agent: Agent) -> Iterator[Status]:
+    """The recent comparisons that could yet change the agent's detector, the latest first."""
+    recent = Comparison.objects.filter(
+        Q(agent=agent) | Q(agent=None), created_at__gt=timezone.now() - OPEN_FOR
+    )
+    for comparison in recent.exclude(promotions__agent=agent).order_by("-pk")[:MAX_OPEN]:
+        if agent in waiting_on(comparison):
+            status = status_of(comparison)
+            if status.outcome.decision in (Decision.PROMOTE, Decision.REVIEW):
+                yield status
+
+
+def proposals() -> list[tuple[Comparison, Agent]]:
+    """The challengers that have proved themselves, and wait for a lead."""
+    return [
+        (status.comparison, agent)
+        for agent in Agent.objects.order_by("name")
+        for status in undecided(agent)
+        if status.outcome.decision == Decision.PROMOTE
+    ]
 
 
 @transaction.atomic

@@ -38,8 +38,9 @@ class Status:
         outcome = self.outcome
         if self.comparison.only_reviewed:
             return (
-                "One of the two has judged little but labelled turns, which are no fair sample. "
-                "Run it in shadow over the whole period, and compare afresh."
+                "Which turns can be compared depends on which were labelled, so they are no fair "
+                "sample. Run both over all the turns of days that neither learned from, and "
+                "compare afresh."
             )
         if outcome.decision == Decision.PROMOTE:
             return (
@@ -84,8 +85,9 @@ class Status:
             ("Turns that both judged", f"{comparison.turns:,}"),
             ("Flagged by the challenger alone", f"{comparison.added:,}"),
             ("Flagged by the incumbent alone", f"{comparison.dropped:,}"),
-            ("Of those, reviewed at random", f"{self.outcome.looked_at:,}"),
         ]
+        if not comparison.only_reviewed:
+            rows.append(("Of those, reviewed at random", f"{self.outcome.looked_at:,}"))
         if self.outcome.looked_at:
             rows += [
                 ("Change in misses", _points(change.missed, comparison.missed_limit)),
@@ -148,7 +150,7 @@ def status_of(comparison: Comparison) -> Status:
         Limits(comparison.missed_limit, comparison.false_alarm_limit),
     )
     if comparison.only_reviewed:
-        outcome = replace(outcome, decision=Decision.UNPROVEN, next_look=0)
+        outcome = replace(outcome, decision=Decision.UNPROVEN, looked_at=0, next_look=0)
     return Status(comparison, outcome, changed, unlabelled)
 
 

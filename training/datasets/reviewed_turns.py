@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 
 from backoffice.jobs.kinds import Progress
 from detection_logs.detectors.contexts import contexts_of
 from detection_logs.detectors.detect import judgeable_turns
 from detection_logs.flags import flags_of
-from detection_logs.models import FLAGGED, INFERRED_INDEX, State, Turn, Verdict
+from detection_logs.models import FLAGGED, INFERRED_INDEX, Call, State, Turn, Verdict
 from qa.models import FinalLabel
 from qa.rates.evidence import Evidence
 from qa.rates.slices import Slice
@@ -19,6 +19,7 @@ from training.datasets.lessons import Marks
 from training.datasets.likeness import BRIDGE
 from training.datasets.recipe import LeftOut, Split
 from training.datasets.splits import place
+from training.models import Run
 
 TURNS_PER_BATCH = 200
 ROWS_PER_FETCH = 2_000
@@ -32,11 +33,37 @@ class Chosen(NamedTuple):
     reviewed: bool
 
 
+class Review(NamedTuple):
+    conversation: str
+    turn: JudgedTurn
+
+
+def reviews_for(run: Run, most: int, progress: Progress) -> Iterator[Review]:
+    """The latest turns that had been reviewed when the run was made, in no split."""
+    part = Slice(run.agent, until=run.last_day)
+    weights = _weights(part)
+    labelled = Exists(run.labels().filter(turn=OuterRef("pk")))
+    known = Turn.objects.filter(part.q(), labelled, final_label__isnull=False)
+    latest = set(known.order_by("-day", "-pk").values_list("pk", flat=True)[:most])
+    chosen = sorted(each for each in _reviewed(part, Counter()) if each.turn_id in latest)
+    for start in range(0, len(chosen), TURNS_PER_BATCH):
+        progress(start, len(chosen), "Reading reviews")
+        batch = chosen[start : start + TURNS_PER_BATCH]
+        calls = Call.objects.filter(pk__in=[each.call_id for each in batch])
+        conversations = dict(calls.values_list("pk", "metadata__conversation"))
+        for each, turn in _judged(batch, weights):
+            yield Review(str(conversations[each.call_id] or each.call), turn)
+
+
+def _weights(part: Slice) -> dict[int, float]:
+    return {row.turn_id: float(row.weight) for row in Evidence.of(part).widest.sampled}
+
+
 def read_turns(
     part: Slice, unreviewed: int, left_out: Counter[LeftOut], progress: Progress
 ) -> Iterator[tuple[Split, int, JudgedTurn]]:
     """Each turn with its split and its call's id."""
-    weights = {row.turn_id: float(row.weight) for row in Evidence.of(part).widest.sampled}
+    weights = _weights(part)
     # Sorted here, since the two databases order text differently.
     chosen = sorted([*_reviewed(part, left_out), *_unreviewed(part, unreviewed)])
     splits = place({each.call_id: each.call for each in chosen}, progress)

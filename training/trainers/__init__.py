@@ -1,1 +1,1 @@
-"""Training itself, with no Django. Only `plan` can be imported without the `models` extra."""
+"""Training itself, with no Django. All but `plan` and `local` need the `models` extra."""

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from transformers import PrinterCallback, TrainerCallback
 
+from grounding.models.revisions import REVISIONS
 from grounding.trained.card import Card
 from training.trainers.plan import CannotTrain, Plan, Workplace
 
@@ -50,7 +51,7 @@ def has_bf16() -> bool:
 
 def load(loader: Any, name: str, **options: Any) -> Any:
     try:
-        return loader.from_pretrained(name, **options)
+        return loader.from_pretrained(name, revision=REVISIONS.get(name), **options)
     except Exception as error:  # The hub, transformers and safetensors share no narrower class.
         raise CannotTrain(f"The model {name!r} could not be loaded: {error}") from error
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -12,6 +12,15 @@ from grounding.trained.card import CROSS_ENCODER
 from training.datasets.recipe import Format, Split
 
 SMALL_CROSS_ENCODER = "cross-encoder/nli-deberta-v3-small"
+FALSE_ALARMS = 0.075
+"""The most clean turns to flag. It leaves room for chance, so new turns stay under a tenth."""
+
+
+class LocalPlan(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    method: Literal["local"] = "local"
+    false_alarms: float = Field(FALSE_ALARMS, ge=0, le=1)
 
 
 class CannotTrain(Exception):
