@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python .venv --constraint requirements.txt
-COMPILE := $(BIN)/uv pip compile --quiet --no-header --no-annotate pyproject.toml
+COMPILE := $(BIN)/uv pip compile --quiet --no-header --no-annotate --python-version 3.11.2 pyproject.toml
 
 .PHONY: demo test lint install llama-server test-llama requirements
 
@@ -28,8 +28,8 @@ test-llama: .venv/all
 
 # Each build of torch pins its own GPU libraries, so they are left out.
 requirements: $(BIN)/uv
-	$(COMPILE) --extra models --output-file requirements.txt
-	$(COMPILE) --all-extras --constraint requirements.txt --output-file requirements-dev.txt
+	$(COMPILE) --all-extras --output-file requirements-dev.txt
+	$(COMPILE) --extra models --constraint requirements-dev.txt --output-file requirements.txt
 	sed -i.old -E '/^(cuda-|nvidia-|triton=)/d' requirements.txt requirements-dev.txt
 	rm requirements*.old
 
@@ -44,5 +44,5 @@ $(BIN)/uv:
 # pip installs torch, since it follows the machine's own settings for CPU or GPU builds.
 .venv/all: .venv/base requirements-dev.txt
 	$(BIN)/pip install --quiet --constraint requirements.txt torch
-	$(INSTALL) --constraint requirements-dev.txt --editable '.[dev,livekit,models]'
+	$(INSTALL) --constraint requirements-dev.txt --editable '.[dev,livekit,models,pipecat]'
 	touch $@

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from backoffice.pages import page
-from dashboards.pages import detector, exports, ingest, overview, review, search, todo
+from dashboards.pages import detector, exports, first_steps, ingest, overview, review, search, todo
 from dashboards.search.filters import SearchForm
 from dashboards.views import Dashboard
 
@@ -21,6 +21,8 @@ DASHBOARDS = {
 app_name = "dashboards"
 for_staff = page("dashboards.view_dashboards")
 urlpatterns = [
+    path("home/", for_staff(first_steps.home), name="home"),
+    path("first-steps/", for_staff(first_steps.first_steps_page), name="first_steps"),
     path("todo/", for_staff(todo.todo_page), name="todo"),
     path("reports/", for_staff(exports.exports_page), name="exports"),
     path("tables/<int:pk>/", page("dashboards.export_turns")(exports.download_table), name="table"),

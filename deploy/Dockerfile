@@ -1,6 +1,8 @@
 FROM python:3.11-slim
+# Such as models,s3.
+ARG EXTRAS=""
 COPY . /source
-RUN pip install --no-cache-dir --constraint /source/requirements.txt /source \
+RUN pip install --no-cache-dir --constraint /source/requirements-dev.txt "/source${EXTRAS:+[$EXTRAS]}" \
     && useradd --create-home misspoke \
     && install --directory --owner misspoke /data
 USER misspoke

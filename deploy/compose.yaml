@@ -2,10 +2,12 @@
 name: misspoke
 
 x-misspoke: &misspoke
-  build: {context: .., dockerfile: deploy/Dockerfile}
+  build: {context: .., dockerfile: deploy/Dockerfile, args: {EXTRAS: "${MISSPOKE_EXTRAS:-}"}}
   env_file: .env
   environment:
-    DATABASE_URL: postgres://misspoke:${POSTGRES_PASSWORD:?Set it in deploy/.env}@postgres/misspoke
+    DATABASE_URL: postgres://misspoke@postgres/misspoke
+    # Apart from the URL, in which characters such as @ and / would need escaping.
+    PGPASSWORD: ${POSTGRES_PASSWORD:?Set it in deploy/.env}
     CELERY_BROKER_URL: redis://redis
   volumes: [home:/data]
   restart: unless-stopped

@@ -30,12 +30,12 @@ def keep_refusals(sender: object, refusals: Sequence[Refusal]) -> None:
     Refusal.objects.bulk_create(kept)
 
 
-def count_repeated(sender: object, message: str, *, whole: bool = False) -> None:
+def count_repeated(sender: object, message: str, *, whole: bool = False, count: int = 1) -> None:
     """For a fault of the set-up, which every request repeats: one row an hour holds the count."""
     same = {"sender": str(sender)[:210], "message": message, "whole": whole}
     recent = Refusal.objects.filter(at__gt=timezone.now() - timedelta(hours=1), **same)
-    if not recent.update(count=F("count") + 1):
-        Refusal.objects.create(**same)
+    if not recent.update(count=F("count") + count):
+        Refusal.objects.create(**same, count=count)
 
 
 def count_refused_requests(get_response: Handler) -> Handler:

@@ -8,7 +8,15 @@ from pathlib import Path
 from misspoke.home import home_folder
 
 APPS = ("dashboards", "detection_logs", "instructions", "knowledge", "misspoke", "qa", "training")
-NEED_NO_DATABASE = {"check", "demo", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
+NEED_NO_DATABASE = {
+    "check",
+    "demo",
+    "doctor",
+    "makemigrations",
+    "migrate",
+    "showmigrations",
+    "sqlmigrate",
+}
 
 
 def main() -> None:

@@ -36,6 +36,7 @@ SECTIONS: dict[str, list[Entry]] = {
         dashboard("Search", "search", "search"),
         dashboard("Reports", "summarize", "exports"),
         listing("Alerts", "notifications", "dashboards.alert"),
+        Entry("First steps", "flag", "dashboards:first_steps", "importers.upload"),
     ],
     "Review": [
         Entry("Review turns", "rate_review", "qa:review", "qa.review"),
@@ -57,6 +58,7 @@ SECTIONS: dict[str, list[Entry]] = {
     "Data": [
         listing("Calls", "call", "detection_logs.call"),
         Entry("Upload", "upload", "importers:upload", "importers.upload"),
+        listing("Connections", "cable", "importers.connection"),
         listing("Agents", "support_agent", "detection_logs.agent"),
         listing("Prompts", "description", "detection_logs.prompt"),
         listing("Documents", "menu_book", "documents.document"),

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from django.templatetags.static import static
+from kombu import Exchange, Queue
 
 from misspoke.environment import group_roles
 from misspoke.home import home_folder, secret_key
@@ -97,6 +98,8 @@ EMBEDDED: dict[str, Any] = {
 DATABASES: dict[str, Any] = {"default": EMBEDDED}
 if not EMBEDDED_DATABASE:
     DATABASES["default"] = dj_database_url.config(conn_health_checks=True)
+    if DATABASES["default"]["ENGINE"] == "django.db.backends.postgresql":
+        DATABASES["default"]["ENGINE"] = "misspoke.postgres"
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DATABASES["default"]["CONN_MAX_AGE"] = 600
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -153,6 +156,10 @@ EMBEDDED_WORKER = not environ.get("CELERY_BROKER_URL")
 CELERY_BROKER_URL = environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+if CELERY_BROKER_URL.startswith(("amqp", "pyamqp")):
+    # RabbitMQ cuts off a worker that holds a message unacknowledged for 30 minutes, as the one
+    # behind a long job would be. The job's row is the truth, so no message needs an answer.
+    CELERY_TASK_QUEUES = [Queue(n, Exchange(n), n, no_ack=True) for n in ("celery", "long")]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
@@ -186,7 +193,7 @@ LOGGING = {
 SIMULATED = environ.get("MISSPOKE_SIMULATED") == "1"
 
 # After the login a user lands on the first of these pages that they may see.
-FIRST_PAGES = [("dashboards.view_dashboards", "dashboards:overview"), ("qa.review", "qa:review")]
+FIRST_PAGES = [("dashboards.view_dashboards", "dashboards:home"), ("qa.review", "qa:review")]
 UNFOLD = {
     "SITE_TITLE": "Misspoke",
     "SITE_HEADER": "Misspoke",

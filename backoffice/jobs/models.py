@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from backoffice.jobs.kinds import KINDS, SHORT_QUEUE
 from backoffice.visibility import MadeUnderLimit
 
 
@@ -42,3 +43,7 @@ class Job(MadeUnderLimit):
 
     def __str__(self) -> str:
         return f"{self.kind} #{self.pk}"
+
+    @property
+    def queue(self) -> str:
+        return KINDS[self.kind].queue if self.kind in KINDS else SHORT_QUEUE

@@ -16,7 +16,7 @@ from kombu.exceptions import OperationalError
 from pydantic import BaseModel
 
 from backoffice import audit
-from backoffice.jobs.kinds import KINDS, SHORT_QUEUE, JobError, JobKind, kind_named
+from backoffice.jobs.kinds import JobError, JobKind, kind_named
 from backoffice.jobs.models import Job
 from backoffice.visibility import current_limit
 
@@ -97,8 +97,7 @@ def sweep() -> None:
 
 
 def _send(job: Job) -> None:
-    queue = KINDS[job.kind].queue if job.kind in KINDS else SHORT_QUEUE
     try:
-        current_app.send_task("jobs.run", [job.pk], queue=queue, retry=False)
+        current_app.send_task("jobs.run", [job.pk], queue=job.queue, retry=False)
     except OperationalError as error:
         logger.warning("The broker did not take %s, so the sweep will send it: %s", job, error)

@@ -1,8 +1,10 @@
 """The Celery tasks. They carry ids and names only."""
 
+from pathlib import Path
 from typing import Any
 
 from celery import shared_task
+from django.conf import settings
 
 from backoffice.jobs import queue, runner
 
@@ -20,3 +22,12 @@ def start(kind: str, /, **params: Any) -> None:
 @shared_task(name="jobs.sweep")
 def sweep() -> None:
     queue.sweep()
+
+
+@shared_task(name="jobs.echo")
+def echo(token: str) -> None:
+    echo_path(token).touch()
+
+
+def echo_path(token: str) -> Path:
+    return settings.HOME / f"echo-{int(token, 16):x}"

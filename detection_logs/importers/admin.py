@@ -9,6 +9,7 @@ from backoffice import audit
 from backoffice.lists import Admin
 from detection_logs.importers.failed_payloads import scrubbed
 from detection_logs.importers.models import Payload
+from detection_logs.importers.pull import admin as _connections  # noqa: F401 (it registers itself)
 from detection_logs.importers.webhooks import replay
 
 

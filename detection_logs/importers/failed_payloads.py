@@ -15,7 +15,7 @@ from backoffice.visibility import current_limit
 from detection_logs import sql
 from detection_logs.bodies import parse_json
 from detection_logs.importers.foreign import dig
-from detection_logs.importers.models import Evaluation, Payload
+from detection_logs.importers.models import Answer, Evaluation, Payload
 from detection_logs.importers.platforms import Platform
 from detection_logs.models import Agent, Call
 from detection_logs.write_path.normal_form import mask_patterns
@@ -91,6 +91,7 @@ def forget_calls(call_ids: Collection[int], expired: bool, **_: Any) -> None:
     keys = list(Call.objects.filter(pk__in=call_ids).values_list("key", flat=True))
     Payload.objects.filter(call_key__in=keys).delete()
     Evaluation.objects.filter(call_key__in=keys).delete()
+    Answer.objects.filter(call__in=call_ids).exclude(said="").update(said="")
     if keys and not expired:
         mentions = Q(*(Q(body__contains=f'"{key}"') for key in keys), _connector=Q.OR)
         Payload.objects.filter(mentions, call_key="").delete()

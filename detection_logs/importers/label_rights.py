@@ -16,11 +16,15 @@ LABEL, LEAD = "qa.review", "qa.rule"
 def refusal_of_labels(raw: Raw, user: User) -> Refused | None:
     if user.has_perms([LABEL, LEAD]):
         return None
-    for label in _labels(raw):
-        if not user.has_perm(LABEL):
-            return Refused("label", "Your group may not label. Remove the labels, or ask a lead.")
-        if label.reviewer != user.username:
-            return Refused("reviewer", f"Only a lead may name a reviewer other than {user}.")
+    refusals = (refusal_of_reviewer(label.reviewer, user) for label in _labels(raw))
+    return next(filter(None, refusals), None)
+
+
+def refusal_of_reviewer(reviewer: str, user: User) -> Refused | None:
+    if not user.has_perm(LABEL):
+        return Refused("label", "Your group may not label. Remove the labels, or ask a lead.")
+    if reviewer != user.username and not user.has_perm(LEAD):
+        return Refused("reviewer", f"Only a lead may name a reviewer other than {user}.")
     return None
 
 

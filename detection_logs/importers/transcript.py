@@ -17,6 +17,8 @@ Raw = dict[str, Any]
 """A call, a turn, a verdict or a label in our format, not yet validated."""
 
 MAX_SECONDS = 2**31 // 1000
+SPEAKER = "speaker"
+"""A turn's key for the agent who was on the line, until `calls_by_agent` takes it out."""
 JSON: TypeAdapter[Any] = TypeAdapter(Json)
 
 
@@ -45,6 +47,7 @@ class Step(NamedTuple):
 class Transcript:
     def __init__(self) -> None:
         self.prompt = ""
+        self.speaker = ""
         self._turns: dict[int, Raw] = {}
         self._places = count()
         self._unanswered: set[int] = set()
@@ -103,6 +106,8 @@ class Transcript:
     def _add(self, turn: Raw, seconds: float | None) -> int:
         if seconds is not None and abs(seconds) < MAX_SECONDS:
             turn["offset_ms"] = max(0, round(seconds * 1000))
+        if self.speaker:
+            turn[SPEAKER] = self.speaker
         self._turns[place := next(self._places)] = turn
         return place
 

@@ -1,6 +1,5 @@
 """Stores a platform's payload, or keeps it to be replayed."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from backoffice.visibility import limited_to
@@ -8,8 +7,8 @@ from detection_logs.bodies import has_more_parts, parse_json
 from detection_logs.importers.failed_payloads import keep
 from detection_logs.importers.models import Payload
 from detection_logs.importers.platforms import PLATFORMS, Platform
+from detection_logs.importers.stored_calls import agree_with_stored, remember_name
 from detection_logs.importers.transcript import Raw
-from detection_logs.models import Call
 from detection_logs.write_path import Refused, WriteReport, write
 from detection_logs.write_path.validation import parse
 from detection_logs.write_path.write import ItemError
@@ -46,23 +45,13 @@ def replay(payload: Payload) -> bool:
     return True
 
 
-def call_of(platform: Platform, payload: Any, agent: str) -> Raw | None:
+def calls_of(platform: Platform, payload: Any, agent: str = "") -> list[Raw]:
     if has_more_parts(payload, MAX_PARTS):
         raise TooLarge("", f"A payload's lists may hold at most {MAX_PARTS:,} items in all.")
-    if call := platform.read(payload):
-        call["agent"] = agent or call.get("agent")
-        if not call["agent"]:
-            raise Refused("agent", NO_AGENT)
-    return call
-
-
-def keep_first_recordings(calls: Iterable[Raw]) -> None:
-    """A signed link changes with every retry, which must not read as a conflict."""
-    linked = [call for call in calls if call.get("recording_url")]
-    stored = Call.objects.filter(key__in=[call["id"] for call in linked]).exclude(recording_url="")
-    links = dict(stored.values_list("key", "recording_url"))
-    for call in linked:
-        call["recording_url"] = links.setdefault(call["id"], call["recording_url"])
+    calls = platform.read(payload)
+    if not all(agent or call.get("agent") for call in calls):
+        raise Refused("agent", NO_AGENT)
+    return [call | {"agent": agent or call["agent"]} for call in calls]
 
 
 def _store(platform: Platform, body: bytes | str, agent: str) -> WriteReport:
@@ -70,10 +59,11 @@ def _store(platform: Platform, body: bytes | str, agent: str) -> WriteReport:
         payload = parse_json(body)
     except ValueError as error:
         raise Refused("", str(error)) from None
-    if not (call := call_of(platform, payload, agent)):
-        return WriteReport()
-    keep_first_recordings([call])
-    report = write([parse(call, schema.Call)])
+    calls = calls_of(platform, payload, agent)
+    agree_with_stored(calls)
+    report = write([parse(call, schema.Call) for call in calls])
     if report.errors:
         raise Refused(report.errors[0].field, report.errors[0].message)
+    if agent and report.stored:
+        remember_name((call.get("agent", "") for call in platform.read(payload)), agent)
     return report

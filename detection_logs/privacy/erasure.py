@@ -11,6 +11,7 @@ from django.utils import timezone
 from backoffice import audit
 from backoffice.visibility import current_limit, unlimited
 from detection_logs import sql
+from detection_logs.call_parts import family_keys
 from detection_logs.importers.models import Evaluation
 from detection_logs.models import Call, Label, Prompt, Refusal, Toolset, Turn, Verdict
 from detection_logs.signals import calls_erased
@@ -65,8 +66,12 @@ def erase(keys: Iterable[str], *, by: object, reserve: bool = False) -> Erased:
                 if call.agent_id:
                     agents.add(call.agent_id)
             early = Call.objects.filter(sent_as__in=batch, agent=None).values_list("key", flat=True)
-            if waiting := list(early):
-                remove_text(waiting, expired=False)
+            parts = {key for each in batch for key in family_keys(each)} - set(batch)
+            if others := [
+                *early,
+                *Call.objects.filter(key__in=parts).values_list("key", flat=True),
+            ]:
+                agents |= {c.agent_id for c in remove_text(others, expired=False) if c.agent_id}
     remove_leftovers(agents)
     return result
 

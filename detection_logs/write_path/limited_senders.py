@@ -34,9 +34,10 @@ def stored_keys(ids: Collection[str]) -> dict[str, str]:
 
 def are_own(items: Sequence[Item], limit: list[int]) -> bool:
     """Whether they are all about calls of these agents. That needs no lock, as it cannot change."""
+    if any(isinstance(item, schema.Call) or item.turn is None for item in items):
+        return False  # Words may turn out to be another agent's, after a transfer.
     keys = {call_key(item) for item in items}
-    owned = sum(call.agent_id in limit for call in sql.select(Call, key=keys))
-    return owned == len(keys) and not any(isinstance(item, schema.Call) for item in items)
+    return sum(call.agent_id in limit for call in sql.select(Call, key=keys)) == len(keys)
 
 
 def admit(items: Sequence[Item], limit: list[int]) -> list[Item | Refused]:

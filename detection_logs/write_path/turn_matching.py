@@ -1,5 +1,7 @@
 """Finds the turn for a verdict or a label whose sender knew only the words."""
 
+from datetime import datetime
+
 from rapidfuzz import fuzz
 
 from detection_logs.models import INFERRED_INDEX, Turn, Verdict
@@ -27,7 +29,7 @@ def turns_quoted(turns: TurnIndex, quote: str) -> list[Turn]:
     pairs = list(zip(spoken, quotes, strict=True))
     if whole := [turn for turn, words in pairs if plain(turn.text) == plain(words)]:
         return whole
-    scored = [(_likeness(words, turn.text), turn) for turn, words in pairs]
+    scored = [(likeness(words, turn.text), turn) for turn, words in pairs]
     best = max((score for score, _ in scored), default=0)
     return [turn for score, turn in scored if score == best and score >= CLOSE_QUOTE]
 
@@ -57,13 +59,13 @@ def place_by_words(draft: Draft) -> None:
 
 
 def _closest(draft: Draft, spoken: TurnIndex, verdict: Verdict) -> Turn | None:
-    offset = _offset_ms(draft, verdict)
+    offset = offset_ms(draft, verdict.said_at)
     # A blocked sentence was never spoken, and the turn that resembles it is its correction.
     needed = 100 if verdict.outcome == Outcome.BLOCKED else CLOSE_VERDICT
     fits = []
     for turn in spoken.candidates(verdict.text, offset):
         apart = 0 if offset is None or turn.offset_ms is None else abs(turn.offset_ms - offset)
-        score = _likeness(verdict.text, turn.text)
+        score = likeness(verdict.text, turn.text)
         if score >= (needed if apart <= NEAR_MS else 100):
             fits.append((apart > NEAR_MS, -score, apart, turn.index))
     return draft.turns[min(fits)[-1]] if fits else None
@@ -78,19 +80,19 @@ def _own_turn(draft: Draft, verdict: Verdict) -> Turn | None:
             index=index,
             role=Role.AGENT,
             text=verdict.text,
-            offset_ms=_offset_ms(draft, verdict),
+            offset_ms=offset_ms(draft, verdict.said_at),
         )
     return draft.turns.get(index)
 
 
-def _offset_ms(draft: Draft, verdict: Verdict) -> int | None:
-    if verdict.said_at is None or draft.call.started_at is None:
+def offset_ms(draft: Draft, said_at: datetime | None) -> int | None:
+    if said_at is None or draft.call.started_at is None:
         return None
-    offset = round((verdict.said_at - draft.call.started_at).total_seconds() * 1000)
+    offset = round((said_at - draft.call.started_at).total_seconds() * 1000)
     return min(max(offset, 0), MAX_OFFSET_MS)
 
 
-def _likeness(words: str, text: str) -> float:
+def likeness(words: str, text: str) -> float:
     """100 when the text holds the words, whatever their case and punctuation."""
     words, text = plain(words), plain(text)
     if not words.strip():

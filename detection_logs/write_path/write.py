@@ -8,8 +8,10 @@ from django.db import OperationalError, connection, transaction
 from psycopg.errors import DeadlockDetected
 
 from backoffice.visibility import Limit, current_limit, unlimited
+from detection_logs.call_parts import whole_key
 from detection_logs.models import Refusal, Source
 from detection_logs.refusals import keep_refusals
+from detection_logs.spellings import NOT_YOURS
 from detection_logs.write_path.draft import lock_drafts
 from detection_logs.write_path.group_commit import GroupCommit
 from detection_logs.write_path.limited_senders import admit, adopt_early_opinions, are_own
@@ -19,6 +21,7 @@ from detection_logs.write_path.names import Names
 from detection_logs.write_path.normal_form import clean, mask_patterns
 from detection_logs.write_path.save import save
 from detection_logs.write_path.served_turns import served_turns
+from detection_logs.write_path.transfers import Transfer, lock_relatives
 from detection_logs.write_path.turn_matching import place_by_words
 from detection_logs.write_path.turn_states import Counts, derive
 from detection_logs.write_path.validation import Item, Refused, call_key, parse
@@ -152,15 +155,21 @@ def _admit_and_write(
     if limit is None:
         return _write(items, source, patterns)
     admitted = admit(items, limit)
-    results = iter(_write([i for i in admitted if not isinstance(i, Refused)], source, patterns))
+    own = [item for item in admitted if not isinstance(item, Refused)]
+    results = iter(_write(own, source, patterns, limit))
     return [item if isinstance(item, Refused) else next(results) for item in admitted]
 
 
-def _write(items: Sequence[Item], source: Source, patterns: Patterns) -> list[Result]:
+def _write(
+    items: Sequence[Item], source: Source, patterns: Patterns, limit: Limit = None
+) -> list[Result]:
     served = served_turns(items) if source == Source.IMPORTED else {}
     indexes = _only_indexes(items)
     locked = lock_drafts({call_key(item) for item in items}, indexes)
-    drafts = {key: draft for key, draft in locked.items() if not draft.call.erased_at}
+    if indexes is None:
+        locked |= lock_relatives(items, locked)
+    erased = {key for key, draft in locked.items() if draft.call.erased_at}
+    drafts = {key: d for key, d in locked.items() if not {key, whole_key(key)} & erased}
     before = Counts.of(drafts.values())
     names = Names([item for item in items if call_key(item) in drafts])
     mergers = {
@@ -168,14 +177,10 @@ def _write(items: Sequence[Item], source: Source, patterns: Patterns) -> list[Re
         for key, draft in drafts.items()
     }
     awaited = [draft for draft in drafts.values() if not draft.call.agent_id]
-    results: list[Result] = []
-    for item in items:
-        merger = mergers.get(call_key(item))
-        try:
-            results.append(bool(merger and merger.merge(item)))
-        except Refused as refused:
-            results.append(refused)
+    results = _merge(items, mergers, limit)
     if True in results:
+        for transfer in filter(None, map(Transfer.of, awaited)):
+            transfer.hand_over(drafts)
         adopt_early_opinions((draft for draft in awaited if draft.call.agent_id), drafts)
         mask_drafts(drafts.values(), patterns)
         for draft in drafts.values():
@@ -184,6 +189,45 @@ def _write(items: Sequence[Item], source: Source, patterns: Patterns) -> list[Re
             derive(draft, names)
         save(list(drafts.values()), before)
     return results
+
+
+def _merge(items: Sequence[Item], mergers: dict[str, Merger], limit: Limit) -> list[Result]:
+    results: list[Result] = []
+    refused_calls: dict[str, Refused] = {}
+    transfers: dict[str, Transfer | None] = {}
+    for item in items:
+        key = call_key(item)
+        try:
+            if isinstance(item, schema.Call):
+                transfers.pop(key, None)
+                if key != whole_key(key) and whole_key(key) in refused_calls:
+                    raise refused_calls[whole_key(key)]  # Its turns may be counted there.
+            elif item.turn is None and key in mergers:
+                if key not in transfers:
+                    transfers[key] = Transfer.of(mergers[key].draft)
+                if transfer := transfers[key]:
+                    key = _part_for(item, transfer, mergers, limit)
+            results.append(key in mergers and mergers[key].merge(item))
+        except Refused as refused:
+            results.append(refused)
+            if isinstance(item, schema.Call):
+                refused_calls[key] = refused
+    return results
+
+
+def _part_for(
+    item: schema.LoneVerdict | schema.LoneLabel,
+    transfer: Transfer,
+    mergers: dict[str, Merger],
+    limit: Limit,
+) -> str:
+    if isinstance(item, schema.LoneVerdict):
+        key = transfer.key_for(item.text, item.said_at)
+    else:
+        key = transfer.key_for(item.quote)
+    if limit is not None and key in mergers and mergers[key].draft.call.agent_id not in limit:
+        raise Refused("call", NOT_YOURS)
+    return key
 
 
 def _only_indexes(items: Sequence[Item]) -> set[int] | None:

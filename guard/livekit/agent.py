@@ -19,7 +19,7 @@ from livekit.agents.voice.transcription.filters import filter_emoji, filter_mark
 
 from grounding.schema import Role, Turn
 from guard.call import Call
-from guard.livekit.history import context_of, tool_turn
+from guard.livekit.history import context_of, insertions, tool_turn
 from guard.livekit.speech import PacedSpeech
 from guard.race import Race
 from guard.repair import Repair
@@ -28,6 +28,7 @@ from guard.repair import Repair
 @dataclass
 class Answer:
     speech: PacedSpeech
+    inserted: dict[str, Turn]
     race: Race = field(init=False)
     chunks: aio.Chan[llm.ChatChunk | str] = field(default_factory=aio.Chan)
     """What LiveKit itself must see of the model's output: tool calls and usage."""
@@ -45,6 +46,7 @@ class GuardedAgent(Agent):
         # tells an answer from a speculative one beside it, or from `session.say`.
         self._answers: dict[int, Answer] = {}
         self._speaking: Race | None = None
+        self._reported: set[str] = set()
 
     async def on_enter(self) -> None:
         self.session.on("conversation_item_added", self._on_message)
@@ -59,11 +61,12 @@ class GuardedAgent(Agent):
     ) -> AsyncIterator[llm.ChatChunk | str]:
         output = self.session.output
         voiced = output.audio is not None and output.audio_enabled
-        answer = Answer(PacedSpeech(self._synthesize if voiced else None))
+        inserted = insertions(chat_ctx, self.session.history)
+        answer = Answer(PacedSpeech(self._synthesize if voiced else None), inserted)
         answer.race = Race(
             self.call.tiers,
             self.call.policy,
-            context_of(chat_ctx, self.call.context()),
+            context_of(chat_ctx, self.call.context(), inserted),
             lambda repair: self._generate(answer, repair, chat_ctx, tools, model_settings),
             answer.speech,
         )
@@ -89,6 +92,10 @@ class GuardedAgent(Agent):
         if not (answer := self._answers.get(id(model_settings))):
             self._speaking = None
             return Agent.default.transcription_node(self, text, model_settings)
+        for key, turn in answer.inserted.items():  # Reviewers need them too.
+            if key not in self._reported:
+                self.call.add(turn)
+        self._reported |= answer.inserted.keys()
         self.call.follow(answer.race)
         self._speaking = answer.race
         answer.on_air.set()

@@ -233,3 +233,17 @@ async def test_a_session_without_audio_shows_text_at_once_and_corrects_it():
         await scene.ask()
         assert scene.history == ["It is $40."]
     assert outcomes(scene.outbox.turns()[1]) == [("$0", "corrected")]
+
+
+@on_virtual_clock
+async def test_a_passage_added_by_livekits_recipe_is_evidence_and_an_earlier_answer_is_not():
+    passage = "Additional information: the deductible is $500."
+    async with Scene(Model("Your copay is $40.", "It is $500."), oracle := Oracle()) as scene:
+        await scene.ask()
+        chat = scene.agent.chat_ctx.copy()
+        chat.add_message(role="assistant", content=passage)
+        await scene.session.generate_reply(user_input="And my deductible?", chat_ctx=chat)
+    seen = {turn.text: turn.role for turn in oracle.cases[-1].context.turns}
+    assert (seen[passage], seen["Your copay is $40."]) == ("tool", "agent")
+    reported = [turn.text for turn in scene.outbox.turns() if turn.role != "caller"]
+    assert reported == ["Your copay is $40.", passage, "It is $500."]

@@ -190,22 +190,38 @@ def test_bad_requests_are_answered_in_kind(api):
     assert not Call.objects.exists()
 
 
-def test_with_no_conversation_id_each_answer_is_counted_once(api):
-    history = []
-    for n in (1, 2, 3):
-        history.append(message("user", f"Question {n}?"))
-        sent = inference(history, message("assistant", f"Said {n}."))
-        del sent["gen_ai.conversation.id"]
-        path, export = span(n, sent)
-        for _ in range(2):
-            assert api.post(path, json.dumps(export).replace(TRACE, f"{n:032}")).json() == {}
-        history.append(message("assistant", f"Said {n}."))
-    assert sorted(text for role, text in turns() if role == "agent") == [
-        "Said 1.",
-        "Said 2.",
-        "Said 3.",
+def unnamed(api, number, history, answer):
+    sent = inference(history, message("assistant", answer))
+    del sent["gen_ai.conversation.id"]
+    path, export = span(number, sent)
+    for _ in range(2):
+        assert api.post(path, json.dumps(export).replace(TRACE, f"{number:032}")).json() == {}
+    return [*history, message("assistant", answer)]
+
+
+def test_with_no_conversation_id_interleaved_calls_are_followed_by_their_history(api):
+    first = unnamed(api, 1, [message("user", "Hi")], "Hello.")
+    second = unnamed(api, 2, [message("user", "Hi")], "Hello.")
+    first = unnamed(api, 3, [*first, message("user", "Dental?")], "Yes.")
+    unnamed(api, 4, [*second, message("user", "Vision?")], "No.")
+    unnamed(api, 5, [*first, message("user", "Thanks")], "Bye.")
+    calls = [[turn.text for turn in call.turns.order_by("index")] for call in Call.objects.all()]
+    assert sorted(calls) == [
+        ["Hi", "Hello.", "Dental?", "Yes.", "Thanks", "Bye."],
+        ["Hi", "Hello.", "Vision?", "No."],
     ]
-    assert Turn.objects.filter(call__key=f"{3:032}").count() == 6
+
+
+def test_a_history_whose_call_is_not_found_is_not_counted_again(api):
+    unnamed(api, 1, [USER, SAID, message("user", "Thanks")], "Bye.")
+    assert [text for role, text in turns() if role == "agent"] == ["Bye."]
+
+
+def test_passages_that_are_filled_into_a_later_prompt_are_evidence_for_that_answer(api):
+    api.post(*span(1, inference([USER], SAID)))
+    later = inference([USER, SAID, message("user", "Dental?")], message("assistant", "Yes."))
+    api.post(*span(2, later | {"gen_ai.system_instructions": f"{PROMPT}\nDental is covered."}))
+    assert turns()[2:] == [("caller", "Dental?"), ("tool", "Dental is covered."), ("agent", "Yes.")]
 
 
 def test_a_request_for_a_summary_is_not_the_agents_speech(api):
@@ -217,10 +233,11 @@ def test_a_request_for_a_summary_is_not_the_agents_speech(api):
     assert turns() == [("caller", ASKED), ("agent", ANSWER)]
 
 
-def test_messages_in_another_dialect_are_pointed_out_once(api):
-    for n in (1, 2):
-        api.post(*span(n, {"llm.output_messages.0.message.content": ANSWER}))
-    assert "llm.output_messages" in Refusal.objects.get().message
+def test_model_calls_whose_messages_cannot_be_read_are_counted_in_one_row(api):
+    api.post(*span(1, {"gen_ai.operation.name": "chat", "house.answer": ANSWER}))
+    api.post(*span(2, {"openinference.span.kind": "LLM"}))
+    api.post(*span(3, {"gen_ai.operation.name": "embeddings"}))
+    assert Refusal.objects.get(message__contains="no messages").count == 2
 
 
 def test_a_history_fits_onto_turns_that_were_stored_masked(api):

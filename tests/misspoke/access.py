@@ -33,10 +33,13 @@ class Model(NamedTuple):
 CALL, COMPARISON, AGENT = "detection_logs.call", "training.comparison", "detection_logs.agent"
 PAGES = {
     "importers:upload": Page(STAFF),
+    "importers:recording": Page(EVERYONE, (CALL,)),
     "privacy:erase": Page(OPERATORS),
     "qa:review": Page(LABELLERS),
     "qa:draw": Page(LEADS),
     "qa:my_labels": Page(LABELLERS),
+    "dashboards:home": Page(READERS),
+    "dashboards:first_steps": Page(READERS),
     "dashboards:todo": Page(READERS),
     "dashboards:exports": Page(READERS),
     "dashboards:table": Page(STAFF, ("dashboards.storedtable",)),
@@ -85,6 +88,7 @@ MODELS = {
     "importers.payload": Model(
         OPERATORS, change=OPERATORS, delete=OPERATORS, actions={"replay": OPERATORS}
     ),
+    "importers.connection": Model(ADMINS, ADMINS, ADMINS, ADMINS, {"pull_now": ADMINS}),
     "judging.llmusage": Model(OPERATORS),
     "qa.queue": Model(STAFF),
     "qa.finallabel": Model(STAFF, actions={"mark_known": LEADS, "unmark_known": LEADS}),
@@ -133,6 +137,8 @@ JOBS = {
     "alerts": (OPERATORS, {}),
     "export_turns": (STAFF, {}),
     "deliveries": (OPERATORS, {}),
+    "pull": (ADMINS, {"connection": 1}),
+    "keep_up": (OPERATORS, {}),
     "tidy": (OPERATORS, {}),
     "expire_payloads": (OPERATORS, {}),
     "expire_llm_replies": (OPERATORS, {}),

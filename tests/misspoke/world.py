@@ -17,6 +17,7 @@ from dashboards.models import Alert, Channel, Delivery
 from detection_logs.detectors.models import LlmUsage
 from detection_logs.documents.article import Article
 from detection_logs.documents.versions import store_articles
+from detection_logs.importers.models import Connection
 from detection_logs.models import Agent, MaskPattern
 from instructions.gate import runs as gate_runs
 from knowledge.models import ExpectedQuestion
@@ -33,6 +34,7 @@ def furnish(api, name, mark=""):
     live, new, ana, ben = (f"{mark}{each}" for each in ("judge@1", "new@1", "ana", "ben"))
     fields = {"agent": name, "prompt": f"Be brief. {mark}", "prompt_version": f"{mark}v1"}
     fields |= {"metadata": {f"{mark}tier": mark}, "variables": {"guest": mark}}
+    fields |= {"recording_url": f"https://files.example/{mark}call.wav"}
     flag = verdict(True, live, span="$12", reason=mark, outcome="passed", severity=0.9)
     false = label(True, ana, span="$12", correction=f"It is free. {mark}", note=mark)
     slip = asked(f"Is there a shuttle? {mark}"), said(f"The shuttle is $12. {mark}", flag, false)
@@ -57,6 +59,7 @@ def furnish(api, name, mark=""):
     schedule.install_schedule()
     Alert.objects.create(agent=agent, rule="jump", message=f"Up. {mark}", opened_at=timezone.now())
     Channel.objects.create(name=f"{mark}team", address="team@example.com", agent=agent)
+    Connection.objects.create(vendor="vapi", account=name, problem=mark)
     Delivery.objects.create(name=name, table="csv")
     ExpectedQuestion.objects.create(agent=agent, text=f"Is there a fee? {mark}")
     MaskPattern.objects.create(name=f"{mark}member", pattern="M-[0-9]+")

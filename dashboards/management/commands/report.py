@@ -8,6 +8,7 @@ from django.core.management.base import CommandError
 from backoffice import audit
 from backoffice.commands import Command as BaseCommand
 from backoffice.visibility import limited_to
+from backoffice.whole_files import replacing
 from dashboards.exports.report import report_html
 from qa.rates.slices import Slice
 
@@ -29,7 +30,8 @@ class Command(BaseCommand):
         with limited_to([each.pk for each in agents if each] or None):
             html = report_html(part, with_quotes=quotes)
         try:
-            out.write_text(html, encoding="utf-8")
+            with replacing(out) as draft:
+                draft.write_text(html, encoding="utf-8")
         except OSError as error:
             raise CommandError(f"{out} cannot be written: {error.strerror}.") from error
         audit.record(audit.COMMAND_LINE, "exported", "a report", str(out))

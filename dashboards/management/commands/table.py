@@ -8,6 +8,7 @@ from django.core.management.base import CommandError
 from backoffice import audit
 from backoffice.commands import Command as BaseCommand
 from backoffice.commands import progress_bar
+from backoffice.whole_files import replacing
 from dashboards.exports.table import write_table
 from dashboards.models import TableFormat
 from qa.rates.slices import Slice
@@ -34,8 +35,8 @@ class Command(BaseCommand):
         if (form := out.suffix.lower()[1:]) not in TableFormat.values:
             raise CommandError(f"The name {out.name!r} must end in .csv or .parquet.")
         try:
-            with progress_bar() as progress:
-                rows = write_table(Slice.named(**which), TableFormat(form), out, progress)
+            with progress_bar() as progress, replacing(out) as draft:
+                rows = write_table(Slice.named(**which), TableFormat(form), draft, progress)
         except OSError as error:
             raise CommandError(f"{out} cannot be written: {error}") from error
         audit.record(audit.COMMAND_LINE, "exported", "a table of turns", str(out))

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, TextIO
 
+from detection_logs.importers.otlp.records import Record
 from detection_logs.importers.transcript import Raw
 from detection_logs.write_path import Refused
 
@@ -42,6 +43,8 @@ class Entry:
     """What we call each column of `header`. Empty for one that is not read."""
     sheet: str = ""
     from_platform: bool = False
+    record: Record | None = None
+    """In place of an item, where it has to be fitted onto what is stored."""
 
     @property
     def size(self) -> int:

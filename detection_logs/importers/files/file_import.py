@@ -18,8 +18,9 @@ from detection_logs.importers.files.label_preview import LabelPreview
 from detection_logs.importers.files.options import Options
 from detection_logs.importers.files.readers import read_file
 from detection_logs.importers.files.refused import RefusedRows
-from detection_logs.importers.label_rights import refusal_of_labels
-from detection_logs.importers.webhooks import keep_first_recordings
+from detection_logs.importers.label_rights import refusal_of_labels, refusal_of_reviewer
+from detection_logs.importers.otlp.store import store
+from detection_logs.importers.stored_calls import agree_with_stored
 from detection_logs.models import Refusal
 from detection_logs.refusals import keep_refusals
 from detection_logs.spellings import agent_spellings
@@ -133,17 +134,18 @@ class Import:
 
     def _store(self, name: str, batch: Sequence[Entry]) -> None:
         result = self.result
-        result.skipped += sum(entry.item is None and not entry.refused for entry in batch)
+        result.skipped += sum(e.item is None and not (e.refused or e.record) for e in batch)
         if isinstance(self.by, User):
             for entry in batch:
-                if entry.item and (refused := refusal_of_labels(entry.item, self.by)):
-                    entry.item, entry.refused = None, refused
+                if refused := _beyond_rights(entry, self.by):
+                    entry.item, entry.record, entry.refused = None, None, refused
         with self.dry_run.batch(_items(batch)) if self.dry_run else nullcontext():
             label_preview.refuse_misnumbered(batch)
-            keep_first_recordings(_items([entry for entry in batch if entry.from_platform]))
+            agree_with_stored(_items([entry for entry in batch if entry.from_platform]))
             unread = [entry.refused for entry in batch if entry.refused]
             rows = [Refusal(field=each.field[:200], message=each.message) for each in unread]
             keep_refusals(PurePath(name).name, rows)
+            self._store_records(name, batch)
             entries = [entry for entry in batch if entry.item is not None]
             report = write_raw(_items(entries), sender=PurePath(name).name)
             for at, field_name, message in report.errors:
@@ -158,6 +160,20 @@ class Import:
             self.dry_run.remember(_items(entries))
         result.stored += report.stored
         result.unchanged += report.unchanged
+
+    def _store_records(self, name: str, batch: Sequence[Entry]) -> None:
+        if entries := {id(entry.record): entry for entry in batch if entry.record}:
+            stored = store(filter(None, (e.record for e in batch)), PurePath(name).name)
+            for record, refused in stored.refused:
+                entries[id(record)].refused = refused
+            self.result.stored += stored.stored
+            self.result.unchanged += stored.unchanged
+
+
+def _beyond_rights(entry: Entry, user: User) -> Refused | None:
+    if entry.record and entry.record.reviewer:
+        return refusal_of_reviewer(entry.record.reviewer, user)
+    return refusal_of_labels(entry.item, user) if entry.item else None
 
 
 def _items(entries: Sequence[Entry]) -> list[Any]:

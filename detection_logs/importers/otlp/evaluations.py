@@ -36,7 +36,8 @@ class Attributes(Foreign):
 def read_evaluation(record: Record) -> Evaluation | None:
     """None if it failed, which means "not judged", or if it is about something else."""
     sent = Attributes.read(record.attributes)
-    label, direction = sent.label.strip().lower(), settings.OTLP_SCORES.get(sent.name)
+    label = sent.label.strip().lower()
+    direction = settings.OTLP_SCORES.get(sent.name) or record.direction
     if sent.error or not (direction or label in PLAIN_LABELS or ABOUT_TRUTH.search(sent.name)):
         return None
     if not (record.span or sent.response):
@@ -51,12 +52,11 @@ def read_evaluation(record: Record) -> Evaluation | None:
                 " Label it pass or fail, or give its direction in MISSPOKE_OTLP_SCORES.",
             )
         hallucination = severity >= 0.5
-    verdict = {
-        "detector": sent.name,
-        "hallucination": hallucination,
-        "severity": severity,
-        "reason": sent.explanation,
-    }
+    verdict: dict[str, object] = {"hallucination": hallucination}
+    if record.reviewer:
+        verdict |= {"reviewer": record.reviewer, "note": sent.explanation}
+    else:
+        verdict |= {"detector": sent.name, "severity": severity, "reason": sent.explanation}
     return Evaluation(
         span=record.span, response=sent.response, call_key=sent.conversation, verdict=verdict
     )

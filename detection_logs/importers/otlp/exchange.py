@@ -14,7 +14,7 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 
 from detection_logs.bodies import has_more_parts, parse_json, read_body
 from detection_logs.importers.otlp import records
-from detection_logs.importers.otlp.store import store
+from detection_logs.importers.otlp.store import receive
 
 JSON, PROTOBUF = "application/json", "application/x-protobuf"
 MAX_PARTS = 500_000
@@ -48,7 +48,7 @@ def answer(request: Any, signal: Signal) -> HttpResponse:
         export = _decode(request, signal)
     except HttpError as error:
         return _reply(request, Status(message=str(error)), error.status_code)
-    refused = store(signal.records(export), sender=str(request.auth))
+    refused = receive(list(signal.records(export)), sender=str(request.auth)).reasons
     partial = (
         {signal.rejected_field: len(refused), "error_message": refused[0]} if refused else None
     )

@@ -1,10 +1,9 @@
 """Reads one request to the model, with its answer, as a piece of a call."""
 
-import re
 from dataclasses import dataclass
 from typing import Annotated, Any, cast
 
-from pydantic import BeforeValidator, Field
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from detection_logs.importers.foreign import Foreign
 from detection_logs.importers.messages import fields as messages
@@ -15,16 +14,19 @@ from detection_logs.write_path.validation import parse
 from grounding import schema
 from grounding.fields import OptionalName
 from grounding.schema import Role
+from grounding.tool_definitions import functions_in
 
 DETAILS = "gen_ai.client.inference.operation.details"
-OTHER_DIALECTS = re.compile(r"llm\.output_messages|gen_ai\.(completion|choice)\b")
 READER = MessageReader(lenient=True)
 Messages = Annotated[list[Any], BeforeValidator(decoded)]
 
 
 class Attributes(Foreign):
     conversation: OptionalName = Field("", alias="gen_ai.conversation.id")
-    session: OptionalName = Field("", alias="session.id")
+    session: OptionalName = Field(
+        "", validation_alias=AliasChoices("session.id", "conversation.id")
+    )
+    tools: Any = Field(None, alias="gen_ai.tool.definitions")
     agent: OptionalName = Field("", alias="gen_ai.agent.name")
     service: OptionalName = Field("", alias="service.name")
     version: OptionalName = Field("", alias="gen_ai.agent.version")
@@ -50,11 +52,6 @@ def is_inference(record: Record) -> bool:
     return record.event in ("", DETAILS) and bool(has_content)
 
 
-def other_dialect(record: Record) -> str:
-    """The attribute or event in which it holds messages in a form that we do not read."""
-    return next(filter(OTHER_DIALECTS.match, [record.event, *record.attributes]), "")
-
-
 def read_inference(record: Record) -> Inference:
     sent = Attributes.read(record.attributes)
     transcript = Transcript()
@@ -74,6 +71,7 @@ def read_inference(record: Record) -> Inference:
         "started_at": record.start,
         "prompt": transcript.prompt,
         "prompt_version": sent.version,
+        "tools": functions_in([decoded(sent.tools)]),
         "turns": turns,
     }
     parsed = cast(schema.Call, parse(call, schema.Call))

@@ -8,6 +8,8 @@ from typing import Any
 
 from django.utils import timezone
 
+from detection_logs.importers.otlp import dialects
+
 ID_BYTES = (8, 16)
 
 
@@ -16,29 +18,42 @@ class Record:
     event: str
     """The event's name. A span has none."""
     trace_id: str
-    span_id: str
+    span: str
+    """The trace's id and the span's, together."""
     start: datetime
     end: datetime
     attributes: dict[str, Any]
     """With those of its resource and, for a span's event, those of the span."""
-
-    @property
-    def span(self) -> str:
-        return f"{self.trace_id}{self.span_id}" if self.span_id else ""
+    scope: str = ""
+    name: str = ""
+    parent: str = ""
+    body: Any = None
+    reviewer: str = ""
+    """Of an evaluation that a person made. No sender of OTLP can set this or the next."""
+    direction: str = ""
+    """Which end of an evaluation's score is a hallucination, where its source says."""
 
 
 def of_traces(export: Any) -> Iterator[Record]:
     for group in export.resource_spans:
         resource = _attributes(group.resource.attributes)
-        for span in (span for scope in group.scope_spans for span in scope.spans):
-            ids = _id(span.trace_id), _id(span.span_id)
-            times = _moment(span.start_time_unix_nano), _moment(span.end_time_unix_nano)
-            attributes = resource | _attributes(span.attributes)
-            yield Record("", *ids, *times, attributes)
-            for event in span.events:
-                if event.name.startswith("gen_ai."):
-                    own = attributes | _attributes(event.attributes)
-                    yield Record(event.name, *ids, *times, own)
+        for scope in group.scope_spans:
+            for span in scope.spans:
+                yield from _of_span(span, scope.scope.name, resource)
+
+
+def _of_span(span: Any, scope: str, resource: dict[str, Any]) -> Iterator[Record]:
+    ids = _id(span.trace_id), _span(span.trace_id, span.span_id)
+    times = _moment(span.start_time_unix_nano), _moment(span.end_time_unix_nano)
+    attributes = resource | _attributes(span.attributes)
+    events = [(each.name, _attributes(each.attributes)) for each in span.events]
+    messages = dialects.of_events(e for e in events if dialects.MESSAGE_EVENT.fullmatch(e[0]))
+    parent = _span(span.trace_id, span.parent_span_id)
+    whole = messages | dialects.in_conventions(attributes, scope)
+    yield Record("", *ids, *times, whole, scope, span.name, parent)
+    for name, own in events:
+        if name.startswith("gen_ai.") and not dialects.MESSAGE_EVENT.fullmatch(name):
+            yield Record(name, *ids, *times, attributes | own)
 
 
 def of_logs(export: Any) -> Iterator[Record]:
@@ -48,7 +63,8 @@ def of_logs(export: Any) -> Iterator[Record]:
             attributes = resource | _attributes(log.attributes)
             at = _moment(log.time_unix_nano or log.observed_time_unix_nano)
             if event := log.event_name or attributes.get("event.name"):
-                yield Record(str(event), _id(log.trace_id), _id(log.span_id), at, at, attributes)
+                ids = _id(log.trace_id), _span(log.trace_id, log.span_id)
+                yield Record(str(event), *ids, at, at, attributes, body=_value(log.body))
 
 
 def _attributes(pairs: Any) -> dict[str, Any]:
@@ -64,6 +80,10 @@ def _value(value: Any) -> Any:
         case None | "bytes_value":
             return None
     return getattr(value, kind)
+
+
+def _span(trace: bytes, span: bytes) -> str:
+    return _id(trace) + _id(span) if _id(span) else ""
 
 
 def _id(raw: bytes) -> str:

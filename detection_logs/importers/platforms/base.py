@@ -17,8 +17,8 @@ class NotSigned(Exception):
 @dataclass(frozen=True)
 class Platform:
     name: str
-    read: Callable[[Any], Raw | None]
-    """The payload's call, or None for another event or an empty call. Raises `Refused`."""
+    read: Callable[[Any], list[Raw]]
+    """A call for each agent who spoke. None for another event or silence. Raises `Refused`."""
     recognises: Callable[[Raw], bool]
     """Whether an object in a file is this platform's."""
     id_pattern: str

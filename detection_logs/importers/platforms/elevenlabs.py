@@ -1,4 +1,4 @@
-"""ElevenLabs' `post_call_transcription`, and the conversations that its API returns."""
+"""ElevenLabs' `post_call_transcription` in both forms, and the conversations of its API."""
 
 import re
 from datetime import datetime
@@ -14,8 +14,9 @@ from detection_logs.importers.platforms.base import (
     same,
     sign,
 )
+from detection_logs.importers.platforms.elevenlabs_trace import as_conversation
+from detection_logs.importers.platforms.transfers import calls_by_agent
 from detection_logs.importers.transcript import Raw, Transcript
-from detection_logs.write_path import Refused
 from grounding.fields import Json, JsonObject, Name, OptionalName, OptionalText
 from grounding.schema import Role
 
@@ -31,8 +32,14 @@ class ToolStep(Foreign):
     result_value: Json = None
 
 
+class Speaker(Foreign):
+    agent_id: OptionalName = ""
+    version_id: OptionalName = ""
+
+
 class Step(Foreign):
     role: OptionalName = ""
+    agent_metadata: Speaker = Speaker()
     message: OptionalText = ""
     time_in_call_secs: float | None = None
     tool_calls: list[ToolStep] = []
@@ -68,21 +75,21 @@ class Transcription(Foreign):
     data: Conversation
 
 
-def read(payload: Any) -> Raw | None:
+def read(payload: Any) -> list[Raw]:
     if dig(payload, "conversation_id"):
         call = Conversation.read(payload)
-    elif Event.read(payload).type == "post_call_transcription":
+    elif Event.read(payload).type in ("post_call_transcription", "post_call_transcription_otel"):
+        if dig(payload, "data", "otlp_traces") and not dig(payload, "data", "transcript"):
+            payload = {"data": as_conversation(payload["data"])}
         call = Transcription.read(payload).data
-    elif payload["type"] == "post_call_transcription_otel":
-        raise Refused("type", "Set the webhook's transcript format to JSON, not OpenTelemetry.")
     else:
-        return None
+        return []
     if not (turns := _transcript(call.transcript).turns()) or call.status == "in-progress":
-        return None
+        return []
     client, metadata = call.conversation_initiation_client_data, call.metadata
     override = dig(client.conversation_config_override, "agent", "prompt", "prompt")
     variables = client.dynamic_variables
-    return filled(
+    whole = filled(
         id=call.conversation_id,
         agent=call.agent_id,
         started_at=metadata.start_time_unix_secs,
@@ -96,12 +103,19 @@ def read(payload: Any) -> Raw | None:
         variables={k: v for k, v in variables.items() if not k.startswith(UNSEEN_VARIABLES)},
         turns=turns,
     )
+    later = {
+        speaker.agent_id: {"prompt": "", "prompt_version": speaker.version_id}
+        for speaker in (step.agent_metadata for step in call.transcript)
+        if speaker.agent_id not in ("", call.agent_id)
+    }
+    return calls_by_agent(whole, later)
 
 
 def _transcript(steps: list[Step]) -> Transcript:
     transcript = Transcript()
     for step in steps:
         seconds = step.time_in_call_secs
+        transcript.speaker = step.agent_metadata.agent_id or transcript.speaker
         if step.role in SPEAKERS:
             transcript.say(SPEAKERS[step.role], step.message, seconds)
         else:

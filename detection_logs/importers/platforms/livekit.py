@@ -30,7 +30,7 @@ class Report(Foreign):
     variables: JsonObject = {}
 
 
-def read(payload: Any) -> Raw | None:
+def read(payload: Any) -> list[Raw]:
     report = Report.read(payload)
     items = report.chat_history.items
     start = min((item.created_at for item in items if item.created_at), default=None)
@@ -39,8 +39,8 @@ def read(payload: Any) -> Raw | None:
         seconds = item.created_at - start if item.created_at and start else None
         transcript.extend(reader.read(Field(sent, ("chat_history", "items", at))), seconds)
     if not (turns := transcript.turns()):
-        return None
-    return filled(
+        return []
+    call = filled(
         id=report.job_id,
         agent=report.agent_name,
         started_at=start or report.timestamp,
@@ -51,6 +51,7 @@ def read(payload: Any) -> Raw | None:
         variables=report.variables,
         turns=turns,
     )
+    return [call]
 
 
 PLATFORM = Platform(

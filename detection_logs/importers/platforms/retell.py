@@ -53,6 +53,9 @@ class Call(Foreign):
     transcript_with_tool_calls: list[Step] = []
     transcript_object: list[Step] = []
     scrubbed_transcript_with_tool_calls: list[Step] = []
+    pre_session_transcript_with_tool_calls: list[Step] = []
+    scrubbed_pre_session_transcript_with_tool_calls: list[Step] = []
+    scrubbed_recording_url: OptionalText = ""
     transcript: Json = None
 
 
@@ -64,33 +67,41 @@ class Ended(Foreign):
     call: Call
 
 
-def read(payload: Any) -> Raw | None:
+def read(payload: Any) -> list[Raw]:
     if dig(payload, "call_id"):
         call = Call.read(payload)
     elif Event.read(payload).event in ("call_ended", "call_analyzed"):
         call = Ended.read(payload).call
     else:
-        return None
+        return []
     if call.call_status == "ongoing":
-        return None
+        return []
+    # With some privacy settings the scrubbed transcripts are the only ones.
     steps = call.transcript_with_tool_calls or call.transcript_object
-    # With some privacy settings the scrubbed transcript is the only one.
-    if not (turns := _transcript(steps or call.scrubbed_transcript_with_tool_calls).turns()):
+    steps = steps or call.scrubbed_transcript_with_tool_calls
+    if not _transcript(steps).turns():
         require_silence("transcript", call.transcript)
-        return None
+        return []
+    before = call.pre_session_transcript_with_tool_calls
+    before = before or call.scrubbed_pre_session_transcript_with_tool_calls
     ours = filled(
-        platform="retell", direction=call.direction, ended_reason=call.disconnection_reason
+        platform="retell",
+        direction=call.direction,
+        ended_reason=call.disconnection_reason,
+        # These are as they stood when the call ended, so they are evidence for no turn.
+        collected_variables=call.collected_dynamic_variables or None,
     )
-    return filled(
+    whole = filled(
         id=call.call_id,
         agent=call.agent_id,
         started_at=call.start_timestamp,
         prompt_version=call.agent_version,
-        recording_url=call.recording_url,
+        recording_url=call.recording_url or call.scrubbed_recording_url,
         metadata=ours | call.metadata,
-        variables=call.collected_dynamic_variables | call.retell_llm_dynamic_variables,
-        turns=turns,
+        variables=call.retell_llm_dynamic_variables,
+        turns=_transcript(before + steps).turns(),
     )
+    return [whole]
 
 
 def _transcript(steps: list[Step]) -> Transcript:

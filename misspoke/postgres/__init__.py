@@ -1,0 +1,1 @@
+"""A database backend: Postgres, as it must be used behind a pooler."""
