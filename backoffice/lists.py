@@ -6,10 +6,14 @@ from typing import Any
 from django.contrib.admin import ShowFacets
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
+from django.db.models import ManyToManyField
 from django.http import HttpRequest, HttpResponse
 from unfold.admin import ModelAdmin
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 MAX_COUNT = 10_000
+CHECKBOXES: Any = {ManyToManyField: {"widget": UnfoldAdminCheckboxSelectMultipleWidget}}
+"""As `formfield_overrides`, for a choice among a few rows."""
 
 
 class CappedPaginator(Paginator):

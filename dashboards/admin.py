@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.html import format_html
 
-from backoffice.lists import Admin, ReadOnlyAdmin
+from backoffice.lists import CHECKBOXES, Admin, ReadOnlyAdmin
 from backoffice.pages import render_page
 from dashboards.alerts import responses
 from dashboards.alerts.notices import send
@@ -89,4 +89,4 @@ class ChannelAdmin(Admin):
 @admin.register(Delivery)
 class DeliveryAdmin(Admin):
     list_display = ["name", "every", "recipients", "table", "done_until", "failure"]
-    filter_horizontal = ["agents"]
+    formfield_overrides = CHECKBOXES

@@ -16,7 +16,7 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminS
 
 from backoffice.jobs.forms import RegisteredField
 from backoffice.jobs.queue import start
-from backoffice.lists import Admin, ReadOnlyAdmin
+from backoffice.lists import CHECKBOXES, Admin, ReadOnlyAdmin
 from backoffice.pages import render_page
 from detection_logs import keys
 from detection_logs.access.forms import NewUserForm, UserForm, agents_field
@@ -167,6 +167,7 @@ class CallAdmin(ReadOnlyAdmin):
 @admin.register(User)
 class UserAdmin(auth_admin.UserAdmin, ModelAdmin):
     form, add_form, change_password_form = UserForm, NewUserForm, AdminPasswordChangeForm
+    formfield_overrides, filter_horizontal = CHECKBOXES, ["user_permissions"]
     add_fieldsets = [(None, {"fields": ["username", "password1", "password2", "groups", "agents"]})]
     fieldsets = [
         (None, {"fields": ["username", "password", "first_name", "last_name", "email"]}),

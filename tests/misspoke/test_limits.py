@@ -28,7 +28,7 @@ pytestmark = pytest.mark.django_db
 MARK = "zebra"
 SCOPES = ("ingest", "review", "read")
 QUERIES = [
-    "/admin/dashboard/search/?q=shuttle",
+    "/admin/dashboard/search/?words=shuttle",
     "/admin/dashboard/search/?csv=turns",
     "/admin/dashboard/search/?csv=callers&flag=heard",
     "/admin/dashboard/detector/?split=zebratier",
