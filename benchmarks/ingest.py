@@ -15,7 +15,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from datetime import date
 from http.client import HTTPConnection
 from random import Random
@@ -110,6 +110,31 @@ def batches(server: Server, keys: list[str]) -> float:
     return len(keys) * AGENT_TURNS_A_CALL / (time.perf_counter() - started)
 
 
+@contextmanager
+def backfill(server: Server) -> Iterator[None]:
+    """Batches of the same agents and day, as fast as the server takes them."""
+    stop, random = threading.Event(), Random(1)
+    today = date.today()  # noqa: DTZ011
+    calls = [simulated_call(random, f"BATCH-{n}", today) for n in range(CALLS_A_BATCH)]
+    body = json.dumps(calls).encode()
+
+    def send(_: int) -> int:
+        sent = 0
+        while not stop.is_set():
+            server.send("calls", [body.replace(b"BATCH", uuid.uuid4().hex.encode())])
+            sent += CALLS_A_BATCH * AGENT_TURNS_A_CALL
+        return sent
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(BATCH_SENDERS) as pool:
+        turns = pool.map(send, range(BATCH_SENDERS))
+        try:
+            yield
+        finally:
+            stop.set()
+        print(f"Meanwhile, {sum(turns) / (time.perf_counter() - started):,.0f} turns a second.")
+
+
 def bare_copy(database: psycopg.Connection, turns: int) -> float:
     rows = {}
     for table in TABLES:
@@ -124,8 +149,9 @@ def bare_copy(database: psycopg.Connection, turns: int) -> float:
     return turns / (time.perf_counter() - started)
 
 
-def live_verdicts(server: Server, keys: list[str], rate: int) -> str:
-    verdict = {"detector": "judge@1", "turn": 1, "hallucination": False, "severity": 0.1}
+def live_verdicts(server: Server, keys: list[str], rate: int, turn: int) -> float:
+    """Returns the 99th percentile."""
+    verdict = {"detector": "judge@1", "turn": turn, "hallucination": False, "severity": 0.1}
     bodies = [
         json.dumps(verdict | {"call": keys[n % len(keys)], "chunk": rate * 1000 + n}).encode()
         for n in range(rate * LIVE_SECONDS)
@@ -138,7 +164,8 @@ def live_verdicts(server: Server, keys: list[str], rate: int) -> str:
         )
         median, worst = 1000 * np.percentile(np.concatenate(list(parts)), [50, 99])
     reached = len(bodies) / (time.perf_counter() - due[0])
-    return f"{reached:.0f} a second stored, median {median:.0f} ms, 99th percentile {worst:.0f} ms"
+    print(f"Single verdicts, {reached:.0f} a second: median {median:.0f} ms, 99th {worst:.0f} ms")
+    return worst
 
 
 def main() -> None:
@@ -146,7 +173,7 @@ def main() -> None:
     parser.add_argument("--calls", type=int, default=6000)
     parser.add_argument("--port", type=int, default=8765)
     parser.add_argument("--rates", type=int, nargs="*", default=[300])
-    parser.add_argument("--busy", action="store_true", help="Reviewers and an export as well.")
+    parser.add_argument("--busy", action="store_true", help="Reviewers and an export as the load.")
     options = parser.parse_args()
     keys = [str(uuid.uuid4()) for _ in range(options.calls)]
     database = psycopg.connect(os.environ["DATABASE_URL"], autocommit=True)
@@ -159,9 +186,13 @@ def main() -> None:
             bare = bare_copy(database, len(keys) * AGENT_TURNS_A_CALL)
             print(f"Bare COPY: {bare:,.0f}. Ingest reaches {speed / bare:.2f} of it.", flush=True)
             database.execute("ANALYZE")
-        with busy(server) if options.busy else nullcontext():
-            for rate in options.rates:
-                print(f"Single verdicts, {rate} a second: {live_verdicts(server, keys, rate)}")
+        for rate in options.rates:
+            quiet = live_verdicts(server, keys, rate, turn=1)
+            with busy(server) if options.busy else backfill(server):
+                loaded = live_verdicts(server, keys, rate, turn=3)
+            print(
+                f"Under that load the 99th percentile is {loaded / quiet:.1f} times the quiet one."
+            )
     finally:
         server.process.terminate()
 

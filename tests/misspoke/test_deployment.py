@@ -113,8 +113,13 @@ def test_doctor_names_each_part_that_is_down(service):
         llm.script("OK", Reply(status=401))
         service.env |= llm.environment | {"EMAIL_HOST": "127.0.0.1", "EMAIL_PORT": str(free_port())}
         assert healths(service, "--wait=0.1") == {
-            "database": "ok", "broker": "ok", "LLM": "ok", "mail": "fail",
-            "worker": "warn", "long worker": "warn", "schedule": "warn",
+            "database": "ok",
+            "broker": "ok",
+            "LLM": "ok",
+            "mail": "fail",
+            "worker": "warn",
+            "long worker": "warn",
+            "schedule": "warn",
             "disk": ANY,
         }
         nowhere = f"user:hunter2@127.0.0.1:{free_port()}"
