@@ -15,7 +15,6 @@ from django.core.mail import get_connection
 from django.db import Error, connection
 from django.utils import timezone
 from django_celery_beat.models import PeriodicTask
-from kombu.exceptions import KombuError
 
 from backoffice import audit
 from backoffice.jobs.kinds import LONG_QUEUE, SHORT_QUEUE
@@ -85,7 +84,7 @@ def _broker() -> Check:
     try:
         with current_app.connection_for_write(connect_timeout=5) as broker:
             broker.ensure_connection(max_retries=0)
-    except (KombuError, OSError, KeyError, *current_app.connection().connection_errors) as error:
+    except Exception as error:  # Each transport has errors of its own.
         advice = "Check CELERY_BROKER_URL and its server."
         return Check("broker", Health.FAIL, _first_line(error), advice)
     return Check(

@@ -113,12 +113,15 @@ class Pull:
             first = awaited.pop(each.id, now)
             if (each.is_unfinished or each.unavailable) and now - first < WAIT_FOR_AN_END:
                 awaited[each.id] = first
-            if problem := each.refused or each.unavailable:
-                self.pulled.errors.append(f"Call {each.id}: {problem}")
+            if reason := each.refused or each.unavailable:
+                self.pulled.errors.append(f"Call {each.id}: {reason}")
         for id in calls.agents:
             if id not in (read := self.mark.documents_read) or now - read[id] > DOCUMENTS_EVERY:
-                calls.store_documents(id)
                 read[id] = now
+                try:
+                    calls.store_documents(id)
+                except (Unavailable, Refused) as problem:  # The calls must not wait for them.
+                    self.pulled.errors.append(f"The documents of {calls.agents[id]}: {problem}")
         self.pulled.stored += report.stored
         self.pulled.unchanged += report.unchanged
         self._save(cursor=page.cursor)

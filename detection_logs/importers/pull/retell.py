@@ -55,7 +55,8 @@ class Retell(Connector):
 
     def context(self, payload: Raw, call: Raw) -> Raw:
         engine, passages = self._engine(call), self._passages(payload)
-        edited = engine.get("last_modification_timestamp", 0) > payload.get("start_timestamp", 0)
+        began = payload.get("start_timestamp") or 0
+        edited = (engine.get("last_modification_timestamp") or 0) > began
         if edited and not engine.get("is_published"):  # A draft changes under the same version.
             engine = {}
         steps = objects(engine.get("states")) + objects(engine.get("nodes"))

@@ -30,7 +30,8 @@ class Command(BaseCommand):
         account = account_hash(vendor, base_url, key_from_environment(vendor))
         first = {"vendor": vendor, "base_url": base_url, "since": since, "keeps_up": False}
         connection = Connection.objects.get_or_create(account=account, defaults=first)[0]
-        if connection.since and (since is None or since < connection.since):
+        reaches_further = (since or date.min) < (connection.since or date.min)
+        if reaches_further or not connection.sealed_key:  # It never narrows what a page set up.
             Connection.objects.filter(pk=connection.pk).update(since=since)
         pulled = self.run_job("pull", connection=connection.pk)
         if json:
