@@ -1,5 +1,6 @@
 """From a detector's short name to the detector. Heavy libraries load only when asked for."""
 
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,8 +26,8 @@ def is_ours(name: str) -> bool:
 def load_detector(spec: str | Path, *, client: "Client | None" = None) -> Detector:
     """`facts`, `local`, `llm` or the folder of a trained model.
 
-    `llm` asks `client`, or else the server that the environment names; with neither it raises
-    `grounding.llm.NotConfigured`.
+    `llm` and an aligned judge ask `client`, or else the server that the environment names; with
+    neither they raise `grounding.llm.NotConfigured`.
     """
     if spec == "facts":
         from grounding.facts.checker import FactChecker
@@ -37,13 +38,8 @@ def load_detector(spec: str | Path, *, client: "Client | None" = None) -> Detect
         from grounding.local.small_models import SmallModels
 
         return LocalDetector.shipped(SmallModels.load())
-    if spec == "llm":
-        if not find_spec("openai"):
-            raise UnknownDetector("The llm detector needs the guard's `llm` extra, for `openai`.")
-        from grounding.judge.llm_judge import LlmJudge
-        from grounding.llm import Client
-
-        return LlmJudge(client or Client.from_environment())
+    if asks_llm(spec):
+        return _load_judge(spec, client)
     if spec and Path(spec).is_dir():
         from grounding.trained import load_trained
 
@@ -51,3 +47,33 @@ def load_detector(spec: str | Path, *, client: "Client | None" = None) -> Detect
     raise UnknownDetector(
         f"There is no detector {str(spec)!r}. Give facts, local, llm or a trained model's folder."
     )
+
+
+def asks_llm(spec: str | Path) -> bool:
+    if spec in ("facts", "local", "llm") or not (spec and Path(spec).is_dir()):
+        return spec == "llm"
+    from grounding.trained.card import LLM, Card
+
+    return Card.read(Path(spec)).method == LLM
+
+
+def _load_judge(spec: str | Path, client: "Client | None") -> Detector:
+    if not find_spec("openai"):
+        raise UnknownDetector("The llm detector needs the guard's `llm` extra, for `openai`.")
+    from grounding.judge.examples import read_examples
+    from grounding.judge.llm_judge import LlmJudge
+    from grounding.llm import Client
+    from grounding.trained.card import Card
+
+    client = client or Client.from_environment()
+    if spec == "llm":
+        return LlmJudge(client)
+    card = Card.read(Path(spec))
+    try:
+        examples = read_examples(Path(spec))
+    except (OSError, ValueError) as error:
+        raise UnknownDetector(f"The examples in {spec} cannot be read.") from error
+    # Its name and its test results belong to the model that it was aligned with.
+    server = replace(client.server, model=card.base_model)
+    client = Client(server, store=client.store, budget=client.budget)
+    return LlmJudge(client, card.instructions, examples, card.name)

@@ -64,7 +64,7 @@ def train(progress: Progress, run: int) -> dict[str, Any]:
     long=True,
     cron="0 5 * * *",
 )
-def retrain_when_due(progress: Progress) -> dict[str, str]:
+def retrain_when_due(progress: Progress, agent: AgentName = "") -> dict[str, str]:
     from training.learning.nightly import retrain_due
 
-    return retrain_due(progress)
+    return retrain_due(progress, agent)

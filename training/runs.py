@@ -16,14 +16,16 @@ from pydantic import BaseModel
 
 from backoffice import audit
 from backoffice.jobs.kinds import JobError, Progress
+from detection_logs.detectors.detect import open_detector
 from detection_logs.models import Detector
-from grounding import load_detector
 from grounding.cases import cases_of
 from grounding.detector import Context
+from grounding.detector import Detector as Judge
 from grounding.fields import storable
-from grounding.trained.card import FILE, Card
+from grounding.trained.card import FILE, LLM, Card
 from qa.models import FinalLabel
 from qa.rates.slices import Slice
+from training.alignment.align import align
 from training.datasets import storage
 from training.datasets.recipe import Split
 from training.learning.refit import refit
@@ -80,24 +82,28 @@ def train(run: Run, progress: Progress) -> None:
             if run.dataset:
                 _fit(run, run.dataset, place, progress)
             else:
-                refit(run, place.result, progress)
+                (align if run.plan["method"] == LLM else refit)(run, place.result, progress)
             run.save(update_fields=["curve", "report"])
             # Only a whole model ever has this name, whenever the process is killed.
             run.folder.parent.mkdir(exist_ok=True)
             place.result.rename(run.folder)
-        detector = load_detector(run.folder)
+        detector = open_detector(str(run.folder))
     except BaseException as error:
         run.error = storable(str(error) or "It was stopped.")[:2000]
         run.save(update_fields=["error"])
         if isinstance(error, CannotTrain | OSError):
             raise JobError(f"{run} failed: {error}") from error
         raise
-    context = Context(timezone.now(), prompt="The specialist copay is $40. " * 20)
-    cases = cases_of(context, "The specialist copay is $40.")
-    run.latency_ms = statistics.median(_ms(lambda: detector.judge(cases)) for _ in range(TIMED))
+    run.latency_ms = None if run.plan["method"] == LLM else _latency(detector)
     run.detector, run.error = Detector.objects.get_or_create(name=detector.name)[0], ""
     run.save()
     shutil.rmtree(run.workplace, ignore_errors=True)
+
+
+def _latency(detector: Judge) -> float:
+    context = Context(timezone.now(), prompt="The specialist copay is $40. " * 20)
+    cases = cases_of(context, "The specialist copay is $40.")
+    return statistics.median(_ms(lambda: detector.judge(cases)) for _ in range(TIMED))
 
 
 def _fit(run: Run, dataset: Dataset, place: Workplace, progress: Progress) -> None:

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from backoffice.jobs.kinds import JobError, Progress, no_progress
 from detection_logs.detectors.contexts import contexts_of
@@ -20,6 +22,7 @@ from grounding.cases import CallContext, cases_of
 from grounding.detector import Case, Detector, Judgement, NotJudged, UnknownDetector
 from grounding.judge.llm_judge import LlmJudge
 from grounding.llm import Budget, NotConfigured
+from grounding.loading import asks_llm
 from grounding.models.embeddings import ModelUnavailable
 from grounding.schema import LoneVerdict, Role
 
@@ -58,7 +61,7 @@ def open_detector(spec: str, *, budget: Budget | None = None, instructions: str 
     try:
         if instructions and spec != "llm":
             raise JobError(f"Only the llm detector takes instructions, not {spec!r}.")
-        client = job_client(budget=budget) if spec == "llm" else None
+        client = job_client(budget=budget) if asks_llm(spec) else None
         if client and instructions:
             return LlmJudge(client, instructions)
         return load_detector(spec, client=client)
@@ -93,7 +96,9 @@ def detect(
     total = result.judged + result.not_judged.total() + due.count()
     progress(result.judged, total, detector.name)
     histories: dict[int, History] = {}
-    for batch in batches(due):
+    # Turns that failed before come last, or enough of them would stop every run at its start.
+    retried = Exists(failed.filter(at__lt=timezone.now()))
+    for batch in chain(batches(due.filter(~retried)), batches(due.filter(retried))):
         _judge(detector, batch, contexts_of(batch, histories), shadow, result)
         progress(result.judged + result.not_judged.total(), total, detector.name)
         if result.stopped:
@@ -139,9 +144,8 @@ def _judge(
     write(verdicts)
     attempts = FailedAttempt.objects.filter(turn__in=turns, detector=detector.name)
     attempts.exclude(turn__in=[attempt.turn_id for attempt in failed]).delete()
-    if halt:
-        result.stopped = str(halt)
-    else:
+    result.stopped = detector.halt if isinstance(detector, LlmJudge) else ""
+    if not halt:
         FailedAttempt.objects.bulk_create(failed)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from grounding.detector import Case
@@ -17,15 +18,21 @@ TAG_OPENING = re.compile(r"<(?=\s{0,3}[/|A-Za-z_])")
 
 
 def render_input(
-    case: Case, *, instructions: str = INSTRUCTIONS, max_characters: int = MAX_CHARACTERS
+    case: Case,
+    *,
+    instructions: str = INSTRUCTIONS,
+    max_characters: int = MAX_CHARACTERS,
+    examples: Sequence[str] = (),
 ) -> list[Message]:
     """The instructions, then the record of the call, whose texts take at most `max_characters`.
 
     The sentence is never cut, and the prompt only if it would leave the turns too little room.
-    What changes least comes first, so that a server can reuse its work between sentences.
+    What changes least comes first, so that a server can reuse its work between turns.
     """
     context, sentence = case.context, case.sentence
     room = max(0, max_characters - len(sentence))
+    examples = [each for each in examples if len(each) <= room // (4 * len(examples))]
+    room -= sum(map(len, examples))
     lead_in = case.lead_in[max(0, len(case.lead_in) - room // 10) :]
     variables = excerpt(_json(context.variables or None), sentence, room // 8)
     passages = excerpt("\n\n".join(context.passages), sentence, room // 5)
@@ -43,6 +50,7 @@ def render_input(
         variables and _tagged("variables", variables),
         *conversation,
         passages and _tagged("passages", passages),
+        *(_tagged("reviewed_example", example) for example in examples),
         lead_in and _tagged("turn_so_far", lead_in),
         _tagged("sentence", sentence),
     ]

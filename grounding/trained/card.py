@@ -10,7 +10,7 @@ from grounding.fields import Name, Share
 from grounding.judge.input import MAX_CHARACTERS
 
 FILE = "detector.json"
-CROSS_ENCODER, LOCAL = "cross-encoder", "local"
+CROSS_ENCODER, LOCAL, LLM = "cross-encoder", "local", "llm"
 
 
 class Card(BaseModel):

@@ -121,7 +121,20 @@ def test_the_context_is_what_the_agent_saw_and_no_more():
     assert [turn.role for turn in context.turns] == ["caller", "tool"]
 
 
-def test_a_half_judged_turn_is_checked_and_is_finished_next_time(llm):
+def test_replies_that_keep_failing_stop_the_run_and_do_not_block_the_next(llm):
+    for number in range(30):
+        store(f"call-{number}", f"Your copay is ${number}.")
+    working, llm.default = llm.default, "I would rather chat."
+    with pytest.raises(CommandError, match=r"25 replies in a row from scripted.* not JSON"):
+        detect("llm")
+    llm.default = lambda body: working(body) if "$29" in sentence_of(body) else "No."
+    with pytest.raises(CommandError, match="in a row"):
+        detect("llm")
+    assert Verdict.objects.get().text == "Your copay is $29."
+
+
+def test_a_half_judged_turn_is_checked_and_is_finished_next_time(llm, monkeypatch):
+    monkeypatch.setenv("MISSPOKE_LLM_MAX_CHARACTERS", "100")  # So the turn goes in two parts.
     store("call", "It is covered. Your copay is $0.")
     working = llm.default
     llm.default = lambda body: Reply(refusal="No.") if "$0" in sentence_of(body) else verdict()

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grounding import load_detector
+from grounding.cases import cases_of
 from grounding.detector import Case, Context, Judgement, NotJudged
 from grounding.judge import parse_answer, render_answer, render_input
 from grounding.judge.llm_judge import LlmJudge
@@ -80,6 +81,36 @@ def test_a_failed_reply_is_not_judged_and_spares_the_others(llm, reply, cause):
     assert isinstance(failed, NotJudged)
     assert cause in failed.reason
     assert not other.hallucination
+
+
+def test_one_request_judges_a_turn_and_each_span_goes_to_its_sentence(llm):
+    said = "Thank you. The copay is $40. A scan is $4 and a bed $9. Refunds are free. Bring a card."
+    llm.script(verdict("Refunds are free", more_spans=["$4", "$9", "never said"]))
+    results = judge(llm, *cases_of(CONTEXT, said))
+    assert [each.span for each in results] == ["", "", "$4 and a bed $9", "Refunds are free", ""]
+    assert [each.hallucination for each in results] == [False, False, True, True, False]
+    assert len(llm.requests) == 1
+
+
+def test_two_answers_to_one_context_are_two_turns(llm):
+    llm.default = verdict()
+    judge(llm, *cases_of(CONTEXT, "It is $1. Or $2."), *cases_of(CONTEXT, "It is $3."))
+    assert sorted(map(sentence_of, llm.requests)) == ["It is $1.\nOr $2.", "It is $3."]
+
+
+def test_a_later_turns_input_begins_as_the_earlier_ones_did():
+    later = replace(CONTEXT, turns=[*CONTEXT.turns, Turn(role="agent", text=CASE.sentence)])
+    first, second = (render_input(replace(CASE, context=each)) for each in (CONTEXT, later))
+    assert first[0] == second[0]
+    assert second[1]["content"].startswith(first[1]["content"].partition("<passages>")[0])
+
+
+def test_the_schema_is_flat_and_every_field_is_required(llm):
+    llm.default = verdict()
+    judge(llm, CASE)
+    schema = llm.requests[0]["response_format"]["json_schema"]["schema"]
+    assert schema["required"] == list(schema["properties"])
+    assert not any(word in json.dumps(schema) for word in ("$ref", "anyOf", "default"))
 
 
 def test_a_slow_reply_is_not_judged(llm):

@@ -31,6 +31,26 @@ def test_the_input_is_the_judges_own_and_the_target_is_the_reviewers(tmp_path):
     assert [render_input(case_of(row)) for row in raw] == [row["prompt"] for row in rows]
 
 
+def test_a_target_has_every_span_and_the_note_but_a_preference_has_no_reason(tmp_path):
+    marked = label(True, spans=["$0", "$9"], note="Marta Okafor pays 40.")
+    asked = {"question": "My name is Marta Okafor.", "answer": "It is $0 now and $9 later."}
+    store(copay_call("a", verdict(), marked, **asked))
+    [row] = exported(tmp_path, "sft")
+    target = json.loads(row["completion"][0]["content"])
+    assert (target["span"], target["more_spans"]) == ("$0", ["$9"])
+    assert target["reason"].endswith(" pays 40.")
+    assert "Okafor" not in json.dumps(row)
+    [pair] = exported(tmp_path, "dpo")
+    assert json.loads(pair["chosen"][0]["content"])["reason"] == ""
+
+
+def test_an_imported_label_whose_quote_names_the_sentence_is_exported(tmp_path):
+    store(copay_call("a", answer="Visits are unlimited. Your copay is $0."))
+    store(label(True) | {"call": "a", "quote": "your copay is $0"})
+    [row] = exported(tmp_path)
+    assert (row["sentence"], row["hallucination"]) == ("Your copay is $0.", True)
+
+
 def test_preferences_pair_the_reviewers_answer_with_the_detectors_real_mistake(tmp_path):
     store(
         copay_call("missed", FALSE, checked_by="judge@1"),

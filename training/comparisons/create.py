@@ -150,4 +150,4 @@ def _latency(detector: Detector, turns: QuerySet[Turn]) -> dict[str, Any]:
         median, p95 = np.percentile(np.array(times), [50, 95]).tolist()
         return {"median_ms": median, "p95_ms": p95}
     run = detector.runs.last()
-    return {"median_ms": run.latency_ms} if run else {}
+    return {"median_ms": run.latency_ms} if run and run.latency_ms else {}

@@ -142,7 +142,7 @@ def _switch(agent: Agent, detector: Detector, judged_by: str) -> None:
 
 
 def _how_to_run(detector: Detector) -> str:
-    """Empty if Misspoke cannot run it. An `llm` detector depends on a wording that is not kept."""
+    """Empty if Misspoke cannot run it. Of an `llm` judge, only `align` keeps the wording."""
     if run := detector.runs.last():
         return str(run.folder)
     family = family_of(detector.name)

@@ -33,6 +33,7 @@ class JudgedTurn:
     reviewed: bool = True
     correction: str = ""
     weight: float = 0.0
+    note: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +116,7 @@ class Disguise:
         texts = [context.prompt, as_json(context.variables), *context.passages]
         for earlier in context.turns:
             texts += [as_json(earlier.arguments), earlier.text]
-        texts = [text for text in (*texts, turn.text) if text]
+        texts = [text for text in (*texts, turn.text, turn.note) if text]
         self._stand_ins = StandIns(texts) if any(map(find, texts)) else None
         self._context = self._disguised(context) if self._stand_ins else context
 
@@ -139,7 +140,7 @@ class Disguise:
         return Lesson(lesson.chunk, target, mistake, spans)
 
     def _quoting(self, said: Judgement) -> Judgement:
-        return replace(said, span=self.text(said.span, self._said)) if said.span else said
+        return replace(said, span=self.text(said.span, self._said), reason=self.text(said.reason))
 
     def _disguised(self, context: Context) -> Context:
         turns = []

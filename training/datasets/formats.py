@@ -34,7 +34,11 @@ def _contents(example: Example, form: Format) -> list[Row]:
         return [_fields(example.case) | _truth(example)]
     if form == Format.GRPO:
         return [{"prompt": prompt} | _truth(example)]
-    right = _reply(lesson.target, sentence)
+    # In a preference, a reason on one side alone would tell the two apart.
+    target = (
+        replace(lesson.target, reason="") if form in (Format.DPO, Format.KTO) else lesson.target
+    )
+    right = _reply(target, sentence, lesson.spans)
     wrong = lesson.mistake and _reply(lesson.mistake, sentence)
     if form == Format.CHAT:
         return [{"messages": prompt + right}]
@@ -46,11 +50,10 @@ def _contents(example: Example, form: Format) -> list[Row]:
     return [{"prompt": prompt, "completion": said, "label": good} for said, good in replies if said]
 
 
-def _reply(said: Judgement, sentence: str) -> list[Any]:
-    """Reviewers give no reason or severity. If the detector's had them, they would give it away."""
+def _reply(said: Judgement, sentence: str, spans: tuple[str, ...] = ()) -> list[Any]:
     if said.hallucination and not said.span:
         said = replace(said, span=sentence)
-    return [{"role": "assistant", "content": _rendered(said)}]
+    return [{"role": "assistant", "content": _rendered(said, spans)}]
 
 
 _rendered = lru_cache(maxsize=16)(render_answer)
@@ -65,6 +68,7 @@ def _truth(example: Example) -> Row:
         "spans": as_json(list(example.lesson.spans)),
         "type": str(target.type or ""),
         "claim": str(target.claim or ""),
+        "reason": target.reason,
     }
 
 

@@ -1,7 +1,7 @@
 """Labels are per turn and verdicts per sentence. This finds what each sentence can teach."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from detection_logs.flags import Flag
 from detection_logs.models import Label
@@ -23,11 +23,17 @@ class Marks:
     """For each quote that fits several places or none, the places that it fits."""
     type: str = ""
     claim: str = ""
+    note: str = ""
+    quoted: Sequence[Place] = ()
+    """With no spans, where the quote lies by which an imported label named its turn."""
 
     @classmethod
     def of(cls, places: Sequence[Place], label: Label, text: str) -> "Marks":
         found = [places_of(span["text"], text, span.get("start")) for span in label.spans]
-        return cls(places, [each for each in found if len(each) != 1], label.type, label.claim)
+        if not (places or found) and label.quote:
+            return cls((), (), label.type, label.claim, label.note, places_of(label.quote, text))
+        doubtful = [each for each in found if len(each) != 1]
+        return cls(places, doubtful, label.type, label.claim, label.note)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +64,8 @@ def lessons_of(
         if label and chunk in false:
             missed = flags is not None and all_placed and chunk not in flagged
             target = _accusation(label.type, label.claim, text, false[chunk])
+            # With several false sentences, the note may be about another.
+            target = replace(target, reason=label.note) if len(false) == 1 else target
             spans = tuple(text[start:end] for start, end in false[chunk])
             lessons.append(Lesson(chunk, target, CLEAN if missed else None, spans))
         elif chunk not in unsure:
@@ -93,6 +101,9 @@ def _false_sentences(
         for chunk, sentence in enumerate(sentences)
         if len(sentences) == 1 or asserted(sentence.text) or QUESTION.search(sentence.text)
     ]
+    if len(named := _by_sentence(text, sentences, label.quoted).keys() & suspects) == 1:
+        # The quote names a sentence, but says nothing of the others or of its own false words.
+        return {min(named): []}, set(suspects) - named
     return {suspects[0]: []} if len(suspects) == 1 else {}, set()
 
 

@@ -112,14 +112,15 @@ def _judged(chosen: list[Chosen], weights: dict[int, float]) -> Iterator[tuple[C
     ids = [each.turn_id for each in chosen]
     turns = Turn.objects.in_bulk(ids)
     contexts = contexts_of([turns[pk] for pk in ids])
-    false = FinalLabel.objects.filter(hallucination=True).select_related("label").in_bulk(ids)
+    finals = FinalLabel.objects.select_related("label").in_bulk(ids)
     verdicts = defaultdict(list)
     live = Verdict.objects.filter(turn__in=ids, detector=F("turn__detector"), shadow=False)
     for verdict in live.order_by("place"):
         verdicts[verdict.turn_id].append(verdict)
     for each, context in zip(chosen, contexts, strict=True):
-        turn, final = turns[each.turn_id], false.get(each.turn_id)
-        label = Marks.of(final.places, final.label, turn.text) if final else None
+        turn, final = turns[each.turn_id], finals.get(each.turn_id)
+        false = final if final and final.hallucination else None
+        label = Marks.of(false.places, false.label, turn.text) if false else None
         yield (
             each,
             JudgedTurn(
@@ -130,7 +131,8 @@ def _judged(chosen: list[Chosen], weights: dict[int, float]) -> Iterator[tuple[C
                 label,
                 flags_of(turn.text, verdicts[turn.pk]) if turn.state else None,
                 each.reviewed,
-                final.label.correction if final else "",
+                false.label.correction if false else "",
                 weights.get(turn.pk, 0.0),
+                final.label.note if final else "",
             ),
         )

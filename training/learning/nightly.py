@@ -28,10 +28,10 @@ MAX_SHADOW_TURNS = 20_000
 FRESH_DAYS = timedelta(days=2)
 
 
-def retrain_due(progress: Progress) -> dict[str, str]:
+def retrain_due(progress: Progress, only: str = "") -> dict[str, str]:
     """What came of it, by agent. One agent's trouble does not hold up the others."""
-    outcomes = {}
-    for agent in Agent.objects.order_by("name"):
+    outcomes, chosen = {}, Slice.named(only).agent
+    for agent in [chosen] if chosen else Agent.objects.order_by("name"):
         try:
             # So that the list of likely misses keeps up with the calls.
             if (run := _runs_of(agent).exclude(detector=None).last()) and run.folder.exists():

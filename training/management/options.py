@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from detection_logs.models import Detector
 from grounding.detector import UnknownDetector
+from grounding.fields import storable
 from grounding.trained.card import FILE, Card
 from qa.rates.slices import BadSlice, Slice
 
@@ -45,3 +46,13 @@ def detector_named(name: str) -> Detector:
     if not found:
         raise CommandError("The detector's name is empty.")
     return found
+
+
+def instructions_in(path: Path) -> str:
+    try:
+        text = path.read_text(encoding="utf-8-sig").strip()
+    except (OSError, UnicodeDecodeError) as error:
+        raise CommandError(f"{path} cannot be read as UTF-8 text: {error}") from error
+    if not text or text != storable(text):
+        raise CommandError(f"{path} holds no instructions as UTF-8 text.")
+    return text

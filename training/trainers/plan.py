@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from grounding.judge import INSTRUCTIONS
 from grounding.trained.card import CROSS_ENCODER
 from training.datasets.recipe import Format, Split
 
@@ -21,6 +22,15 @@ class LocalPlan(BaseModel):
 
     method: Literal["local"] = "local"
     false_alarms: float = Field(FALSE_ALARMS, ge=0, le=1)
+
+
+class AlignPlan(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    method: Literal["llm"] = "llm"
+    instructions: str = Field(INSTRUCTIONS, min_length=1)
+    turns: int = Field(60, ge=6, le=1_000)
+    budget: int | None = Field(None, ge=0)
 
 
 class CannotTrain(Exception):

@@ -3,13 +3,10 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandError
-
 from backoffice.commands import Command as BaseCommand
-from grounding.fields import storable
 from training.datasets.card import left_out, warnings
 from training.datasets.recipe import Format, Recipe
-from training.management.options import checked
+from training.management.options import checked, instructions_in
 
 
 class Command(BaseCommand):
@@ -30,7 +27,9 @@ class Command(BaseCommand):
         add("--json", action="store_true", help="Print the result as JSON.")
 
     def handle(self, *, out: Path | None, instructions: Path | None, **options: Any) -> None:
-        recipe = checked(Recipe, options | {"instructions": instructions and _read(instructions)})
+        recipe = checked(
+            Recipe, options | {"instructions": instructions and instructions_in(instructions)}
+        )
         result = self.run_job(
             "export", recipe=recipe.model_dump(mode="json"), out=str(out.resolve()) if out else ""
         )
@@ -49,13 +48,3 @@ class Command(BaseCommand):
         for warning in warnings(result):
             self.stdout.write(warning)
         return None
-
-
-def _read(path: Path) -> str:
-    try:
-        text = path.read_text(encoding="utf-8-sig").strip()
-    except (OSError, UnicodeDecodeError) as error:
-        raise CommandError(f"{path} cannot be read as UTF-8 text: {error}") from error
-    if not text or text != storable(text):
-        raise CommandError(f"{path} holds no instructions as UTF-8 text.")
-    return text

@@ -1,0 +1,1 @@
+"""`misspoke align`: a better LLM judge, made from the reviews."""
