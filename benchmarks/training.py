@@ -19,7 +19,7 @@ from sklearn.metrics import roc_auc_score, roc_curve
 
 from benchmarks import public_calls
 from benchmarks.detector_sets import Example
-from benchmarks.detectors import overlap, score
+from benchmarks.detectors import judged, overlap
 from benchmarks.installation import Installation
 from grounding import load_detector
 from grounding.cases import cases_of, context_before
@@ -78,7 +78,7 @@ class Product:
 def example_of(call: Call) -> Example:
     turn = call.turns[-1]
     cases = cases_of(context_before(call, len(call.turns) - 1), turn.text)
-    return Example(cases, bool(turn.labels[0].hallucination), call.agent)
+    return Example(cases, bool(turn.labels[0].hallucination), call.id, [])
 
 
 def shuffled(calls: list[Call]) -> list[Call]:
@@ -91,7 +91,7 @@ def shuffled(calls: list[Call]) -> list[Call]:
 def report(title: str, calls: list[Call], scores: dict[str, Scores], cut: float) -> None:
     """Each detector, and its gain over the first, with a bootstrap over whole conversations."""
     examples = list(map(example_of, calls))
-    false = np.array([example.hallucination for example in examples])
+    false = np.array([example.false for example in examples])
     scores = scores | {"word overlap": np.array([(s := overlap(e), s >= cut) for e in examples])}
     names = [c.metadata.get("conversation") or c.metadata.get("document") for c in calls]
     names = [name or call.turns[0].text for name, call in zip(names, calls, strict=True)]
@@ -149,7 +149,7 @@ def close_the_loop(run: Product, options: Any) -> None:
         run("detect", "--detector", each["folder"], "--shadow", "--since", LATER)
 
     fitting = list(map(example_of, past))
-    alarms, hits, cuts = roc_curve([e.hallucination for e in fitting], list(map(overlap, fitting)))
+    alarms, hits, cuts = roc_curve([e.false for e in fitting], list(map(overlap, fitting)))
     cut, stored = cuts[np.argmax(hits - alarms)], run.scores(later)
     report("BEGIN", later, {name: stored[each["detector"]] for name, each in made.items()}, cut)
     run.ingest(later, "begin", LATER)
@@ -162,10 +162,9 @@ def close_the_loop(run: Product, options: Any) -> None:
     others = {"MTRAG": public_calls.mtrag, "SummEdits": public_calls.summedits}
     for title, read in others.items() if options.others else ():
         calls = random.Random(0).sample(read(options.data), options.others)
-        scores = {}
-        for name in list(made)[:2]:
-            scored = score(load_detector(made[name]["folder"]), list(map(example_of, calls)))
-            scores[name] = np.array([each[1:] for each in scored])
+        examples = list(map(example_of, calls))
+        folders = {name: made[name]["folder"] for name in list(made)[:2]}
+        scores = {name: judged(load_detector(each), examples) for name, each in folders.items()}
         report(title, calls, scores, cut)
 
 

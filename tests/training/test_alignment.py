@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError, call_command
 
-from detection_logs.detectors.registry import registered_detectors
 from detection_logs.detectors.models import LlmUsage
+from detection_logs.detectors.registry import registered_detectors
 from grounding import load_detector
 from tests.cast import label, store
 from tests.llm_server import LlmServer, sentence_of, verdict

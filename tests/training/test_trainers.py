@@ -34,7 +34,9 @@ def models(tmp_path_factory):
     )
     root = tmp_path_factory.mktemp("models")
     for name, model in {
-        "causal": transformers.LlamaForCausalLM(transformers.LlamaConfig(**SMALL, eos_token_id=0)),
+        "causal": transformers.LlamaForCausalLM(
+            transformers.LlamaConfig(**SMALL, eos_token_id=0, max_position_embeddings=4096)
+        ),
         "short": transformers.LlamaForCausalLM(
             transformers.LlamaConfig(**SMALL, max_position_embeddings=512)
         ),

@@ -1,6 +1,5 @@
 """A reviewed turn, as an example that a judge can be shown."""
 
-
 from grounding.judge.context_window import excerpt
 from grounding.judge.examples import ReviewedExample
 from grounding.schema import Role
