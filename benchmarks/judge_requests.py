@@ -5,9 +5,10 @@ python -m benchmarks.judge_requests DATA
 
 import argparse
 from collections.abc import Sequence
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
+
+from rapidfuzz.distance import Prefix
 
 from benchmarks import public_calls
 from benchmarks.facts import agent_turns
@@ -25,7 +26,7 @@ class Counter(Client):
         for text in ("".join(request.texts) for request in requests):
             self.requests += 1
             self.characters += len(text)
-            self.new += len(text) - len(commonprefix([text, self.last]))
+            self.new += len(text) - Prefix.similarity(text, self.last)
             self.last = text
         return [BadReply()] * len(requests)
 
