@@ -3,26 +3,28 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Q
+from django.db.models.functions import Left
 
 from detection_logs.models import Prompt, Turn
 from grounding.llm import NotConfigured, Server
+from grounding.schema import Role
 from instructions.buttons import fingerprint
 from instructions.follow_up import follow_up
 from instructions.gate.formats import TITLES
+from instructions.material import findings_of
 from instructions.mistakes import CONFIRMED, UNREVIEWED, read_mistakes, turns_of
 from instructions.models import Pattern, Rewrite
-from instructions.pattern_json import blamed_lines
+from instructions.pattern_json import blamed_lines, cause_in_words
 from instructions.rewrites.edits import merged
 from instructions.side_by_side import side_by_side
 from instructions.trend import Tally, surge, trend
 from instructions.versions import head_prompt, is_stale, next_version
-from knowledge.models import LIVE, Finding
 from qa.rates.words import interval, percent
 from qa.stats.intervals import Rate
 
 EXAMPLES = 4
-MIN_EXPLAINED = 3
+MAX_RESULT = 600
 TONES = {"helps": "good", "harms": "bad", "+": "good", "-": "bad"}
 
 
@@ -41,7 +43,8 @@ def card(pattern: Pattern, refused: Mapping[str, Any]) -> dict[str, Any]:
         ],
         "lines": blamed_lines(pattern),
         "surge": _surge_in_words(pattern),
-        "findings": _findings(pattern),
+        "cause": cause_in_words(pattern),
+        "findings": findings_of(pattern),
         "earlier": [(each, diff_rows(each.diff)) for each in rewrites if each != rewrite],
         "head": head,
         "next_version": next_version(pattern.agent_id, head),
@@ -78,6 +81,7 @@ def _bars(weeks: Sequence[tuple[Any, Tally]]) -> list[dict[str, Any]]:
 
 def _examples(pattern: Pattern, *, confirmed: bool) -> list[dict[str, Any]]:
     """The latest, each in different words."""
+    tool = pattern.blamed_tool
     turns = turns_of(pattern).filter(CONFIRMED if confirmed else UNREVIEWED, call__erased_at=None)
     latest = turns.select_related("call").defer("text").order_by("-day", "-pk")[: 10 * EXAMPLES]
     by_id: dict[int, Turn] = {turn.pk: turn for turn in latest}
@@ -86,14 +90,13 @@ def _examples(pattern: Pattern, *, confirmed: bool) -> list[dict[str, Any]]:
         parts = each.sentence.partition(each.span) if each.span else (each.sentence, "", "")
         example = {"mistake": each, "parts": parts, "turn": by_id[each.turn_id]}
         examples.setdefault(each.sentence, example)
-    return list(examples.values())[:EXAMPLES]
+    shown = list(examples.values())[:EXAMPLES]
+    return [example | {"result": _last_result(example["turn"], tool)} for example in shown]
 
 
-def _findings(pattern: Pattern) -> Sequence[Finding]:
-    """Defects in the knowledge base that the pattern's turns touch."""
-    touched = Finding.objects.filter(state__in=LIVE, turns__membership__pattern=pattern)
-    counted = touched.exclude(quotes=[]).annotate(shared=Count("turns"))
-    return list(counted.filter(shared__gte=MIN_EXPLAINED).order_by("-shared")[:3])
+def _last_result(turn: Turn, tool: str) -> Mapping[str, Any] | None:
+    results = turn.earlier().filter(Q(name=tool) if tool else Q(), role=Role.TOOL)
+    return results.values("name", start=Left("text", MAX_RESULT)).last()
 
 
 def _box(

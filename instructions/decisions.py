@@ -9,13 +9,13 @@ from backoffice.jobs.queue import start
 from detection_logs.models import Prompt
 from grounding.fields import storable
 from grounding.limits import MAX_ID_LENGTH
-from instructions import material
 from instructions.callers_words import without_filling
-from instructions.mistakes import mistakes_of
+from instructions.material import examples_of, sources_of
 from instructions.models import Pattern, Rewrite
 from instructions.patterns import lock
-from instructions.proposals import propose
-from instructions.rewrites.checks import problems
+from instructions.proposals import blame_of, propose
+from instructions.recordings import Recordings
+from instructions.rewrites.checks import doubts, problems
 from instructions.rewrites.edits import Edit
 from instructions.versions import as_stored, head_prompt, is_stale, move_edits, next_version
 
@@ -31,7 +31,8 @@ def edit(pattern: Pattern, base: Prompt, text: str, by: object) -> Rewrite:
     now = pattern.rewrites.filter(state=Rewrite.State.PROPOSED).first()
     if now and (now.base, now.new_text) == (base, text):
         return now
-    mistakes = material.for_drafting(mistakes_of(pattern))
+    sources = sources_of(base.text, examples_of(pattern, Recordings(pattern.agent_id)))
+    sources = sources.for_blame(blame_of(pattern)) if base == pattern.prompt else sources
     audit.record(by, "edited the rewrite of", pattern)
     Pattern.objects.filter(pk=pattern.pk, state=Pattern.State.ACCEPTED).update(state="open")
     rewrite = propose(
@@ -41,7 +42,7 @@ def edit(pattern: Pattern, base: Prompt, text: str, by: object) -> Rewrite:
         list(now.sources.values_list("pk", flat=True)) if now else [],
         origin=Rewrite.Origin.PERSON,
         author=str(by),
-        warnings=problems(change, material.sources_of(pattern, base, mistakes)),
+        warnings=list(dict.fromkeys(problems(change, sources) + doubts(change, sources))),
     )
     move_edits(pattern.agent_id)
     return Rewrite.objects.get(pk=rewrite.pk)

@@ -1,4 +1,4 @@
-"""The copies of calls' text here are titles, rewrites, the prompts they made, and replays."""
+"""The copies of calls' text here are titles, explanations, rewrites, their prompts and replays."""
 
 from collections.abc import Collection
 from functools import partial
@@ -47,6 +47,9 @@ def mask_copies(call_ids: Collection[int], **_: Any) -> None:
 
 def _drop_drafts(call_ids: Collection[int]) -> None:
     Replay.objects.filter(turn__call__in=call_ids).delete()
+    # An LLM's account may quote any call that it read, and the next run writes it again.
+    read = Q(members__turn__call__in=call_ids) | Q(rewrites__sources__in=call_ids)
+    Pattern.objects.filter(read, explained_count__gt=0).update(explanation="", explained_count=0)
     drafts = Rewrite.objects.filter(sources__in=call_ids).exclude(origin=Rewrite.Origin.PERSON)
     drafts.filter(state=Rewrite.State.PROPOSED).delete()
     drafts.filter(state=Rewrite.State.REJECTED).update(words="", start=0, end=0)

@@ -1,68 +1,73 @@
-"""What is read for one pattern's rewrite: its sources, and the turns to replay."""
+"""What is read to find a pattern's cause and to draft its rewrite."""
 
+import json
+from collections import Counter
 from collections.abc import Sequence
-from hashlib import sha256
-from typing import NamedTuple
 
-from detection_logs.documents.passages import closest_passages
-from detection_logs.models import Call, Prompt, Turn
-from grounding import personal
-from grounding.fields import storable
-from instructions.groups.mistakes import Mistake
-from instructions.groups.titles import typical
+from django.db.models import Count
+
+from detection_logs.models import Turn
+from detection_logs.models.calls import INFERRED_INDEX
+from grounding import personal, schema
+from instructions.mistakes import mistakes_of
 from instructions.models import Pattern
+from instructions.recordings import Recordings
+from instructions.replays.tools import inferred_definitions
 from instructions.rewrites.checks import Sources
+from instructions.rewrites.examples import Example
+from knowledge.models import LIVE, Finding
 
-MAX_SEEN, BORROWED = 20, 4
-CLEAN_POOL = 2_000
-
-
-class Parts(NamedTuple):
-    seen: list[Mistake]
-    """What a rewriter may read."""
-    held_out: list[Mistake]
+MAX_EXAMPLES = 12
+TURNS_AFTER = 6
+MAX_PASSAGES = 4
+MIN_EXPLAINED = 3
 
 
-def is_for_training(call_key: str) -> bool:
-    """Fixed by the sender's id, so that no later run tests on what an earlier one read."""
-    return sha256(call_key.encode()).digest()[0] < 256 / 3
-
-
-def parts_of(mistakes: Sequence[Mistake]) -> Parts:
-    """One turn a call, since two turns of one call are not independent evidence."""
-    latest = {mistake.call_id: mistake for mistake in mistakes}
-    keys = Call.objects.filter(pk__in=latest).values_list("pk", "key")
-    training = {pk for pk, key in keys if is_for_training(key)}
-    seen = [mistake for pk, mistake in latest.items() if pk in training][-MAX_SEEN:]
-    held_out = [mistake for pk, mistake in latest.items() if pk not in training]
-    return Parts(seen, held_out) if seen else Parts(held_out[:1], held_out[1:])
-
-
-def for_drafting(mistakes: Sequence[Mistake]) -> list[Mistake]:
-    """A draft borrows a few held-out turns, corrected ones first. Its replay leaves those out."""
-    seen, held_out = parts_of(mistakes)
-    return seen + sorted(held_out, key=lambda mistake: bool(mistake.correction))[-BORROWED:]
-
-
-def sources_of(pattern: Pattern, prompt: Prompt | None, mistakes: Sequence[Mistake]) -> Sources:
-    text = prompt.text if prompt else ""
-    if not mistakes:
-        return Sources(text)
-    example = typical(mistakes)
-    passages = closest_passages(pattern.agent_id, f"{example.question}\n{example.sentence}", None)
-    calls = Call.objects.filter(pk__in=[mistake.call_id for mistake in mistakes])
-    texts = [
-        *Turn.objects.filter(call__in=calls).values_list("text", flat=True),
-        *(storable(str(each)).replace("'", '"') for each in calls.values_list("variables")),
-        *calls.values_list("own_prompt", flat=True),
+def examples_of(pattern: Pattern, recordings: Recordings) -> list[Example]:
+    """The newest, one a call. Confirmed ones come first, and the better explained of those."""
+    ranked = sorted(
+        mistakes_of(pattern), key=lambda x: (x.confirmed, bool(x.note or x.correction))
+    )[::-1]
+    by_call = {mistake.call_id: mistake for mistake in reversed(ranked)}
+    chosen = {x.turn_id: x for x in ranked if by_call[x.call_id] is x}
+    moments = recordings.of_mistakes(list(chosen.values())[:MAX_EXAMPLES])
+    return [
+        Example(chosen[x.turn_id], x.context, x.said, _later(x.turn_id), x.tools.definitions)
+        for x in moments
     ]
-    pieces = [piece for each in set(texts) for piece in personal.find(each)]
-    names = {
-        x for piece in pieces if piece.kind == personal.DetailKind.NAME for x in piece.text.split()
-    }
+
+
+def _later(turn_id: int) -> list[schema.Turn]:
+    call_id, index = Turn.objects.values_list("call", "index").get(pk=turn_id)
+    turns = Turn.objects.filter(call=call_id, index__gt=index, index__lt=INFERRED_INDEX)
+    rows = turns.order_by("index").values("role", "text", "name", "arguments")[:TURNS_AFTER]
+    return [schema.Turn.model_construct(**row) for row in rows]
+
+
+def sources_of(prompt: str, examples: Sequence[Example]) -> Sources:
+    turns = [turn for x in examples for turn in (*x.context.turns, *x.later)]
+    texts = {turn.text for turn in turns} | {x.said for x in examples}
+    texts |= {json.dumps(x.context.variables, ensure_ascii=False) for x in examples}
+    texts |= {x.context.prompt for x in examples} - {prompt}
+    pieces = [piece for text in texts for piece in personal.find(text)]
+    names = [x.text.split() for x in pieces if x.kind == personal.DetailKind.NAME]
+    passages = Counter(passage for x in examples for passage in x.context.passages)
+    results = [turn for turn in turns if turn.role == schema.Role.TOOL]
+    definitions = [*inferred_definitions(results), *(tool for x in examples for tool in x.tools)]
+    tools = {tool["function"]["name"]: tool for tool in definitions}
     return Sources(
-        text,
-        [f"{passage.title}\n{passage.text}" for passage in passages],
-        [mistake.correction for mistake in mistakes if mistake.correction],
-        frozenset({piece.text for piece in pieces} | {name for name in names if len(name) > 2}),
+        prompt,
+        passages=[passage for passage, _ in passages.most_common(MAX_PASSAGES)],
+        corrections=[x.mistake.correction for x in examples if x.mistake.correction],
+        private=frozenset({x.text for x in pieces} | {x for y in names for x in y if len(x) > 2}),
+        tools=json.dumps(list(tools.values()), ensure_ascii=False),
+        results=list(dict.fromkeys(turn.text for turn in results)),
+        false_words=[example.mistake.sentence for example in examples],
     )
+
+
+def findings_of(pattern: Pattern) -> list[Finding]:
+    """Defects in the knowledge base that several of the pattern's turns touch, the most first."""
+    touched = Finding.objects.filter(state__in=LIVE, turns__membership__pattern=pattern)
+    counted = touched.annotate(shared=Count("turns")).filter(shared__gte=MIN_EXPLAINED)
+    return list(counted.order_by("-shared")[:3])

@@ -72,7 +72,6 @@ def _read_batch(turn_ids: Sequence[int]) -> list[Mistake]:
         sentence = sentence_around(chunk if chunk and span in chunk else text, span, note)
         question = (question or "") if index < INFERRED_INDEX else ""
         span, note, correction = (each[:MAX_LENGTH] for each in (span, note, correction))
-        mistakes.append(
-            Mistake(pk, call_id, question, sentence, span, type, claim, note, correction)
-        )
+        evidence = question, sentence, span, type, claim, note, correction
+        mistakes.append(Mistake(pk, call_id, *evidence, confirmed=bool(confirmed)))
     return mistakes

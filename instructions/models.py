@@ -40,7 +40,7 @@ class Pattern(AgentData):
     blamed_lines = models.JSONField(default=list, help_text="Offsets into the prompt's text.")
     blamed_tool = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
     explanation = models.TextField(blank=True, help_text="An LLM's account of the cause.")
-    explained_count = models.PositiveIntegerField(default=0, help_text="Its count at that time.")
+    explained_count = models.PositiveIntegerField(default=0, help_text="Its weight at that time.")
 
     class Meta:
         ordering = ["-heard", "-confirmed", "-unreviewed", "pk"]
@@ -54,6 +54,11 @@ class Pattern(AgentData):
     @property
     def count(self) -> int:
         return self.confirmed + self.unreviewed
+
+    @property
+    def weight(self) -> int:
+        """How much evidence it has. A review doubles a turn's."""
+        return self.count + self.confirmed
 
     @property
     def rewrite(self) -> "Rewrite | None":

@@ -6,9 +6,20 @@ from django.db.models import Q, QuerySet
 
 from instructions.mistakes import turns_of
 from instructions.models import Pattern
+from instructions.rewrites.causes import Cause
 from instructions.rewrites.edits import Line
+from instructions.rewrites.outline import Outline
 
 LISTED = (Pattern.State.OPEN, Pattern.State.ACCEPTED)
+CAUSES: dict[str, str] = {
+    Cause.WRONG: "The prompt says something wrong.",
+    Cause.SILENT: "The prompt is silent on this.",
+    Cause.BROKEN: "The agent ignored a rule.",
+    Cause.MISREAD: "The agent misread the result of {tool}.",
+    Cause.SKIPPED: "The agent answered without calling {tool}.",
+    Cause.DOCUMENT: "A document is wrong or missing, and no prompt mends that.",
+    Cause.UNKNOWN: "Can't tell from these calls.",
+}
 
 
 def listed_patterns(agent: str = "") -> QuerySet[Pattern]:
@@ -19,7 +30,17 @@ def listed_patterns(agent: str = "") -> QuerySet[Pattern]:
 def blamed_lines(pattern: Pattern) -> list[dict[str, Any]]:
     prompt = pattern.prompt.text if pattern.prompt else ""
     lines = [Line(*line) for line in pattern.blamed_lines]
-    return [{"line": line.number(prompt), "text": line.text(prompt)} for line in lines]
+    outline, numbers = Outline(prompt), [line.number(prompt) for line in lines]
+    return [
+        {"line": number, "section": outline.section_of(number), "text": line.text(prompt)}
+        for number, line in zip(numbers, lines, strict=True)
+    ]
+
+
+def cause_in_words(pattern: Pattern) -> str:
+    if not (pattern.prompt and pattern.prompt.text) and pattern.blame == Cause.UNKNOWN:
+        return "Can't tell: the calls came without their prompt's text."
+    return CAUSES[pattern.blame].format(tool=pattern.blamed_tool or "a tool")
 
 
 def pattern_as_json(pattern: Pattern) -> dict[str, Any]:
@@ -36,7 +57,12 @@ def pattern_as_json(pattern: Pattern) -> dict[str, Any]:
         "unreviewed": pattern.unreviewed,
         "heard": pattern.heard,
         "frequency": pattern.frequency,
-        "blame": {"kind": pattern.blame, "lines": blamed_lines(pattern)},
+        "blame": {
+            "kind": pattern.blame,
+            "lines": blamed_lines(pattern),
+            "tool": pattern.blamed_tool,
+            "explanation": f"{cause_in_words(pattern)} {pattern.explanation}".strip(),
+        },
         "rewrite": rewrite and rewrite.words.strip(),
         "rewrite_state": rewrite and rewrite.state,
         "diff": rewrite and "\n".join(rewrite.diff),

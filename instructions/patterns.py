@@ -71,6 +71,9 @@ def store_groups(agent: Agent, groups: Sequence[Sequence[Mistake]]) -> None:
     lock(agent.pk)
     members = Member.objects.filter(pattern__agent=agent)
     cleared = Turn.objects.filter(membership__pattern__agent=agent).exclude(CONFIRMED | UNREVIEWED)
+    # Erasure finds an explanation through its pattern's members.
+    explained = Pattern.objects.filter(members__turn__in=cleared)
+    explained.update(explanation="", explained_count=0)
     members.filter(turn__in=cleared).delete()
     known = dict(members.values_list("turn", "pattern"))
     patterns = Pattern.objects.filter(agent=agent)
@@ -87,6 +90,8 @@ def store_groups(agent: Agent, groups: Sequence[Sequence[Mistake]]) -> None:
             for m in group
             if (now := known.get(m.turn_id)) != pattern_id and now not in kept
         ]
+    left = {known[move.turn_id] for move in moves if move.turn_id in known}
+    patterns.filter(pk__in=left).update(explanation="", explained_count=0)
     Member.objects.bulk_create(
         moves, BATCH, update_conflicts=True, update_fields=["pattern"], unique_fields=["turn"]
     )
@@ -152,7 +157,12 @@ def merge(patterns: Sequence[Pattern], by: object) -> Pattern:
         Member.objects.filter(pattern__in=others).update(pattern=target)
         _gather_rewrites(target, others)
         Pattern.objects.filter(Q(pk__in=others) | Q(merged_into__in=others)).update(
-            state=Pattern.State.MERGED, merged_into=target, confirmed=0, unreviewed=0, heard=0
+            state=Pattern.State.MERGED,
+            merged_into=target,
+            confirmed=0,
+            unreviewed=0,
+            heard=0,
+            explanation="",
         )
         audit.record(by, "merged", target, f"From patterns {', '.join(map(str, others))}")
     describe(target.agent)

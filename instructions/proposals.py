@@ -1,4 +1,4 @@
-"""Blames a pattern on its prompt, and stores a rewrite for it, replayed if there is an LLM."""
+"""Stores a pattern's cause and its draft, and replays a rewrite."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
@@ -8,18 +8,19 @@ from django.db import transaction
 
 from backoffice.jobs.kinds import JobError, Progress
 from detection_logs.models import Prompt
-from grounding.llm import Budget
-from instructions import material
+from grounding.llm import Budget, Client
 from instructions.erasure import hold
-from instructions.groups.mistakes import Mistake
+from instructions.material import findings_of, sources_of
 from instructions.mistakes import mistakes_of
 from instructions.models import Pattern, Rewrite
 from instructions.patterns import lock, set_aside
 from instructions.recordings import Recordings
 from instructions.replays.suite import Suite
-from instructions.rewrites.blame import Blame, BlameKind, Reader
-from instructions.rewrites.checks import problems
+from instructions.rewrites.causes import Blame, Cause, Reader
+from instructions.rewrites.drafter import EXAMPLES, Drafter
 from instructions.rewrites.edits import Edit, Line
+from instructions.rewrites.examples import Example, varied
+from instructions.rewrites.outline import Outline
 from instructions.rewrites.plain import plain_draft
 from instructions.stored_replays import replayer_for, store_pairs
 from instructions.trend import surge
@@ -28,17 +29,72 @@ from instructions.versions import is_stale
 MIN_UNSEEN = 6
 
 
-def assign_blame(
-    pattern: Pattern, prompt: Prompt | None, reader: Reader, mistakes: Sequence[Mistake]
+def is_explained(pattern: Pattern, prompt: Prompt | None) -> bool:
+    """An LLM's reading stands until the prompt changes, or the evidence has doubled."""
+    return pattern.prompt == prompt and pattern.weight < 2 * pattern.explained_count
+
+
+def read_plainly(
+    pattern: Pattern, prompt: Prompt | None, reader: Reader, examples: Sequence[Example]
 ) -> None:
-    pattern.prompt = prompt
+    """Find the cause with no LLM, and draft an edit if one is sure to be sound."""
     calmer_prompt = rise.previous.text if (rise := surge(pattern, prompt)) else ""
-    pattern.blame, pattern.blamed_lines = reader.blame(mistakes, calmer_prompt)
-    pattern.save(update_fields=["prompt", "blame", "blamed_lines"])
+    blame = reader.blame(examples, calmer_prompt)
+    if blame.cause != Cause.WRONG and _lies_in_documents(pattern, blame):
+        blame = Blame(Cause.DOCUMENT)
+    _store_blame(pattern, prompt, blame)
+    now, text = pattern.rewrite, reader.outline.prompt
+    is_current = now and now.state == Rewrite.State.PROPOSED and now.base == prompt
+    if not wants_draft(pattern) or (now and is_current and now.origin == Rewrite.Origin.LLM):
+        return
+    sources = sources_of(text, examples).for_blame(blame)
+    edit = plain_draft(examples, blame, reader, sources) if text else None
+    if not (now and is_current and now.edit == edit):
+        _store_draft(pattern, edit, examples, origin=Rewrite.Origin.PLAIN)
+
+
+def _lies_in_documents(pattern: Pattern, blame: Blame) -> bool:
+    """A gap quotes nothing, and is the cause only where the agent had nothing else to go by."""
+    findings = (x for x in findings_of(pattern) if x.quotes or blame.cause == Cause.SILENT)
+    return any(2 * finding.shared >= pattern.count for finding in findings)  # type: ignore[attr-defined]
+
+
+def read_with_llm(pattern: Pattern, client: Client, examples: Sequence[Example]) -> None:
+    """Raises an `LlmError`. If the checks refuse its edits, a plain draft stays."""
+    assert pattern.prompt
+    seen, text = varied(examples, EXAMPLES), pattern.prompt.text
+    findings = [finding.explanation for finding in findings_of(pattern)]
+    draft = Drafter(client, Outline(text), seen, sources_of(text, seen), findings).draft()
+    explanation = draft.explanation
+    if draft.refused and not draft.edit:
+        explanation += f" The checks refused the LLM's edit. {draft.refused[-1]}"
+    with transaction.atomic():
+        lock(pattern.agent_id)
+        if _are_stored(seen):
+            _store_blame(pattern, pattern.prompt, draft.blame, explanation)
+        if draft.edit or not draft.refused:
+            _store_draft(pattern, draft.edit, seen, origin=Rewrite.Origin.LLM)
 
 
 def blame_of(pattern: Pattern) -> Blame:
-    return Blame(BlameKind(pattern.blame), [Line(*line) for line in pattern.blamed_lines])
+    lines = tuple(Line(*line) for line in pattern.blamed_lines)
+    return Blame(Cause(pattern.blame), lines, pattern.blamed_tool)
+
+
+def _store_blame(
+    pattern: Pattern, prompt: Prompt | None, blame: Blame, explanation: str | None = None
+) -> None:
+    fields = {
+        "prompt": prompt,
+        "blame": blame.cause,
+        "blamed_lines": list(blame.lines),
+        "blamed_tool": blame.tool,
+        "explanation": explanation or "",
+        "explained_count": 0 if explanation is None else pattern.weight,
+    }
+    for name, value in fields.items():
+        setattr(pattern, name, value)
+    Pattern.objects.filter(pk=pattern.pk).update(**fields)
 
 
 def wants_draft(pattern: Pattern) -> bool:
@@ -52,17 +108,6 @@ def wants_draft(pattern: Pattern) -> bool:
     if undecided and rewrite.origin == Rewrite.Origin.PERSON:
         return False
     return is_stale(rewrite, pattern.prompt) or (undecided and rewrite.outcomes is None)
-
-
-def draft(pattern: Pattern, mistakes: Sequence[Mistake]) -> Rewrite | None:
-    seen = material.for_drafting(mistakes)
-    sources = material.sources_of(pattern, pattern.prompt, seen)
-    edit = plain_draft(seen, blame_of(pattern), sources)
-    now = pattern.rewrite
-    if now and (now.state, now.base, now.edit) == (Rewrite.State.PROPOSED, pattern.prompt, edit):
-        return now
-    fields = {"origin": Rewrite.Origin.PLAIN, "warnings": problems(edit, sources)}
-    return _propose_draft(pattern, edit, {mistake.call_id for mistake in seen}, **fields)
 
 
 def replay(
@@ -96,16 +141,23 @@ def replay(
             store_pairs(replayer.telling_pairs(), rewrite=rewrite)
 
 
+def _are_stored(examples: Sequence[Example]) -> bool:
+    return len(hold([example.mistake.call_id for example in examples])) == len(examples)
+
+
 @transaction.atomic
-def _propose_draft(
-    pattern: Pattern, edit: Edit, call_ids: Collection[int], **fields: Any
-) -> Rewrite | None:
-    """Unless a person has decided, or a source was erased, while it was being written."""
+def _store_draft(
+    pattern: Pattern, edit: Edit | None, examples: Sequence[Example], **fields: Any
+) -> None:
+    """Unless a person has acted, or a source was erased, while it was being written."""
     lock(pattern.agent_id)
     now = Pattern.objects.filter(pk=pattern.pk).first()
-    if not now or not wants_draft(now) or len(hold(call_ids)) < len(call_ids):
-        return None
-    return propose(pattern, pattern.prompt, edit, call_ids, **fields)
+    if not now or not wants_draft(now) or not _are_stored(examples):
+        return
+    if edit:
+        propose(pattern, pattern.prompt, edit, [x.mistake.call_id for x in examples], **fields)
+    else:
+        set_aside(pattern.rewrites.all())
 
 
 def propose(

@@ -1,4 +1,4 @@
-"""One run for some agents: group, follow up, blame, draft and replay."""
+"""One run for some agents: group, follow up, find causes, draft and replay."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -6,18 +6,20 @@ from dataclasses import dataclass, field
 from django.db import transaction
 
 from backoffice.jobs.kinds import JobError, Progress
+from detection_logs.detectors.llm import job_client
 from detection_logs.models import Agent
-from grounding.llm import Budget, LlmError
+from grounding.llm import BadReply, Client, LlmError
 from instructions import proposals
 from instructions.follow_up import reopen_if_back
-from instructions.mistakes import mistakes_of
-from instructions.models import Pattern
+from instructions.material import examples_of
+from instructions.models import Pattern, Rewrite
 from instructions.patterns import Grouper, lock
-from instructions.rewrites.blame import Reader
+from instructions.recordings import Recordings
+from instructions.rewrites.causes import Reader
 from instructions.versions import head_prompt, move_edits
 
-MAX_DRAFTS, MAX_SEARCHES = 200, 5
-"""For one agent in one run, from the top of the ranking. The next run searches further down."""
+MAX_PLAIN, MAX_WITH_LLM, MAX_REPLAYS = 200, 20, 5
+"""For one agent in one run, from the top of the ranking. The next run goes further down."""
 
 
 @dataclass
@@ -30,44 +32,59 @@ class Run:
 
     @property
     def left_out(self) -> set[str]:
+        """What could not be done, and why."""
         return self.grouper.left_out
 
     def suggest(self, agents: Iterable[Agent]) -> None:
-        """Every agent has its plain drafts before the slow work begins."""
-        waiting = {agent: self._draft(agent) for agent in agents}
+        """The cheap work is done for every agent before the costly work begins."""
+        waiting = {agent: patterns for agent in agents if (patterns := self._read_plainly(agent))}
+        if not self.llm or not waiting:
+            return
         try:
-            budget = Budget.from_environment()
+            client = job_client()
             for agent, patterns in waiting.items():
-                if self.llm and patterns:
-                    self._search(agent, patterns[:MAX_SEARCHES], budget)
+                self._read_with_llm(agent, patterns, client)
+            for patterns in waiting.values():
+                self._replay(patterns, client)
         except (LlmError, JobError) as error:
-            self.left_out.add(f"Plain drafts were not replayed. {error}")
+            self.left_out.add(f"Drafting with an LLM, or replaying, was left undone. {error}")
 
-    def _draft(self, agent: Agent) -> list[Pattern]:
+    def _read_plainly(self, agent: Agent) -> list[Pattern]:
+        """Returns the patterns that an LLM could take further."""
         self.progress(0, None, f"Grouping the hallucinations of {agent}")
         self.grouper.regroup(agent)
-        patterns = Pattern.objects.filter(agent=agent)
-        embedder = self.grouper.embedder if patterns.exists() else None
-        for pattern in patterns.filter(state=Pattern.State.ACCEPTED):
+        for pattern in Pattern.objects.filter(agent=agent, state=Pattern.State.ACCEPTED):
             reopen_if_back(pattern)
-
         with transaction.atomic():
             lock(agent.pk)
             move_edits(agent.pk)
-        prompt, drafted = head_prompt(agent.pk), []
-        reader = Reader(prompt.text if prompt else "", embedder)
-        open_patterns = patterns.filter(state=Pattern.State.OPEN)[:MAX_DRAFTS]
-        for done, pattern in enumerate(open_patterns):
-            self.progress(done, len(open_patterns), f"Drafting for {agent}")
-            if members := mistakes_of(pattern):
-                proposals.assign_blame(pattern, prompt, reader, members)
-                if proposals.wants_draft(pattern) and proposals.draft(pattern, members):
-                    drafted.append(pattern)
-        if drafted and not reader.prompt:
-            self.left_out.add(f"The calls of {agent} have no prompt to blame or to replay.")
-        return drafted if reader.prompt else []
+        patterns = list(Pattern.objects.filter(agent=agent, state=Pattern.State.OPEN)[:MAX_PLAIN])
+        if not patterns:
+            return []
+        prompt, recordings = head_prompt(agent.pk), Recordings(agent.pk)
+        reader = Reader(prompt.text if prompt else "", self.grouper.embedder)
+        for done, pattern in enumerate(patterns):
+            self.progress(done, len(patterns), f"Finding causes for {agent}")
+            if not proposals.is_explained(pattern, prompt):
+                proposals.read_plainly(pattern, prompt, reader, examples_of(pattern, recordings))
+        if not reader.outline.prompt:
+            self.left_out.add(f"The calls of {agent} have no prompt to blame or to edit.")
+            return []
+        return list(filter(proposals.wants_draft, patterns))
 
-    def _search(self, agent: Agent, patterns: list[Pattern], budget: Budget) -> None:
-        for pattern in patterns:
-            if rewrite := pattern.rewrite:
-                proposals.replay(rewrite, self.progress, self.detector, self.turns, budget)
+    def _read_with_llm(self, agent: Agent, patterns: list[Pattern], client: Client) -> None:
+        unread = [pattern for pattern in patterns if not pattern.explained_count][:MAX_WITH_LLM]
+        recordings = Recordings(agent.pk)
+        for done, pattern in enumerate(unread):
+            self.progress(done, len(unread), f"Drafting for {agent}")
+            try:
+                if examples := examples_of(pattern, recordings):
+                    proposals.read_with_llm(pattern, client, examples)
+            except BadReply as error:
+                self.left_out.add(f"The LLM gave no draft for pattern {pattern.pk}. {error}")
+
+    def _replay(self, patterns: list[Pattern], client: Client) -> None:
+        rewrites = (pattern.rewrite for pattern in patterns if proposals.wants_draft(pattern))
+        undecided = [each for each in rewrites if each and each.state == Rewrite.State.PROPOSED]
+        for rewrite in undecided[:MAX_REPLAYS]:
+            proposals.replay(rewrite, self.progress, self.detector, self.turns, client.budget)

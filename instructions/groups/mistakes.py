@@ -27,6 +27,7 @@ class Mistake:
     """The reviewer's."""
     correction: str = ""
     """The reviewer's. A detector's own correction is not to be trusted."""
+    confirmed: bool = False
 
 
 def sentence_around(text: str, span: str, note: str = "") -> str:

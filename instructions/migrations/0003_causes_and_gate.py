@@ -14,6 +14,12 @@ def store_effects(apps, schema_editor):
         rewrite.save(update_fields=["method"])
 
 
+def rename_causes(apps, schema_editor):
+    patterns = apps.get_model("instructions", "Pattern").objects
+    patterns.filter(blame__in=["conflict", "pressed"]).update(blame="wrong")
+    patterns.filter(blame="added").update(blame="unknown")
+
+
 def _effect(outcomes):
     def chance(counts, fewer):
         tosses = counts["only_old"] + counts["only_new"]
@@ -43,7 +49,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="pattern",
             name="explained_count",
-            field=models.PositiveIntegerField(default=0, help_text="Its count at that time."),
+            field=models.PositiveIntegerField(default=0, help_text="Its weight at that time."),
         ),
         migrations.AddField(
             model_name="pattern",
@@ -140,4 +146,5 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.RunPython(store_effects, migrations.RunPython.noop),
+        migrations.RunPython(rename_causes, migrations.RunPython.noop),
     ]

@@ -7,9 +7,10 @@ from django.utils import timezone
 from backoffice.jobs.runner import run_now
 from detection_logs.models import Prompt
 from instructions import decisions, patterns, proposals
-from instructions.mistakes import mistakes_of
+from instructions.material import examples_of
 from instructions.models import Pattern, Rewrite
-from instructions.rewrites.blame import Reader
+from instructions.recordings import Recordings
+from instructions.rewrites.causes import Reader
 from misspoke.demo import hotel
 from misspoke.demo.story import BY, DAYS
 
@@ -23,8 +24,9 @@ def build_patterns() -> None:
     patterns.dismiss(Pattern.objects.filter(confirmed=0), OWNER)
     shuttles = Pattern.objects.filter(members__turn__text__contains="shuttle").distinct()
     pattern = max(shuttles, key=lambda each: each.count)
-    old, mistakes = Prompt.objects.get(agent=pattern.agent, version="v7"), mistakes_of(pattern)
-    proposals.assign_blame(pattern, old, Reader(old.text, None), mistakes)
+    old = Prompt.objects.get(agent=pattern.agent, version="v7")
+    examples = examples_of(pattern, Recordings(pattern.agent_id))
+    proposals.read_plainly(pattern, old, Reader(old.text, None), examples)
     decisions.accept(decisions.edit(pattern, old, hotel.MENDED, OWNER), OWNER, "v8")
     then = timezone.now() - timedelta(days=DAYS - hotel.MENDED_ON_DAY + 1)
     Pattern.objects.filter(pk=pattern.pk).update(found_at=then)

@@ -35,26 +35,26 @@ def test_the_route_needs_its_scope_and_names_what_is_missing(api_with):
 
 
 def test_a_reviewer_can_neither_see_nor_decide(login):
-    slips("s", 4)
+    slips("s", 4, correction="")
     [pattern] = suggest()
     ana, url = login("ana"), pattern.get_absolute_url()
     assert ana.get(url).status_code == ana.post(url, {"do": "dismiss"}).status_code == 403
 
 
 def test_the_list_merges_and_the_card_links_to_its_turns(login, django_assert_max_num_queries):
-    slips("s", 5)
-    slips("r", 3, REFUND)
+    slips("s", 5, correction="")
+    slips("r", 3, REFUND, correction="")
     large, small = suggest()
     lee = login("lee")
     with django_assert_max_num_queries(12):
         assert "Not replayed" in lee.get(LIST).text
     lee.post(LIST, {"action": "merge", "_selected_action": [large.pk, small.pk]})
     assert lee.get(small.get_absolute_url()).url == large.get_absolute_url()
-    assert "8 unreviewed" in lee.get(large.get_absolute_url(), {"turns": "unreviewed"}).text
+    assert "8 confirmed" in lee.get(large.get_absolute_url(), {"turns": "confirmed"}).text
 
 
 def test_a_card_goes_stale_when_the_prompt_moves_on_and_is_drafted_again(login):
-    slips("s", 4)
+    slips("s", 4, correction="")
     [pattern] = suggest()
     clean("c", 1, version="v9", prompt=f"{PROMPT}\nBe warm and brief.", day=2)
     form = {"do": "accept", "rewrite": pattern.rewrite.pk}
@@ -64,24 +64,8 @@ def test_a_card_goes_stale_when_the_prompt_moves_on_and_is_drafted_again(login):
     assert Prompt.objects.count() == 2
 
 
-def test_a_second_accepted_rewrite_builds_on_the_first():
-    slips("s", 5)
-    slips("r", 3, REFUND)
-    first, second = suggest()
-    decisions.accept(first.rewrite, "lee")
-    with pytest.raises(JobError, match="moved on to v8"):
-        decisions.accept(second.rewrite, "lee")
-    suggest()
-    with pytest.raises(JobError, match="already a version named v7"):
-        decisions.accept(second.rewrite, "lee", "v7")
-    both = decisions.accept(second.rewrite, "lee")
-    assert both.version == "v9"
-    assert first.rewrite.words in both.text
-    assert second.rewrite.words in both.text
-
-
 def test_a_rejection_stands_and_cannot_be_decided_twice():
-    slips("s", 4)
+    slips("s", 4, correction="")
     rewrite = suggest()[0].rewrite
     decisions.reject(rewrite, "lee")
     with pytest.raises(JobError, match="decided or replaced"):
@@ -94,15 +78,15 @@ MINE, YOURS = "Never quote a shuttle fare.", "Refunds are the manager's to give.
 
 
 def two_edits(first=f"{PROMPT}\n{MINE}", second=f"{PROMPT}\n{YOURS}"):
-    slips("s", 5)
-    slips("r", 3, REFUND)
+    slips("s", 5, correction="")
+    slips("r", 3, REFUND, correction="")
     texts = zip(suggest(), (first, second), strict=True)
     return [decisions.edit(pattern, pattern.prompt, text, "lee") for pattern, text in texts]
 
 
 @pytest.mark.parametrize("button", ["accept", "reject", "dismiss", "replay", "no such"])
 def test_every_button_saves_what_was_typed_even_if_it_then_fails(login, button):
-    slips("s", 4)
+    slips("s", 4, correction="")
     [pattern] = suggest()
     form = {"do": button, "base": pattern.prompt_id, "version": "v7", "text": f"A.\r\n{MINE}"}
     login("lee").post(pattern.get_absolute_url(), form)
@@ -113,7 +97,10 @@ def test_accepting_one_card_moves_the_edit_on_another_to_the_new_version():
     mine, yours = two_edits()
     decisions.accept(mine, "lee")
     suggest()
-    assert decisions.accept(yours.pattern.rewrite, "lee").text == f"{PROMPT}\n{MINE}\n{YOURS}"
+    with pytest.raises(JobError, match="already a version named v7"):
+        decisions.accept(yours.pattern.rewrite, "lee", "v7")
+    both = decisions.accept(yours.pattern.rewrite, "lee")
+    assert (both.version, both.text) == ("v9", f"{PROMPT}\n{MINE}\n{YOURS}")
 
 
 def test_an_edit_that_clashes_with_the_new_version_waits_for_its_author(login):

@@ -36,7 +36,7 @@ def test_suggest_with_no_llm_lists_every_member_and_a_plain_draft(capsys):
     assert members == {"s0", "s1", "s2", "s3", "u0", "u1", "missed"}
     assert (pattern["count"], pattern["confirmed"], pattern["unreviewed"]) == (7, 5, 2)
     assert "shuttle" in pattern["title"]
-    assert "“We have no shuttle.”" in pattern["rewrite"]
+    assert pattern["rewrite"] == "We have no shuttle."
     assert (pattern["effect"], pattern["blame"]["kind"]) == ("not replayed", "silent")
     assert pattern["diff"].startswith("--- v7\n")
     assert "No LLM is configured" in printed["left_out"][0]
@@ -171,7 +171,7 @@ def test_a_pattern_that_surged_with_a_version_says_so(login, later, blamed):
     slips("new", 10, version="v8", prompt=later, day=2)
     clean("d", 10, version="v8", prompt=later, day=2)
     [pattern] = suggest()
-    assert pattern.blame == ("added" if blamed else "silent")
+    assert pattern.blame == ("unknown" if blamed else "silent")
     assert [line["text"] for line in blamed_lines(pattern)] == blamed
     page = login("admin").get(pattern.get_absolute_url()).text
     assert "from 1.0% of checked turns under v7 to 50.0% under v8" in page

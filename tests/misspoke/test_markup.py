@@ -47,7 +47,10 @@ def test_no_page_of_the_product_lets_markup_through(login, api, settings, tmp_pa
     run_now("export", recipe={"format": "sft"}, by=MARKUP)
     with LlmServer() as llm:
         llm.configure(monkeypatch)
-        llm.default = lambda body: {"rule": MARKUP, "replaces": 0}
+        draft = {"explanation": MARKUP, "cause": "silent", "lines": [], "tool": MARKUP}
+        draft |= {"action": "add", "line": 1, "text": f"Never say {MARKUP}"}
+        review = {"reasoning": "", "claims": [], "about_one_caller": False, "weakens": False}
+        llm.default = draft | review
         run_now("suggest", detector="facts")
 
     client, waiting, visits, shows_it = login("admin"), ["/admin/"], Counter(), set()

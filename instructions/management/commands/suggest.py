@@ -51,9 +51,11 @@ def _summary(pattern: dict[str, Any]) -> str:
     lines = [
         "{agent}: {title}".format(**pattern),
         "  {confirmed} confirmed, {unreviewed} unreviewed, {heard} heard lately".format(**pattern),
-        f"  Blame: {pattern['blame']['kind']}",
+        f"  {pattern['blame']['explanation']}",
         *("    line {line}: {text}".format(**line) for line in pattern["blame"]["lines"]),
     ]
-    if pattern["rewrite"] is not None:
+    if pattern["rewrite"] is None:
+        lines.append("  No draft. Its card has the evidence, for you to write the edit.")
+    else:
         lines.append("  Rewrite ({rewrite_state}, {effect}): {rewrite}".format(**pattern))
     return "\n".join(lines)
