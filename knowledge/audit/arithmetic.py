@@ -16,6 +16,7 @@ EQUATION = re.compile(
     rf"(?![.,:]?\w| ?[-−+×÷/^(] ?[$£€\d]| x | of | (?:thousand|million|billion))"
 )
 """A whole equation in figures. One with brackets, words or a further step is left alone."""
+UNIT_SIZES = (7, 12, 24, 60, 100, 1000)
 
 
 def find_wrong_sums(statements: Iterable[Statement]) -> list[Finding]:
@@ -42,10 +43,11 @@ def _correction(chain: str, result: str) -> str | None:
         total += product
     scale = 100 if result.endswith("%") else 1
     places = len(result.rstrip("%").partition(".")[2])
-    # A result may be rounded either way, or be in cents where its parts are in dollars.
-    slack = 0.999 * 10**-places
-    off = (abs(total * scale * unit - _amount(result) * scale) for unit in (1, 100, 0.01))
-    if not all(distance > slack for distance in off):
+    # A result may be rounded either way, or be in cents, hours or years where its parts are not.
+    units = (1, *(size**way for size in UNIT_SIZES for way in (1, -1)))
+    misses = [abs(total * unit - _amount(result)) * scale for unit in units]
+    is_range = re.fullmatch(r"\d+ [-−] \d+", chain) and total < 0
+    if is_range or not (misses[0] > 0.999 * 10**-places and min(misses[1:]) > 1e-9):
         return None
     return re.sub(r"[\d.,]+", f"{round(total * scale, max(places, 4)):,.12g}", result)
 

@@ -7,10 +7,9 @@ from functools import cache
 
 from knowledge.audit.claims import Claim, read_claims
 from knowledge.audit.conditions import set_apart
-from knowledge.audit.memory import Memory
-from knowledge.audit.neighbours import nearest
+from knowledge.audit.memory import Memory, nearest
 from knowledge.audit.statements import Statement
-from knowledge.audit.subjects import Subjects, folder_of, words_of
+from knowledge.audit.subjects import SHORT, Subjects, folder_of, words_of
 from knowledge.audit.vocabulary import LIGHT_STEMS
 
 Cosines = dict[Claim, float]
@@ -20,8 +19,6 @@ CLOSE = 0.2
 SAME_FACT, SAME_TOPIC = 0.6, 0.9
 MAX_VALUES = 3
 """What has more values than this has one for each branch or business, named or not."""
-SHORT = 6
-"""A document of so few statements may say anywhere whom it is about. Others open with it."""
 SMALL_CROWD = 60
 
 
@@ -101,7 +98,7 @@ class Comparison:
         """Whether it is said of something that the other's document never mentions."""
         whole, mine = self._texts[one.document], one.statement
         texts = (mine.text, *mine.context, *(whole if len(whole) <= SHORT else whole[:2]))
-        return any(not self._names(text) <= self._words(other.document) for text in texts)
+        return any(not {*self._names(text)} <= self._words(other.document) for text in texts)
 
     def _covered(self, one: Claim, other: Claim) -> float:
         """The share of one claim's words that the other has too. Common words count for less."""
@@ -128,7 +125,7 @@ class Comparison:
         for claim in (one, other):
             linked = self._links[claim]
             values = {_use(x)[1:] for x in (claim, *linked) if linked.get(x, 1) >= SAME_TOPIC}
-            if len(values) > MAX_VALUES and not (one.scope and other.scope):
+            if len(values) > MAX_VALUES:
                 return True
             as_close = min(self.likeness(one, other) - CLOSE, SAME_FACT)
             pages.append({backer.document for backer in self.backers(claim, as_close)})

@@ -53,7 +53,7 @@ def audit(
     articles = sorted(articles, key=lambda article: article.id)  # Ties fall the same way each time.
     if traffic.prompt.strip():
         articles += [Article.model_construct(id=PROMPT_ID, title="Prompt", content=traffic.prompt)]
-    progress(0, None, f"Comparing {len(articles):,} documents.")
+    progress(0, None, step=f"Comparing {len(articles):,} documents.")
     statements = [statement for article in articles for statement in read_statements(article)]
     subjects = Subjects(statements)
     conflicts = find_contradictions(Comparison(statements, subjects, memory))
@@ -63,9 +63,9 @@ def audit(
         reader = Reader(
             llm, group_by_subject(articles, subjects, memory), statements, traffic.prompt_call
         )
-        progress(0, None, cost := reader.cost())
+        progress(0, None, step=(cost := reader.cost()))
         conflicts = [*reader.confirm(conflicts), *reader.read(partial(progress, step=cost))]
-        report.left_out = [note.replace("{}", f"{n:,}", 1) for note, n in reader.left_out.items()]
+        report.left_out = [f"{what}: {len(x):,}. {x[-1]}" for what, x in reader.left_out.items()]
         report.unread = sorted(reader.unread)
     conflicts = merge(
         sorted([*find_wrong_sums(statements), *conflicts], key=lambda f: -f.level.rank)

@@ -21,8 +21,7 @@ from knowledge.audit.findings import (
     Mention,
     Question,
 )
-from knowledge.audit.memory import Memory
-from knowledge.audit.neighbours import nearest
+from knowledge.audit.memory import Memory, nearest
 from knowledge.audit.subjects import Subjects
 from knowledge.audit.vocabulary import LIGHT_STEMS, PRICE_STEMS
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from detection_logs.documents.article import Article
 from detection_logs.documents.excerpts import Excerpt, split_excerpts
 from knowledge.audit.findings import PROMPT_ID
-from knowledge.audit.memory import Memory
-from knowledge.audit.neighbours import nearest
+from knowledge.audit.memory import Memory, nearest
 from knowledge.audit.subjects import Subjects
 
 GROUP_SIZE, PART_SIZE, RELATED_SIZE = 24_000, 8_000, 4_000

@@ -1,9 +1,9 @@
-"""What was worked out from each text, kept so that an audit redoes only what changed."""
+"""Embeddings, kept so that an audit redoes only what changed, and the search among them."""
 
 import hashlib
 import os
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -27,18 +27,7 @@ class Memory:
             path.parent.mkdir(parents=True, exist_ok=True)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        model = os.environ.get("MISSPOKE_EMBEDDING_MODEL", "")
-        rows = self.recall(
-            f"embedding {model}",
-            texts,
-            lambda new: [row.tobytes() for row in load_embedder().embed(new)],
-        )
-        return np.frombuffer(b"".join(rows), np.float32).reshape(len(rows), -1 if rows else 0)
-
-    def recall(
-        self, job: str, texts: Sequence[str], compute: Callable[[list[str]], list[bytes]]
-    ) -> list[bytes]:
-        """One result for each text. `compute` is given only those that were not seen before."""
+        job = f"embedding {os.environ.get('MISSPOKE_EMBEDDING_MODEL', '')}"
         keys = {text: hashlib.sha256(f"{job}\0{text}".encode()).digest() for text in texts}
         today = datetime.now(UTC).toordinal()
         with closing(sqlite3.connect(self._path or ":memory:", timeout=60)) as store:
@@ -50,7 +39,7 @@ class Memory:
             new = sorted(keys.keys() - results.keys(), key=lambda text: (len(text), text))
             for start in range(0, len(new), BATCH):
                 batch = new[start : start + BATCH]
-                results.update(zip(batch, compute(batch), strict=True))
+                results.update(zip(batch, map(bytes, load_embedder().embed(batch)), strict=True))
                 with store:
                     made = [(keys[text], today, results[text]) for text in batch]
                     store.executemany("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", made)
@@ -59,4 +48,13 @@ class Memory:
                 store.executemany("UPDATE kept SET used = ?1 WHERE key = ?2 AND used < ?1", used)
                 if new:
                     store.execute("DELETE FROM kept WHERE used < ?", [today - KEEP_DAYS])
-        return [results[text] for text in texts]
+        rows = np.frombuffer(b"".join(results[text] for text in texts), np.float32)
+        return rows.reshape(len(texts), -1 if texts else 0)
+
+
+def nearest(queries: Vectors, items: Vectors, count: int) -> Iterator[dict[int, float]]:
+    """For each query, its `count` closest items with their cosines, closest first."""
+    for start in range(0, len(queries), BATCH // 4):
+        for row in queries[start : start + BATCH // 4] @ items.T:
+            best = np.sort(np.argpartition(-row, min(count, len(row)) - 1)[:count])
+            yield {int(n): float(row[n]) for n in best[np.argsort(-row[best], kind="stable")]}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -79,7 +79,8 @@ class Reader:
         for excerpt in (excerpt for group in groups for excerpt in group.excerpts):
             self._excerpts[excerpt.document].append(excerpt)
         self.unread: set[str] = set()
-        self.left_out: Counter[str] = Counter()
+        self.left_out: dict[str, list[str]] = defaultdict(list)
+        """For each kind of loss, the reason each time."""
 
     def cost(self) -> str:
         """With no budget, a client gives what is cached and sends nothing."""
@@ -102,7 +103,7 @@ class Reader:
             for group, reply in zip(batch, replies, strict=True):
                 if isinstance(reply, LlmError):
                     self.unread.update(excerpt.document for excerpt in group.excerpts)
-                    self.left_out[f"Groups that the LLM did not read: {{}}. {reply}"] += 1
+                    self.left_out["Groups that the LLM did not read"].append(str(reply))
                     continue
                 for suspect in filter(None, map(self._located, reply.conflicts)):
                     if (keys := frozenset(quote.key for quote in suspect.quotes)) not in seen:
@@ -116,9 +117,7 @@ class Reader:
         rulings = self._client.ask_all([self._ruling(suspect) for suspect in suspects])
         for suspect, ruling in zip(suspects, rulings, strict=True):
             if isinstance(ruling, LlmError):
-                self.left_out[
-                    f"Suspected conflicts that the LLM did not confirm: {{}}. {ruling}"
-                ] += 1
+                self.left_out["Suspicions that the LLM did not confirm"].append(str(ruling))
                 yield suspect
             elif ruling.conflict:
                 yield replace(
@@ -131,9 +130,7 @@ class Reader:
     def _located(self, conflict: Conflict) -> Finding | None:
         sides = [self._quotes(side, number) for number, side in enumerate(conflict.sides)]
         if not (sides and all(sides)):
-            self.left_out[
-                "Reports of the LLM dropped because no document has their quote: {}."
-            ] += 1
+            self.left_out["Reports of the LLM dropped"].append("Their document has no such quote.")
             return None
         quotes = tuple(quote for side in sides for quote in side)
         return Finding(FindingKind.CONTRADICTION, Level.HIGH, "", quotes, by_llm=True)

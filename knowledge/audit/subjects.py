@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, groupby, islice, pairwise
 
 from grounding.text.words import FUNCTION_WORDS
 from knowledge.audit.statements import Statement
@@ -23,7 +23,9 @@ TITLE_PARTS = re.compile(r": | [—–|-] ")
 DATES = {f"{x.lower()}{s}" for x in (*calendar.month_name, *calendar.day_name) for s in ("", "s")}
 NO_NAMES = GENRE_WORDS | FUNCTION_WORDS | DATES
 MAX_NAME_WORDS = 7
-MIN_EVERYWHERE = 12
+MIN_EVERYWHERE, MIN_COPIES = 12, 3
+SHORT = 6
+"""A document of so few statements may say anywhere whom it is about. Others open with it."""
 
 
 def words_of(text: str) -> Name:
@@ -54,6 +56,31 @@ class Subjects:
         self.of_document = defaultdict(frozenset, own)
         leading = {self._core(name) for names in self.of_document.values() for name in names}
         self._index({name for name in self._names if self._core(name) in leading})
+        self._add_owners(statements, titles)
+
+    def _add_owners(self, statements: Sequence[Statement], titles: dict[str, str]) -> None:
+        """Copies of one page, and short pages on many names, are about their name or folder."""
+        copies = Counter(
+            title for key, title in titles.items() if title and not self.of_document[key]
+        )
+        owners = {}
+        for document, group in groupby(statements, lambda statement: statement.document):
+            texts, is_form = [each.text for each in group], copies[titles[document]] >= MIN_COPIES
+            if not self.of_document[document] and (is_form or len(texts) <= SHORT):
+                owners[document] = (
+                    is_form,
+                    next(filter(None, map(self.proper_words, texts[:SHORT])), ()),
+                )
+        are_many = len({name for _, name in owners.values() if name[1:]}) > MIN_EVERYWHERE
+        for document, (is_form, name) in owners.items():
+            if name and (is_form or (are_many and name[1:])):
+                self.of_document[document] = frozenset({name})
+                if name not in self._names:
+                    self._names.add(name)
+                    self._by_core.setdefault(self._core(name), []).append(name)
+            elif is_form:
+                self.of_document[document] = frozenset({words_of(folder_of(document))} - {()})
+        self._index(self._names)
 
     def scope(self, statement: Statement) -> frozenset[Name]:
         """What a statement is about: its document's subject and all that is named around it."""
@@ -76,13 +103,13 @@ class Subjects:
     def named(self, text: str, near: frozenset[Name] = frozenset()) -> frozenset[Name]:
         return frozenset(self._spelling(name, near) for name, _ in self._found(text))
 
-    def proper_words(self, text: str) -> set[str]:
+    def proper_words(self, text: str) -> Name:
         """The words of each name in the text, whether or not a document is about it."""
         found = [word for name, _ in self._found(text) for word in name]
         if not _in_title_case(text):
             runs = (run for run in NAME_RUN.findall(text) if not run.isupper())
             found += [word for name in filter(_can_name, map(words_of, runs)) for word in name]
-        return {*found} - NO_NAMES
+        return tuple(word for word in dict.fromkeys(found) if word not in NO_NAMES)
 
     def blank(self, text: str) -> str:
         """The text with spaces in the place of each name, so that offsets hold."""

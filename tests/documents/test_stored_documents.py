@@ -98,3 +98,25 @@ def test_the_command_prunes_only_after_a_clean_read(tmp_path, capsys):
 def test_a_null_title_is_no_title(api):
     assert api.post("/documents", {"id": "d", "title": None, "content": "Hi."}).status_code == 200
     assert api.get("/documents/d").json()["title"] == ""
+
+
+def test_an_edit_is_overwritten_neither_by_a_stale_form_nor_by_an_unchanged_file(login):
+    put("It is $12.")
+    url, contents = (
+        Document.objects.get().get_absolute_url(),
+        Version.objects.values_list("content", flat=True),
+    )
+    form = {"title": "Parking", "based_on": Version.objects.get().pk}
+    form |= {"versions-TOTAL_FORMS": 0, "versions-INITIAL_FORMS": 0}
+    login("lee").post(url, form | {"content": "It is <i $15."})
+    page = login("olu").post(url, form | {"content": "It is $12 a day."})
+    assert all(part in page.text for part in ("lee changed", "+It is &lt;i $15.", "$12 a day."))
+    put("It is $12.")
+    assert list(contents.all()) == ["It is <i $15.", "It is $12."]
+    again = {
+        "content": "It is $15 a day.",
+        "based_on": page.context["adminform"].form["based_on"].value(),
+    }
+    assert login("olu").post(url, form | again).status_code == 302
+    put("It is $20.")
+    assert list(contents[:2]) == ["It is $20.", "It is $15 a day."]

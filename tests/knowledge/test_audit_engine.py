@@ -1,14 +1,17 @@
-import numpy as np
+import random
+
 import pytest
 
+from benchmarks.audit_businesses import simulate
 from benchmarks.audit_data import FITTED, quotes_both, read_trade
 from detection_logs.documents.article import Article
 from grounding.models.embeddings import Embedder
+from knowledge.audit.arithmetic import find_wrong_sums
 from knowledge.audit.engine import Traffic, audit
 from knowledge.audit.findings import Question
 from knowledge.audit.gaps import questions_in
 from knowledge.audit.memory import Memory
-from knowledge.audit.neighbours import nearest
+from knowledge.audit.statements import Statement
 
 
 def pages(*texts):
@@ -188,8 +191,61 @@ def test_after_an_edit_only_the_new_text_is_embedded(tmp_path, monkeypatch):
     assert "parking" not in str(embedded)
 
 
-def test_neighbours_are_found_among_more_items_than_one_leaf_holds():
-    items = np.random.default_rng(0).normal(size=(5_000, 32)).astype(np.float32)
-    items /= np.linalg.norm(items, axis=1, keepdims=True)
-    queries = items[:200] + np.random.default_rng(1).normal(0, 0.03, (200, 32)).astype(np.float32)
-    assert sum(row in closest for row, closest in enumerate(nearest(queries, items, 1))) >= 190
+@pytest.mark.parametrize("count", [60, 300])
+def test_businesses_are_held_only_against_themselves(count):
+    articles, owners = simulate(count)
+    findings = audit(articles).findings
+    assert findings
+    assert all(len({owners[quote.document] for quote in each.quotes}) == 1 for each in findings)
+
+
+def test_one_fault_in_many_documents_is_one_finding_below_the_contradictions():
+    blanks = [f"Ask for {thing} at [insert address]." for thing in ("maps", "keys", "help")]
+    findings = found(*blanks, "The late fee is $25.", "The late fee is $35.")
+    assert [(f.kind, len(f.quotes)) for f in findings] == [("contradiction", 2), ("malformed", 3)]
+
+
+def wrong_sums(text):
+    return [each.explanation for each in find_wrong_sums([Statement("a", text, 1, text, "")])]
+
+
+@pytest.mark.parametrize(
+    ("text", "explanation"),
+    [
+        ("So 2.0% + 0.5% = 2.75% a year.", "2.0% + 0.5% comes to 2.5%, not 2.75%."),
+        ("Fee: 3% of $1,200 = $40.00.", "3% of $1,200 comes to $36, not $40.00."),
+        ("Total: $10 + 2 × $4 = $48", "$10 + 2 × $4 comes to $18, not $48."),
+    ],
+)
+def test_a_wrong_sum_is_put_right(text, explanation):
+    assert wrong_sums(text) == [explanation]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$100 + 10% = $110",
+        "$100 / 3 = $33.33",
+        "($10 + $2) × 2 + $1 = $25",
+        "2 nights × $50 + $10 = $110",
+        "2 hours + 30 + 30 = 3 hours",
+        "2 × 30 = 1 hour",
+        "5 + 5 = 2 × 5",
+        "1,000 × 1,000 = 1 million",
+        "Dial 1-800-555 = 0",
+        "Scores 1 - 3 = 0 points",
+        "5 / 0 = 1",
+    ],
+)
+def test_what_is_right_or_unclear_is_no_wrong_sum(text):
+    assert wrong_sums(text) == []
+
+
+def test_a_sum_is_reported_exactly_when_it_is_off():
+    draw = random.Random(0)
+    for _ in range(200):
+        price, count, fee = draw.randint(1, 99_999), draw.randint(2, 40), draw.randint(1, 999)
+        off = draw.choice([0, draw.randint(1, 500)])
+        total = price * count + fee + off
+        text = f"{count} × ${price / 100:,.2f} + ${fee / 100:.2f} = ${total / 100:,.2f}."
+        assert len(wrong_sums(text)) == bool(off), text

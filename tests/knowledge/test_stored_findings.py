@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -8,7 +9,9 @@ from backoffice.jobs.runner import run_now
 from detection_logs.documents.article import Article
 from detection_logs.documents.versions import agent_named, store_articles
 from detection_logs.models import Call
+from detection_logs.privacy.erasure import erase
 from detection_logs.signals import calls_erased
+from knowledge.life_cycle import decide
 from knowledge.models import ExpectedQuestion, Finding, GapQuestion
 from misspoke.demo.knowledge import build_knowledge
 from tests.cast import asked, call, label, said, store, turn_of, verdict
@@ -147,3 +150,83 @@ def test_a_lead_sees_the_quotes_side_by_side_and_confirms(browse, monkeypatch):
     page.get_by_role("button", name="Confirm").click()
     page.get_by_text("Confirmed by lee").wait_for()
     assert states() == ["confirmed"]
+
+
+def dismiss_all():
+    decide(Finding.objects.all(), "dismissed", by="lee")
+
+
+def test_a_dismissal_outlasts_another_statement_of_a_side_but_not_a_third_value():
+    put(None, a="The late fee is $25.", b="The late fee is $35.")
+    states()
+    dismiss_all()
+    put(c="Our late fee is $25.")
+    assert states() == ["dismissed"]
+    put(d="The late fee is $45.")
+    assert states() == ["dismissed", "open"]
+
+
+def test_a_list_of_faults_shrinks_in_place_and_a_dismissal_covers_only_its_lines():
+    put(a="Call [insert number].", b="Write to [insert address].")
+    assert states() == ["open"]
+    put(a="Call us.")
+    assert states() == ["open"]
+    dismiss_all()
+    put(c="Pay [insert amount].")
+    assert states() == ["dismissed", "open"]
+    assert [quote["document"] for quote in Finding.objects.get(state="open").quotes] == ["c"]
+
+
+def test_a_finding_whose_text_stands_is_not_called_fixed():
+    put(a="Parking is cheap.")
+    quotes = [{"document": "a", "text": "Parking is cheap."}]
+    for by_llm in (False, True):
+        fields = {"kind": "contradiction", "level": 1, "quotes": quotes, "by_llm": by_llm}
+        Finding.objects.create(agent=agent_named("benefits"), fingerprint=str(by_llm), **fields)
+    assert sorted(states()) == ["open", "withdrawn"]
+
+
+def test_only_a_fabrication_makes_a_gap_of_a_single_question():
+    for key, question, kind in [
+        ("c1", "Do you cover hearing aids?", "fabrication"),
+        ("c2", "Is there a gym discount?", "context_contradiction"),
+    ]:
+        store(call(key, asked(question), said("Yes.", verdict(True, type=kind))))
+    put(a="The late fee is $25.", b="We cover glasses.")
+    states()
+    gap = Finding.objects.get()
+    assert (gap.questions.get().call.key, gap.nearest.key) == ("c1", "b")
+
+
+def test_a_finding_goes_with_the_last_call_that_sent_the_prompt_it_quotes():
+    store(call("c1", asked("Hi"), prompt="The late fee is $35."))
+    put(a="The late fee is $25.")
+    assert states() == ["open"]
+    erase(["c1"], by="olu")
+    assert not Finding.objects.exists()
+
+
+def test_the_gate_ignores_known_findings_and_not_new_ones(tmp_path, capsys):
+    (folder := tmp_path / "help").mkdir()
+    for name, text in {"a": "Late fee: $25", "b": "Late fee: $35", "c": "=Call TBD."}.items():
+        (folder / f"{name}.md").write_text(text)
+    call_command("audit", folder, "--json", "--csv", tmp_path / "sheet.csv")
+    (known := tmp_path / "known.json").write_text(capsys.readouterr().out)
+    rows = list(csv.DictReader((tmp_path / "sheet.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["text"] for row in rows] == ["Late fee: $25", "Late fee: $35", "'=Call TBD."]
+    (folder / "a.md").write_text("Hello.\n\nLate fee: $25")
+    call_command("audit", folder, "--known", known, "--fail-on", "low")
+    (folder / "d.md").write_text("Write to TBD.")
+    for file, status in ((known, 1), (folder / "a.md", 2)):
+        with pytest.raises(CommandError) as stopped:
+            call_command("audit", folder, "--known", file, "--fail-on", "low")
+        assert stopped.value.returncode == status
+
+
+def test_the_list_shows_the_audits_progress_and_downloads_as_it_is_filtered(login):
+    put(a="The late fee is $25.", b="The late fee is $35.", c="Call TBD.")
+    lead, url = login("lee"), "/admin/knowledge/finding/"
+    assert "waiting for a worker" in lead.get(url).text
+    states()
+    sheet = b"".join(lead.post(f"{url}?kind__exact=malformed", {"export": ""})).decode("utf-8-sig")
+    assert [row["text"] for row in csv.DictReader(sheet.splitlines())] == ["Call TBD."]
