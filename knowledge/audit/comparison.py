@@ -25,6 +25,7 @@ SMALL_CROWD = 60
 class Comparison:
     def __init__(self, statements: Sequence[Statement], subjects: Subjects, memory: Memory) -> None:
         claims = [claim for each in statements for claim in read_claims(each, subjects)]
+        self.size = len(claims)
         self._texts: dict[str, list[str]] = defaultdict(list)
         for statement in statements:
             self._texts[statement.document].append(statement.text)
@@ -54,7 +55,7 @@ class Comparison:
         both, cosine = ((one, other), (other, one)), self._links[one][other]
         together, is_amount = one.document == other.document, not one.value.word
         unnamed = 0 if one.scope else self._unnamed
-        crowd = unnamed if one.scope == other.scope else len(self._links) / 2
+        crowd = unnamed if one.scope == other.scope else self.size / 2
         low, high = sorted([one.value.low, other.value.low])
         # The same words are the same thing, however many claims there are and whatever the values.
         ratio = (1 - cosine) * (min(math.log(high / low), 4) if low > 0 else 1 if high else 0.3)
@@ -146,9 +147,7 @@ class Comparison:
             if third.scope == claim.scope
             if not (third.value.agrees(other.value) or third.value.agrees(claim.value))
         )
-        least = CLOSE * max(
-            1 - len(self._links) / 30, 0
-        )  # Among so few, having none proves little.
+        least = CLOSE * max(1 - self.size / 30, 0)  # Among so few, having none proves little.
         return max(max(rivals, default=0) - self.likeness(claim, other) + CLOSE, least)
 
     def _repeats(self, claim: Claim) -> int:

@@ -1,6 +1,7 @@
 """Contradictions that need no LLM: one subject, attribute and condition, with two values."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,15 +14,17 @@ from knowledge.audit.values import read_values
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 """Of a logistic model. `python -m benchmarks.fit_audit` writes it."""
-BAR, HIGH = 0.25, 2
-"""The log odds from which a pair is a finding, and a `high` one."""
+HIGH = 2
+"""The log odds from which a pair is `high`."""
 
 
 def find_contradictions(comparison: Comparison) -> list[Finding]:
     weights, found = json.loads(WEIGHTS_FILE.read_bytes()), []
+    # The model is fitted on thickly planted conflicts. In a large collection they are rarer.
+    bar = 0.15 * math.log(max(comparison.size / 100, 1))
     for pair in comparison.disagreements():
         signals = {"bias": 1, **comparison.signals(*pair)}
-        if (odds := sum(weights[name] * signal for name, signal in signals.items())) >= BAR:
+        if (odds := sum(weights[name] * signal for name, signal in signals.items())) >= bar:
             quotes = tuple(
                 Quote.of(each.statement, each.value.text, side)
                 for side, claim in enumerate(pair)
