@@ -47,6 +47,7 @@ class FindingAdmin(ReadOnlyAdmin):
     list_select_related = ["agent"]
     list_before_template = "knowledge/findings_before.html"
     search_fields = ["explanation"]
+    sortable_by: list[str] = []
     actions = ["confirm", "dismiss"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Finding]:
@@ -67,15 +68,14 @@ class FindingAdmin(ReadOnlyAdmin):
         where = Truncator(first).chars(40) + (f" and {len(others)} more" if others else "")
         return format_html("{}<br><small>{}</small>", finding.explanation, where)
 
-    @admin.display(ordering="told")
     def calls_told(self, finding: Finding) -> int | None:
         return finding.told or None
 
-    @admin.display(description="asked", ordering="asked")
+    @admin.display(description="asked")
     def times_asked(self, finding: Finding) -> int | None:
         return finding.asked or None
 
-    @admin.display(description="agent", ordering="agent")
+    @admin.display(description="agent")
     def owner(self, finding: Finding) -> str:
         return str(finding.agent or "Shared")
 

@@ -51,17 +51,19 @@ def record(
 ) -> int:
     """Bring an agent's findings, or the shared ones, up to date. Returns how many were fixed."""
     rows = Finding.objects.filter(agent=agent_id).prefetch_related("questions")
-    live = {row.pk: row for row in rows.filter(state__in=LIVE)}
-    holders = {mark: pk for pk, row in live.items() for mark in _marks(row.found)}
+    # A closed gap has no quotes by which its fingerprint would find it again.
+    standing = rows.filter(Q(state__in=LIVE) | Q(kind="gap", state=Finding.State.FIXED))
+    unseen = {row.pk: row for row in standing.select_related("nearest")}
+    holders = {mark: pk for pk, row in unseen.items() for mark in _marks(row.found)}
     settled = dismissed(agent_id)
     for finding in filter(None, (new_part(each, settled) for each in found)):
         # It keeps its row, and so its address and its state, while it keeps any of its quotes.
-        shared = Counter(holders[m] for m in _marks(finding) if holders.get(m) in live)
+        shared = Counter(holders[m] for m in _marks(finding) if holders.get(m) in unseen)
         row = _store(finding, agent_id, versions, max(shared, key=shared.__getitem__, default=None))
-        live.pop(row.pk, None)
+        unseen.pop(row.pk, None)
     texts = {key: f"{each.title}\n{each.content}" for key, each in versions.items()}
     texts[findings.PROMPT_ID] = prompt
-    return sum(_close(row, texts) for row in live.values())
+    return sum(_close(row, texts) for row in unseen.values())
 
 
 def _marks(finding: findings.Finding) -> list[tuple[str, ...]]:

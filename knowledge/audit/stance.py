@@ -5,7 +5,8 @@ import re
 from knowledge.audit.values import Value
 
 STANCE = re.compile(
-    r"\b(?<!\bthe )(?:(?P<ban>prohibit(?:s|ed)?|forbid(?:s|den)?|banned|unavailable|ineligible|cannot|can't"
+    r"\b(?<!\bthe )(?:(?P<ban>prohibit(?:s|ed)?|forbid(?:s|den)?|banned|unavailable"
+    r"|ineligible|cannot|can't"
     r"|unable|non-?(?=[a-z]+able))|(?P<no>not|no(?! (?:more|less|later|fewer|extra))|never|\w+n't)"
     r"|(?P<need>requir(?:es?|ed)|need(?:s|ed)?|necessary|mandatory|optional|must(?! not| never))"
     r"|can|may|must|able|allow(?:s|ed)?|permit(?:s|ted)?|accept(?:s|ed)?|available|offer(?:s|ed)?"

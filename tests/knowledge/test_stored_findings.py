@@ -109,6 +109,8 @@ def test_a_gap_leaves_out_what_tools_answer_and_closes_once_it_is_answered():
     assert Finding.objects.values_list("asked", "hallucinations").get() == (2, 1)
     put(b="Hearing aids are covered up to $900.")
     assert states() == ["fixed"]
+    put(b="Welcome.")
+    assert states() == ["open"]
 
 
 def test_erasing_a_call_takes_its_questions_with_it():
@@ -221,6 +223,9 @@ def test_the_gate_ignores_known_findings_and_not_new_ones(tmp_path, capsys):
         with pytest.raises(CommandError) as stopped:
             call_command("audit", folder, "--known", file, "--fail-on", "low")
         assert stopped.value.returncode == status
+    assert [line for line in capsys.readouterr().out.splitlines() if ".md:" in line] == [
+        "  d.md:1: Write to TBD."
+    ]
 
 
 def test_the_list_shows_the_audits_progress_and_downloads_as_it_is_filtered(login):

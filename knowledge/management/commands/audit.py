@@ -71,8 +71,10 @@ class Command(BaseCommand):
                 self._audit_path(path, options) if path else self._audit_stored(options)
             )
             for entry in entries:
-                if not new_part(entry.finding, known):
+                if not (new := new_part(entry.finding, known)):
                     entry.state = KNOWN
+                elif not options["json"]:  # The JSON stays whole, to be the next --known.
+                    entry.finding = new
             self._report(entries, result, options)
         except JobError as error:
             raise CommandError(error, returncode=CANNOT_RUN) from error
