@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from django.db.models import Count
 
@@ -60,10 +61,18 @@ def sources_of(prompt: str, examples: Sequence[Example]) -> Sources:
         passages=[passage for passage, _ in passages.most_common(MAX_PASSAGES)],
         corrections=[x.mistake.correction for x in examples if x.mistake.correction],
         private=frozenset({x.text for x in pieces} | {x for y in names for x in y if len(x) > 2}),
-        tools=json.dumps(list(tools.values()), ensure_ascii=False),
+        tools="\n".join(_signature(tool["function"]) for tool in tools.values()),
         results=list(dict.fromkeys(turn.text for turn in results)),
         false_words=[example.mistake.sentence for example in examples],
     )
+
+
+def _signature(function: Mapping[str, Any]) -> str:
+    """In JSON, a tool's `name` beside the word "passenger" would be swapped as a person's."""
+    parameters = function.get("parameters")
+    arguments = parameters.get("properties") if isinstance(parameters, dict) else None
+    listed = ", ".join(arguments) if isinstance(arguments, dict) else ""
+    return " ".join(f"{function['name']}({listed}) {function.get('description') or ''}".split())
 
 
 def findings_of(pattern: Pattern) -> list[Finding]:

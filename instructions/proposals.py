@@ -44,12 +44,11 @@ def read_plainly(
         blame = Blame(Cause.DOCUMENT)
     _store_blame(pattern, prompt, blame)
     now, text = pattern.rewrite, reader.outline.prompt
-    is_current = now and now.state == Rewrite.State.PROPOSED and now.base == prompt
-    if not wants_draft(pattern) or (now and is_current and now.origin == Rewrite.Origin.LLM):
+    if not wants_draft(pattern):
         return
     sources = sources_of(text, examples).for_blame(blame)
     edit = plain_draft(examples, blame, reader, sources) if text else None
-    if not (now and is_current and now.edit == edit):
+    if not now or (now.state, now.base, now.edit) != (Rewrite.State.PROPOSED, prompt, edit):
         _store_draft(pattern, edit, examples, origin=Rewrite.Origin.PLAIN)
 
 
@@ -98,7 +97,7 @@ def _store_blame(
 
 
 def wants_draft(pattern: Pattern) -> bool:
-    """A person's edit always stands. A rejection or a replay does until the prompt moves on."""
+    """A person's edit always stands. A rejection or an LLM's draft does until the prompt moves."""
     rewrite = pattern.rewrite
     if pattern.state != Pattern.State.OPEN:
         return False
@@ -107,7 +106,9 @@ def wants_draft(pattern: Pattern) -> bool:
     undecided = rewrite.state == Rewrite.State.PROPOSED
     if undecided and rewrite.origin == Rewrite.Origin.PERSON:
         return False
-    return is_stale(rewrite, pattern.prompt) or (undecided and rewrite.outcomes is None)
+    return is_stale(rewrite, pattern.prompt) or (
+        undecided and rewrite.origin == Rewrite.Origin.PLAIN
+    )
 
 
 def replay(

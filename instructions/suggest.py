@@ -12,9 +12,10 @@ from grounding.llm import BadReply, Client, LlmError
 from instructions import proposals
 from instructions.follow_up import reopen_if_back
 from instructions.material import examples_of
-from instructions.models import Pattern, Rewrite
+from instructions.models import Pattern
 from instructions.patterns import Grouper, lock
 from instructions.recordings import Recordings
+from instructions.replays.report import Verdict
 from instructions.rewrites.causes import Reader
 from instructions.versions import head_prompt, move_edits
 
@@ -70,10 +71,11 @@ class Run:
         if not reader.outline.prompt:
             self.left_out.add(f"The calls of {agent} have no prompt to blame or to edit.")
             return []
-        return list(filter(proposals.wants_draft, patterns))
+        return patterns
 
     def _read_with_llm(self, agent: Agent, patterns: list[Pattern], client: Client) -> None:
-        unread = [pattern for pattern in patterns if not pattern.explained_count][:MAX_WITH_LLM]
+        unexplained = (pattern for pattern in patterns if not pattern.explained_count)
+        unread = list(filter(proposals.wants_draft, unexplained))[:MAX_WITH_LLM]
         recordings = Recordings(agent.pk)
         for done, pattern in enumerate(unread):
             self.progress(done, len(unread), f"Drafting for {agent}")
@@ -84,7 +86,12 @@ class Run:
                 self.left_out.add(f"The LLM gave no draft for pattern {pattern.pk}. {error}")
 
     def _replay(self, patterns: list[Pattern], client: Client) -> None:
-        rewrites = (pattern.rewrite for pattern in patterns if proposals.wants_draft(pattern))
-        undecided = [each for each in rewrites if each and each.state == Rewrite.State.PROPOSED]
-        for rewrite in undecided[:MAX_REPLAYS]:
+        """A draft that got no verdict is tried again last, since the judge may be another now."""
+        rewrites = filter(None, (pattern.rewrite for pattern in patterns))
+        drafts = [
+            x for x in rewrites if x.state == x.State.PROPOSED and x.origin != x.Origin.PERSON
+        ]
+        due = [x for x in drafts if x.outcomes is None]
+        due += [x for x in drafts if x.effect == Verdict.NONE]
+        for rewrite in due[:MAX_REPLAYS]:
             proposals.replay(rewrite, self.progress, self.detector, self.turns, client.budget)

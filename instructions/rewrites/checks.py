@@ -117,7 +117,7 @@ class Sources:
     private: frozenset[str] = frozenset()
     """The personal data found in the pattern's calls."""
     tools: str = ""
-    """The definitions."""
+    """One a line, each with its arguments and its description."""
     results: Sequence[str] = ()
     false_words: Sequence[str] = ()
     """An edit may repeat them, to forbid them."""

@@ -18,7 +18,8 @@ from instructions.rewrites.outline import Outline
 
 EXAMPLES = 6
 TRIES = 2
-CHARACTERS_BEFORE, CHARACTERS_AFTER, CHARACTERS_A_TURN = 7_000, 1_500, 4_000
+CHARACTERS_BEFORE, CHARACTERS_AFTER, CHARACTERS_A_TURN = 7_000, 2_000, 4_000
+CHARACTERS_A_LATER_TURN = 400
 INSTRUCTIONS = """\
 You maintain the system prompt of a voice or chat agent. The examples are turns in which it went \
 wrong, and they were grouped as one recurring mistake. Find the cause, and then write the one edit \
@@ -121,7 +122,7 @@ class Drafter:
         outline, cause = self.outline, proposal.cause
         numbers = [x for x in proposal.lines if outline.has_words(x) and not outline.is_heading(x)]
         lines = tuple(map(outline.line, dict.fromkeys(numbers)))
-        is_known = json.dumps(proposal.tool) in self.sources.tools
+        is_known = f"\n{proposal.tool}(" in f"\n{self.sources.tools}"
         return Blame(
             cause,
             lines if cause in (Cause.WRONG, Cause.BROKEN) else (),
@@ -142,7 +143,7 @@ class Drafter:
     def _material(self) -> dict[str, Any]:
         return {
             "prompt": {n: x.rstrip() for n, x in enumerate(self.outline.lines, 1) if x.strip()},
-            "tools": json.loads(self.sources.tools or "[]"),
+            "tools": self.sources.tools.splitlines(),
             "documents": self.sources.passages,
             "defects_in_documents": self.findings,
             "examples": [_evidence(example) for example in self.examples],
@@ -153,24 +154,26 @@ def _evidence(example: Example) -> dict[str, Any]:
     mistake = example.mistake
     evidence = {
         "status": "confirmed by a reviewer" if mistake.confirmed else "only flagged",
-        "before": _transcript(example.context.turns[::-1], CHARACTERS_BEFORE)[::-1],
+        "before": _transcript(example.context.turns[::-1], CHARACTERS_BEFORE, CHARACTERS_A_TURN)[
+            ::-1
+        ],
         "turn": example.said[:CHARACTERS_A_TURN],
         "false_words": mistake.span,
         "type": mistake.type,
         "note": mistake.note,
         "correction": mistake.correction,
-        "after": _transcript(example.later, CHARACTERS_AFTER),
+        "after": _transcript(example.later, CHARACTERS_AFTER, CHARACTERS_A_LATER_TURN),
     }
     return {name: value for name, value in evidence.items() if value}
 
 
-def _transcript(turns: Sequence[Turn], room: int) -> list[str]:
+def _transcript(turns: Sequence[Turn], room: int, longest: int) -> list[str]:
     """As many as fit, from the nearest."""
     lines = []
     for turn in turns:
         arguments = json.dumps(turn.arguments or {}, ensure_ascii=False)
         who = f"tool {turn.name}({arguments})" if turn.role == Role.TOOL else turn.role
-        line, most = f"{who}: {turn.text}", min(room, CHARACTERS_A_TURN)
+        line, most = f"{who}: {turn.text}", min(room, longest)
         lines.append(line if len(line) <= most else f"{line[:most]} [cut]")
         if (room := room - len(lines[-1])) <= 0:
             return [*lines, "[more turns]"]

@@ -35,7 +35,13 @@ def test_the_drafter_reads_the_whole_evidence_and_its_edit_is_placed_and_replaye
     for n in range(8):
         question, answer, span = SHUTTLE[n % 2]
         tool = {"role": "tool", "name": "get_amenities", "text": '["gym"]'}
-        turns = asked(question), tool, said(answer, label(True, span=span, note=f"Unlisted {n}."))
+        listing = {"role": "tool", "name": "list_shuttle_passengers", "text": "[]"}
+        turns = (
+            asked(question),
+            listing,
+            tool,
+            said(answer, label(True, span=span, note=f"Unlisted {n}.")),
+        )
         store(call(f"t{n}", *turns, agent="hotel", prompt=PROMPT, prompt_version="v7"))
     pattern = drafted(llm, edit(CURE), SOUND)
 
@@ -44,6 +50,8 @@ def test_the_drafter_reads_the_whole_evidence_and_its_edit_is_placed_and_replaye
     assert {each["false_words"] for each in examples} == {"$12", "$18"}
     assert examples[0]["before"][-1] == 'tool get_amenities({}): ["gym"]'
     assert examples[0]["note"].startswith("Unlisted")
+    assert "shuttle" in examples[0]["turn"]
+    assert material(llm, 0)["tools"] == ["get_amenities()", "list_shuttle_passengers()"]
     rewrite = pattern.rewrite
     assert rewrite.new_text == PROMPT.replace("11 am.", f"11 am.\n{CURE}")
     assert (rewrite.origin, rewrite.effect) == ("llm", "helps")
@@ -87,3 +95,5 @@ def test_a_failing_model_leaves_the_plain_draft(llm, reply, why):
     llm.default = reply
     assert why in run_now("suggest", detector="facts")["left_out"][0]
     assert Pattern.objects.get().rewrite.origin == "plain"
+    llm.script(edit(CURE), SOUND)
+    assert suggest(detector="facts")[0].rewrite.origin == "llm"
