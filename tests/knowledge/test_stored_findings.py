@@ -15,6 +15,7 @@ from knowledge.life_cycle import decide
 from knowledge.models import ExpectedQuestion, Finding, GapQuestion
 from misspoke.demo.knowledge import build_knowledge
 from tests.cast import asked, call, label, said, store, turn_of, verdict
+from tests.llm_server import LlmServer
 
 pytestmark = pytest.mark.django_db
 
@@ -235,3 +236,24 @@ def test_the_list_shows_the_audits_progress_and_downloads_as_it_is_filtered(logi
     states()
     sheet = b"".join(lead.post(f"{url}?kind__exact=malformed", {"export": ""})).decode("utf-8-sig")
     assert [row["text"] for row in csv.DictReader(sheet.splitlines())] == ["Call TBD."]
+
+
+def test_the_cost_is_printed_and_what_the_llm_found_outlasts_an_audit_without_it(
+    monkeypatch, capsys
+):
+    put(a="Streaming counts as Media.", b="We class films online under Fun.")
+    sides = [
+        {"document": "a", "quote": "Streaming counts as Media.", "value": "Media"},
+        {"document": "b", "quote": "films online under Fun", "value": "Fun"},
+    ]
+    with LlmServer() as llm:
+        llm.configure(monkeypatch)
+        llm.script({"conflicts": [{"sides": sides}]}, {"explanation": "Two.", "conflict": True})
+        for groups in (1, 0):
+            call_command("audit")
+            assert f"The LLM has {groups} of 1 groups to read" in capsys.readouterr().err
+    assert len(llm.requests) == 2
+    monkeypatch.delenv("MISSPOKE_LLM_MODEL")
+    assert states() == ["open"]
+    put(b="We class films online under Media.")
+    assert states() == ["fixed"]
