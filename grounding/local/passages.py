@@ -1,11 +1,12 @@
 """What the agent could see, as words and short passages."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from grounding.detector import Context
 from grounding.schema import Role
@@ -48,6 +49,15 @@ class Text:
 _recent_text = lru_cache(maxsize=512)(Text)
 
 
+class Switch(NamedTuple):
+    """A yes-or-no field."""
+
+    stems: frozenset[str]
+    own: frozenset[str]
+    values: set[bool | None]
+    """None is unknown."""
+
+
 class Sources:
     """The prompt, variables, knowledge base, tool results and caller's words of one context."""
 
@@ -77,15 +87,19 @@ class Sources:
         return YesNoFields(self.context)
 
     @cached_property
-    def switches(self) -> dict[frozenset[str], set[bool | None]]:
-        """The values of each yes-or-no field, by the thing that it names. Null is unknown."""
+    def switches(self) -> list[Switch]:
         found: dict[frozenset[str], set[bool | None]] = {}
         for key, value in fields_of(self.context):
             value = SAID_AS.get(value.lower(), value) if isinstance(value, str) else value
             if value is None or isinstance(value, bool):
                 thing, denied = Thing.of(key)
                 found.setdefault(thing.stems, set()).add(None if value is None else value != denied)
-        return found
+        # In "RestaurantsTakeOut" the words that other fields share name no one of them.
+        uses = Counter(word for stems in found for word in stems)
+        return [
+            Switch(stems, frozenset(word for word in stems if uses[word] == 1), values)
+            for stems, values in found.items()
+        ]
 
     @property
     def in_english(self) -> bool:
@@ -95,12 +109,14 @@ class Sources:
     def stems(self) -> frozenset[str]:
         return TALK.union(*(text.stems for text in self._texts))
 
-    def has_word(self, word: str) -> bool:
-        """In this very form, and not from the caller."""
-        return any(word in text.words for text in self._records)
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """In their very forms, and not the caller's."""
+        return frozenset().union(*(text.words for text in self._records))
 
-    def has_pair(self, pair: tuple[str, str]) -> bool:
-        return any(pair in text.pairs for text in self._records)
+    @cached_property
+    def pairs(self) -> frozenset[tuple[str, str]]:
+        return frozenset().union(*(text.pairs for text in self._records))
 
     @cached_property
     def passages(self) -> list[str]:

@@ -53,7 +53,7 @@ def read_turn(cases: Sequence[Case]) -> list[Reading]:
     text = " ".join([cases[0].lead_in, *(case.sentence for case in cases)])
     whole = {f"turn_{name}": value for name, value in _wording(_plain(text), sources).items()}
     said = words(text)
-    unshared = sum(not sources.has_word(word) for word in said) / (len(said) or 1)
+    unshared = sum(word not in sources.words for word in said) / (len(said) or 1)
     whole |= {"unshared": 4 * unshared, "log_unshared": math.log(unshared + 0.03)}
     whole["sentences"] = math.log(len(claims) or 1)
     whole["from_record"] = bool(sources.switches)
@@ -104,7 +104,7 @@ def _read(case: Case, sources: Sources, facts: Judgement | NotJudged) -> Reading
     signals |= {kind: 1 for kind, _ in fields}
     terms = [
         {f"new {stem(word)}" for word in novel},
-        {f"unshared {word}" for word in words(rest) if not sources.has_word(word)},
+        {f"unshared {word}" for word in words(rest) if word not in sources.words},
         {f"said {stem(word)}" for word in words(claim)},
         {f"{kind} {name}" for kind, name in fields},
     ]
@@ -117,8 +117,8 @@ def _wording(text: str, sources: Sources) -> dict[str, float]:
     """Each share is counted as if a few known words came too: a short text proves little."""
     said, content = words(text), content_words(text)
     new = [stem(word) not in sources.stems for word in content]
-    pairs = [not sources.has_pair(pair) for pair in pairwise(map(stem, said))]
-    unshared = sum(not sources.has_word(word) for word in said)
+    pairs = [pair not in sources.pairs for pair in pairwise(map(stem, said))]
+    unshared = sum(word not in sources.words for word in said)
     return {
         "new_words": 4 * unshared / (len(said) + 2),
         "new_word_count": math.log1p(unshared),
@@ -143,9 +143,7 @@ def _fields_named(claim: str, sources: Sources) -> Iterator[tuple[str, str]]:
     for thought in THOUGHT.split(claim) if sources.switches else ():
         said = _with_compounds(thought)
         affirms = not NEGATION.search(thought)
-        for stems, values in sources.switches.items():
-            # In "RestaurantsTakeOut" the words that other fields share name no one of them.
-            own = stems.difference(*(other for other in sources.switches if other != stems))
+        for stems, own, values in sources.switches:
             if stems and (own or stems) & said and len((own or stems) - said) <= len(own) // 2:
                 kind = "agrees" if affirms in values else "unknown" if None in values else "against"
                 yield f"{kind}_field_{'affirmed' if affirms else 'denied'}", " ".join(sorted(stems))

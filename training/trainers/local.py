@@ -56,6 +56,8 @@ class Table:
         self.owners, self.marks = np.array(owners, int), np.array(marks, float)
         self.false = np.array([turn.false for turn in turns])
         self.claims = np.bincount(self.owners, minlength=len(turns)) > 0
+        self._sizes = np.bincount(self.owners, minlength=len(turns)).clip(1)
+        self._squares = self.matrix.power(2)
         self.prior = np.array([start.weights.get(name, 0.0) for name in self.names])
 
     def fit(self, counts: NDArray, pulls: Pulls) -> NDArray:
@@ -70,16 +72,20 @@ class Table:
         marked *= counts[self.owners]
         placed = np.bincount(self.owners, marked, len(counts))
 
-        def loss(weights: NDArray) -> tuple[float, NDArray]:
-            rows, turns = self._log_odds(weights)
-            drift = weights - self.prior
+        # Signals are in every row and words in few. On one scale, the search takes far fewer steps.
+        scale = (pull + self._squares.T @ (counts / self._sizes)[self.owners] / 50) ** -0.5
+
+        def loss(steps: NDArray) -> tuple[float, NDArray]:
+            drift = steps * scale
+            rows, turns = self._log_odds(self.prior + drift)
             value = counts @ (np.logaddexp(0, turns) - self.false * turns)
             value += placed @ turns - marked @ rows + pull @ drift**2 / 2
             by_turn = counts * (expit(turns) - self.false) + placed
             by_row = by_turn[self.owners] * np.exp(rows - turns[self.owners]) - marked
-            return value, self.matrix.T @ by_row + pull * drift
+            return value, (self.matrix.T @ by_row + pull * drift) * scale
 
-        return minimize(loss, self.prior, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
+        best = minimize(loss, 0 * scale, jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
+        return self.prior + best.x * scale
 
     def chances(self, weights: NDArray) -> NDArray:
         return expit(self._log_odds(weights)[1]) * self.claims
@@ -140,13 +146,15 @@ def report_on(fitted: Fit) -> dict[str, Any]:
     table, turns = fitted.table, fitted.table.turns
     false, weights = table.false, sample_weights(turns)
     flagged = fitted.unseen >= fitted.model.threshold
+    floor = fitted.model.threshold * table.fires(*fitted.model.rules)
+    most = len(turns) * (1 - 1 / FOLDS)
 
     def auc(scores: NDArray) -> float:
         return round(float(roc_auc_score(false, scores, sample_weight=weights)), 3)
 
     def point(share: float) -> tuple[int, float]:
         chances = table.unseen_chances(fitted.pulls, share) if share else table.chances(table.prior)
-        return round(share * len(turns) * (1 - 1 / FOLDS)), auc(chances)
+        return round(share * most), auc(np.maximum(chances, floor))
 
     overlap = [max(each.signals.get("unshared", 0) for each in turn.readings) for turn in turns]
     return {
@@ -157,7 +165,7 @@ def report_on(fitted: Fit) -> dict[str, Any]:
         "overlap_auc": auc(np.array(overlap)),
         "recall": float(np.average(flagged[false], weights=weights[false])),
         "false_positive_rate": float(np.average(flagged[~false], weights=weights[~false])),
-        "curve": [point(share) for share in (0, 1 / 8, 1 / 4, 1 / 2, 1)],
+        "curve": [*map(point, (0, 1 / 8, 1 / 4, 1 / 2)), (round(most), auc(fitted.unseen))],
     }
 
 
