@@ -86,7 +86,7 @@ LOOKS_BACK = re.compile(
     re.I,
 )
 NEGATION = re.compile(r"\b(?:no|not|never|none|cannot|neither)\b|n't\b", re.I)
-DENIAL = re.compile(r"\b(?:not|never|no (?:free|complimentary|unlimited))\b|n't\b", re.I)
+DENIAL = re.compile(r"\b(?:not|never|no(?! (?:extra )?(?:charge|cost|fee)))\b|n't\b", re.I)
 NAME = re.compile(r"(?<=[a-z,] )(?!I\b)[A-Z][a-z]+")
 IDENTIFIER = re.compile(r"\b[a-z]+(?:_[a-z]+)+\b")
 

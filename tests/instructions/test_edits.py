@@ -57,6 +57,7 @@ def test_adding_a_rule_takes_nothing_out_of_any_prompt(prompt):
 
 def test_code_refuses_no_sound_edit_outright_and_objects_to_the_harmful():
     sound = CASES["fitted"]["sound"] + CASES["held_out"]["sound"]
+    sound.append("There is no general free-change window.")
     assert [case for case in sound if problems(edit_of(case), SOURCES)] == []
     assert [case for case in CASES["fitted"]["harmful"] if not check(edit_of(case))] == []
 
