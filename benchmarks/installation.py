@@ -36,6 +36,7 @@ class Installation:
         return output
 
     def ingest(self, calls: Iterable[dict[str, Any]]) -> None:
+        self.home.mkdir(parents=True, exist_ok=True)
         with (path := self.home / "calls.jsonl").open("w") as file:
             file.writelines(f"{json.dumps(call, default=str)}\n" for call in calls)
         self.run("ingest", path)

@@ -13,9 +13,7 @@ def gather_spans(apps, schema_editor):
     # A reviewer's milder labels on other sentences of a turn were stored as withdrawn.
     labels.filter(withdrawn=True, source="imported").exclude(quote="").update(withdrawn=False)
     if schema_editor.connection.vendor == "postgresql":
-        schema_editor.execute(
-            "SET CONSTRAINTS ALL IMMEDIATE"
-        )  # Else it refuses to alter the table.
+        schema_editor.execute("SET CONSTRAINTS ALL IMMEDIATE")  # Else it refuses to alter a table.
 
 
 class Migration(migrations.Migration):

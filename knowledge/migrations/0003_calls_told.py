@@ -19,7 +19,7 @@ def forget_nli(apps, schema_editor):
 class Migration(migrations.Migration):
     dependencies = [
         ("jobs", "0003_typed_arguments"),
-        ("detection_logs", "0008_agent_limits"),
+        ("detection_logs", "0004_tools_and_limits"),
         ("documents", "0003_edited_versions"),
         ("knowledge", "0002_roles"),
     ]

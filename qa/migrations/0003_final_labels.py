@@ -3,6 +3,8 @@ import django.utils.timezone
 from django.db import migrations, models
 from django.db.models import OuterRef, Q, Subquery
 
+import backoffice.visibility
+
 
 def carry_over(apps, schema_editor):
     def rows(name):
@@ -34,7 +36,7 @@ def carry_over(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("detection_logs", "0005_live_detector"), ("qa", "0002_roles")]
+    dependencies = [("detection_logs", "0004_tools_and_limits"), ("qa", "0002_roles")]
     operations = [
         migrations.DeleteModel("Dispute"),
         migrations.RenameModel("Judgement", "FinalLabel"),
@@ -113,6 +115,12 @@ class Migration(migrations.Migration):
                 ("by", models.CharField(max_length=200)),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("undone_at", models.DateTimeField(null=True)),
+                (
+                    "only_for",
+                    models.JSONField(
+                        default=backoffice.visibility.current_limit, editable=False, null=True
+                    ),
+                ),
             ],
             options={
                 "default_permissions": (),

@@ -1,6 +1,8 @@
 import json
 
-from django.db import migrations
+from django.db import migrations, models
+
+import backoffice.visibility
 
 ASKERS = {"export": "asked_by", "declare_sample": "declared_by"}
 TOOK_ARGUMENTS = ['["suggest"]', '["audit"]']
@@ -30,6 +32,13 @@ def mend_schedule(apps, schema_editor):
 class Migration(migrations.Migration):
     dependencies = [("jobs", "0002_roles")]
     operations = [
+        migrations.AddField(
+            model_name="job",
+            name="only_for",
+            field=models.JSONField(
+                default=backoffice.visibility.current_limit, editable=False, null=True
+            ),
+        ),
         migrations.AlterModelTable("AuditEntry", "backoffice_auditentry"),
         migrations.SeparateDatabaseAndState(
             state_operations=[migrations.DeleteModel("AuditEntry")]
