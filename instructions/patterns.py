@@ -15,7 +15,6 @@ from backoffice.jobs.kinds import JobError
 from detection_logs.models import Agent, DailyCount, Turn
 from grounding.models.embeddings import Embedder, ModelUnavailable, load_embedder
 from instructions.erasure import hold
-from instructions.groups import clusters
 from instructions.groups.mistakes import MIN_CALLS, Mistake
 from instructions.groups.titles import title_of
 from instructions.mistakes import (
@@ -47,6 +46,8 @@ class Grouper:
     """What could not be done, and why."""
 
     def regroup(self, agent: Agent) -> None:
+        from instructions.groups import clusters  # It takes seconds to import.
+
         began, mistakes = timezone.now(), mistakes_of_agent(agent)
         embedder = self.embedder if len(mistakes) >= MIN_CALLS else None
         store_groups(agent, clusters.group(mistakes, embedder))

@@ -1,5 +1,6 @@
 """The one settings file. Everything comes from the environment, and the defaults are safe."""
 
+import gc
 from importlib.util import find_spec
 from os import environ
 from pathlib import Path
@@ -14,6 +15,8 @@ from kombu import Exchange, Queue
 
 from misspoke.environment import group_roles
 from misspoke.home import home_folder, secret_key
+
+gc.set_threshold(50_000)  # Starting, and a batch of calls, make many objects and little garbage.
 
 HOME = home_folder()
 SECRET_KEY = environ.get("MISSPOKE_SECRET_KEY") or secret_key(HOME)

@@ -44,3 +44,10 @@ def test_the_help_and_the_version_are_our_own(service):
     assert service.run("help").stdout == listed
     assert "startproject" not in listed
     assert service.run("--version").stdout.strip() == version("misspoke")
+
+
+def test_starting_loads_no_heavy_library(service):
+    code = "from django.urls import reverse; import sys; reverse('healthz'); print(*sys.modules)"
+    loaded = set(service.run("shell", "--command", code).stdout.split())
+    assert "qa.models" in loaded
+    assert not loaded & {"onnxruntime", "openai", "pandas", "scipy.stats", "sklearn", "torch"}

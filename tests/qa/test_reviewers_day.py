@@ -8,6 +8,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from detection_logs.importers.pull import recordings
+from detection_logs.importers.pull.connector import Recording
 from detection_logs.models import Label, Source
 from qa.queue.draw import draw
 from tests.cast import asked, call, said, store, traffic, verdict
@@ -129,18 +131,14 @@ def test_a_label_is_found_again_and_corrected_with_its_details(browse):
 
 
 @pytest.mark.parametrize("where", ["review", "call"])
-def test_the_recording_starts_at_the_turn(browse, live_server, where):
+def test_the_recording_starts_at_the_turn(browse, monkeypatch, where):
     with wave.open(sound := io.BytesIO(), "wb") as writer:
         writer.setparams((1, 1, 8000, 0, "NONE", ""))
         writer.writeframes(b"\x80" * 8000 * 60)
-    store(flight("c1", recording_url=f"{live_server.url}/c1.wav"))
+    monkeypatch.setattr(recordings, "_from_platform", lambda _: Recording(audio=sound.getvalue()))
+    store(flight("c1", recording_url="https://example.com/c1.wav"))
     draw(10)
     page = browse("lee", REVIEW if where == "review" else "/admin/detection_logs/call/")
-    size = len(sound.getvalue())
-    ranged = {"Accept-Ranges": "bytes", "Content-Range": f"bytes 0-{size - 1}/{size}"}
-    page.route(
-        "**/c1.wav", lambda route: route.fulfill(status=206, body=sound.getvalue(), headers=ranged)
-    )
     if where == "review":
         page.keyboard.press("p")
     else:
