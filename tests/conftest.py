@@ -146,15 +146,15 @@ def browse(transactional_db, live_server, login, monkeypatch):
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--database-only", action="store_true", help="Run only the tests that use the database."
+        "--database-only", action="store_true", help="Run only what a second database can change."
     )
+
+
+def depends_on_the_database(item):
+    uses = item.get_closest_marker("django_db") or {"db", "transactional_db"} & {*item.fixturenames}
+    return uses and "browse" not in item.fixturenames and not item.get_closest_marker("once")
 
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--database-only"):
-        items[:] = [
-            item
-            for item in items
-            if item.get_closest_marker("django_db")
-            or {"db", "transactional_db"} & set(item.fixturenames)
-        ]
+        items[:] = filter(depends_on_the_database, items)

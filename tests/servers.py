@@ -139,6 +139,7 @@ class Postgres(Server):
 
 
 if __name__ == "__main__":  # Runs a command with DATABASE_URL set to a throwaway Postgres.
-    with Postgres("-cfsync=off") as postgres:
+    # Autovacuum cannot see a test's uncommitted rows, and would have joins planned for none.
+    with Postgres("-cfsync=off", "-cautovacuum=off", "-clog_min_messages=fatal") as postgres:
         status = subprocess.call(sys.argv[1:], env=os.environ | {"DATABASE_URL": postgres.url})
     sys.exit(status)

@@ -51,6 +51,7 @@ def test_every_model_says_whose_it_is():
 def seen(reply):
     body = reply.getvalue().decode()
     changing = r"\w{64}|\d\d:\d\d(:[\d.]+)?|\d+\xa0\w+ ago|[\d.]+ seconds"  # Form tokens and times.
+    changing += r'|name="serving" value="\d+'  # Postgres does not roll a sequence back.
     return reply.status_code, reply.get("Location"), re.sub(changing, "", body)
 
 

@@ -52,6 +52,7 @@ def outcome(client, address, data):
     return "let in" if reply.status_code in (200, 302, 400, 405) else reply.status_code
 
 
+@pytest.mark.once
 def test_each_role_is_let_in_where_the_table_says_and_nowhere_else(world, login):
     wrong = []
     for role in ROLES:
@@ -62,6 +63,7 @@ def test_each_role_is_let_in_where_the_table_says_and_nowhere_else(world, login)
     assert not wrong, "\n".join(wrong)
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("role", sorted(LOGGED_IN - {"admin"}))
 def test_no_role_is_shown_a_link_that_it_cannot_open(world, login, role):
     """It follows one link of each shape, from the first page on."""

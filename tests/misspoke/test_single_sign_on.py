@@ -16,7 +16,7 @@ from django.test import Client
 from misspoke.environment import group_roles
 from tests.service import ROOT, free_port, kill, wait_for
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 MAPPING = "QA team=reviewers, qa-leads=leads, it=admins, acme=clients:hotel, acme=clients:spa"
 

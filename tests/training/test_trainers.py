@@ -14,7 +14,7 @@ from training.models import Run
 from training.trainers.plan import Plan, Workplace
 
 transformers = pytest.importorskip("transformers")
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 SMALL = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1}
 SMALL |= {"num_attention_heads": 2, "vocab_size": 300, "pad_token_id": 0}
