@@ -126,5 +126,6 @@ def test_a_backlog_shows_even_though_each_draw_renews_the_queue(days, expected):
 
 
 @pytest.mark.parametrize("rule", RULES)
+@pytest.mark.once
 def test_a_rule_fires_falsely_in_at_most_one_quiet_month_in_twenty(rule):
     assert false_alarm_share(rule, turns_a_day=5000, months=60) <= 0.05

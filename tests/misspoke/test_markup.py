@@ -32,6 +32,7 @@ def marked_call(number):
     return call(f"{number}{MARKUP}", *turns, **texts, **pairs)
 
 
+@pytest.mark.once
 def test_no_page_of_the_product_lets_markup_through(login, api, settings, tmp_path, monkeypatch):
     settings.HOME, settings.MEDIA_ROOT = tmp_path, tmp_path
     store(*map(marked_call, range(16)))

@@ -166,6 +166,7 @@ def test_retention_removes_turns_before_they_are_drawn(api):
     assert (draw(10).queues, Turn.objects.filter(queued=None).count()) == (0, 0)
 
 
+@pytest.mark.once
 def test_a_month_with_every_mess_at_once():
     runs = simulate(Mess(*[True] * 7), turns=6000, reviews=800, repeats=2)
     assert [runs.coverage(name) for name in SHOWN] == [1, 1, 1, 1]

@@ -39,6 +39,7 @@ def test_mtrag_ingested_twice_gives_its_known_truth(shared_data):
     assert "False-negative rate      36.5%" in run("rates")
 
 
+@pytest.mark.once
 def test_150_of_mtrags_labels_through_the_queue_cover_its_truth(shared_data):
     calls = [json.loads(line) for line in (shared_data / "mtrag/calls.jsonl").open()]
     held_back = {

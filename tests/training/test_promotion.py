@@ -33,10 +33,12 @@ def simulated(name, runs):
     return [promoted_after(*CHALLENGERS[name], 100_000, chance) for _ in range(runs)]
 
 
+@pytest.mark.once
 def test_a_challenger_that_halves_the_misses_is_promoted_within_300_reviews():
     assert sum(0 < (size or 0) <= 300 for size in simulated("halves the misses", 200)) >= 190
 
 
+@pytest.mark.once
 def test_an_equal_challenger_is_promoted_in_at_most_one_run_in_twenty():
     assert sum(map(bool, simulated("equal", 600))) <= 30
 
