@@ -22,42 +22,49 @@ django.setup()
 from django.contrib.auth.models import User  # noqa: E402
 from django.db import connection  # noqa: E402
 from django.test import Client  # noqa: E402
+from django.urls import reverse  # noqa: E402
 from django.utils import timezone  # noqa: E402
 
 from benchmarks.traffic import AGENT_TURNS_A_CALL, simulated_call  # noqa: E402
+from detection_logs.keys import make_key  # noqa: E402
 from detection_logs.models import Call, DailyCount, Source, Turn, Verdict, VerdictCount  # noqa: E402
 from detection_logs.write_path import write, write_raw  # noqa: E402
 from grounding.schema import LoneLabel  # noqa: E402
+from misspoke.navigation import SECTIONS  # noqa: E402
 from qa.models import Serving, Task  # noqa: E402
 from qa.queue.draw import draw, draw_closed_days  # noqa: E402
 from qa.rates.evidence import Evidence  # noqa: E402
 from qa.rates.slices import Slice  # noqa: E402
 
 DAYS, NEW_TURNS, REVIEWS = 60, 1_000_000, 2000
+SEARCHES = [
+    "words=costs",
+    "words=bal",
+    "words=bal+costs&flag=flagged",
+    "words=%22$55%22",
+    "words=unheard",
+    "flag=unchecked",
+    "flag=unflagged&label=hallucination",
+    "metadata=language%3Dfr",
+    "type=fabrication",
+    "severity=1",
+    "severity=0.95",
+    "position=latest",
+    "words=costs&label=none",
+    "words=unheard&label=none",
+]
+ROUTES = [
+    *("rates", "agents", "calls", "calls?agent=hotel", "labels", "turns"),
+    *("turns?flagged=true", "turns?reviewed=true", "turns?hallucination=true"),
+]
 PAGES = [
-    *(f"dashboard/{name}/" for name in ("overview", "detector", "review", "ingest", "search")),
-    "dashboard/overview/?agent=hotel",
-    "dashboard/detector/?split=language",
-    "dashboard/search/?words=costs",
-    "dashboard/search/?words=bal",
-    "dashboard/search/?words=bal+costs&flag=flagged",
-    "dashboard/search/?words=%22$55%22",
-    "dashboard/search/?words=unheard",
-    "dashboard/search/?flag=unchecked",
-    "dashboard/search/?flag=unflagged&label=hallucination",
-    "dashboard/search/?metadata=language%3Dfr",
-    "dashboard/search/?type=fabrication",
-    "dashboard/search/?severity=1",
-    "dashboard/search/?severity=0.95",
-    "dashboard/search/?position=latest",
-    "dashboard/search/?words=costs&label=none",
-    "dashboard/search/?words=unheard&label=none",
-    "detection_logs/call/",
-    "detection_logs/call/?agent__id__exact=2",
-    "qa/judgement/",
-    "qa/queue/",
-    "calls/1/",
-    "review/",
+    *(reverse(entry.page) for entries in SECTIONS.values() for entry in entries),
+    "/admin/dashboard/overview/?agent=hotel",
+    "/admin/dashboard/detector/?split=language",
+    "/admin/detection_logs/call/?agent__id__exact=2",
+    "/admin/calls/1/",
+    *(f"/admin/dashboard/search/?{search}" for search in SEARCHES),
+    *(f"/api/v1/{route}" for route in ROUTES),
 ]
 
 
@@ -124,7 +131,8 @@ def label_the_queue() -> None:
 
 
 def time_pages() -> None:
-    client = Client()
+    _, secret = make_key("benchmark", ["read"], by="benchmark")
+    client = Client(headers={"Authorization": f"Bearer {secret}"})
     client.force_login(
         User.objects.get_or_create(username="b", is_staff=True, is_superuser=True)[0]
     )
@@ -134,11 +142,7 @@ def time_pages() -> None:
             served = Serving.objects.filter(reviewer="b").order_by("-at").first()
             label = {"serving": served and f"{served.pk} {served.look}", "answer": "clean"}
             started = time.perf_counter()
-            reply = (
-                client.get(f"/admin/{page}")
-                if "/" in page
-                else client.post("/admin/review/", label)
-            )
+            reply = client.get(page) if "/" in page else client.post("/admin/review/", label)
             times.append(1000 * (time.perf_counter() - started))
             assert reply.status_code == 200, page
         print(f"{median(times[1:]):6.0f} ms  {page}", flush=True)

@@ -4,6 +4,7 @@ import html
 import re
 from collections import Counter
 
+import pytest
 from django.urls import resolve
 
 from backoffice.jobs.runner import run_now
