@@ -172,7 +172,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=6000)
     parser.add_argument("--port", type=int, default=8765)
-    parser.add_argument("--rates", type=int, nargs="*", default=[300])
+    parser.add_argument("--rates", type=int, nargs="*", default=[200, 300])
     parser.add_argument("--busy", action="store_true", help="Reviewers and an export as the load.")
     options = parser.parse_args()
     keys = [str(uuid.uuid4()) for _ in range(options.calls)]

@@ -1,13 +1,18 @@
-"""Lets small writes that arrive together share one transaction."""
+"""Lets small writes that arrive together share one transaction, and go before large ones."""
 
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from itertools import islice
-from threading import Condition
+from threading import Condition, Lock
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+CROWD = 3
+"""So many writers in one group mean that they are queueing."""
+CALM_SECONDS, PATIENCE_SECONDS = 0.2, 2.0
 
 
 class GroupCommit(Generic[Item, Result]):
@@ -17,6 +22,17 @@ class GroupCommit(Generic[Item, Result]):
         self._store = store
         self._waiting: list[tuple[Sequence[Item], Future[list[Result]]]] = []
         self._busy, self._changed = False, Condition()
+        self._calm_at, self._giving_way = 0.0, Lock()
+
+    def give_way(self) -> None:
+        """Hold a large write back while small ones queue, though not for ever.
+
+        Those held back leave one at a time, or they would make the next crowd together.
+        """
+        with self._giving_way:
+            deadline = time.monotonic() + PATIENCE_SECONDS
+            while (pause := min(self._calm_at, deadline) - time.monotonic()) > 0:
+                time.sleep(pause)
 
     def submit(self, items: Sequence[Item]) -> list[Result]:
         """The result of each item, once it is committed. A failure is the whole group's."""
@@ -27,6 +43,8 @@ class GroupCommit(Generic[Item, Result]):
             if mine.done():
                 return mine.result()
             group, self._waiting, self._busy = self._waiting, [], True
+        if len(group) >= CROWD:
+            self._calm_at = time.monotonic() + CALM_SECONDS
         try:
             results = iter(self._store([item for part, _ in group for item in part]))
             for part, future in group:

@@ -34,7 +34,10 @@ from grounding.personal.masks import Patterns
 
 DEADLOCK_RETRIES = 3
 MAX_LIVE_VERDICTS = 20
-"""A write of no more verdicts than this shares its transaction with others like it."""
+"""A write of no more verdicts than this shares its transaction with others like it.
+
+A write of more items gives way to those.
+"""
 
 
 Result = bool | Refused
@@ -68,6 +71,8 @@ def write(items: Sequence[Item], *, source: Source = Source.IMPORTED) -> WriteRe
     is_live = len(items) <= MAX_LIVE_VERDICTS and all(
         isinstance(item, schema.LoneVerdict) and item.turn is not None for item in items
     )
+    if len(items) > MAX_LIVE_VERDICTS and not connection.in_atomic_block:
+        _live_verdicts.give_way()
     limit = current_limit()
     with unlimited():
         if limit is not None and are_own(items, limit):

@@ -4,6 +4,7 @@ import time
 from datetime import UTC, datetime
 from functools import partial
 from random import Random
+from unittest.mock import Mock
 
 import pytest
 from django.core.management import call_command
@@ -12,7 +13,7 @@ from django.db import transaction
 from detection_logs.call_json import calls_as_json
 from detection_logs.models import Agent, Call, Detector, Turn, Verdict
 from detection_logs.recount import set_default_detector
-from detection_logs.write_path import write_raw
+from detection_logs.write_path import group_commit, write_raw
 from detection_logs.write_path.group_commit import GroupCommit
 from qa.queue.draw import draw
 from tests.cast import asked, call, label, said, store, turn_of, verdict
@@ -114,6 +115,17 @@ def test_a_failed_commit_fails_all_who_shared_it_and_no_others():
     at_once(*(partial(send, number) for number in range(8, -8, -1)))
     assert sorted(failed) == sorted(spoiled) != []
     assert commit.submit([1]) == [1]
+
+
+@pytest.mark.parametrize(("writers", "waits"), [(1, False), (16, True)])
+def test_a_large_write_waits_only_for_a_crowd_and_not_for_ever(monkeypatch, writers, waits):
+    monkeypatch.setattr(group_commit, "CALM_SECONDS", 10**6)
+    monkeypatch.setattr(group_commit, "PATIENCE_SECONDS", 0.5)
+    commit = GroupCommit(lambda numbers: time.sleep(0.2) or numbers)
+    at_once(*[partial(commit.submit, [1])] * writers)
+    monkeypatch.setattr(time, "sleep", sleep := Mock(wraps=time.sleep))
+    commit.give_way()
+    assert sleep.called == waits
 
 
 def test_what_dump_writes_ingest_reads_back_to_the_same_calls(db, tmp_path):
