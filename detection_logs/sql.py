@@ -215,6 +215,19 @@ def add_search_indexes(apps: Any, schema_editor: Any) -> None:
         )
 
 
+def add_word_statistics(apps: Any, schema_editor: Any) -> None:
+    """A migration step. Postgres ignores a partial index's statistics, so without these it takes
+    every word for a rare one, and a search for a common word reads all the turns that have it.
+    """
+    if schema_editor.connection.vendor == "postgresql":
+        schema_editor.execute(
+            "CREATE STATISTICS IF NOT EXISTS turn_word_counts "
+            "ON (to_tsvector('simple', left(text, 100000))) FROM detection_logs_turn"
+        )
+        if apps.get_model("detection_logs", "Turn").objects.exists():
+            schema_editor.execute("ANALYZE detection_logs_turn")
+
+
 def _quoted(columns: Sequence[str]) -> str:
     return ", ".join(f'"{column}"' for column in columns)
 

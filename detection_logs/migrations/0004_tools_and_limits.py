@@ -3,6 +3,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import backoffice.visibility
+from detection_logs.sql import add_word_statistics
 
 
 class Migration(migrations.Migration):
@@ -164,4 +165,5 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.RunPython(add_word_statistics, migrations.RunPython.noop),
     ]

@@ -1,9 +1,11 @@
+import json
+
 import pytest
 from django.db import connection
 
 from detection_logs import sql
 from detection_logs.models import Call, Label, Turn, Verdict
-from tests.cast import label, store, traffic
+from tests.cast import call, label, said, store, traffic
 
 
 def values(rows):
@@ -26,3 +28,17 @@ def test_postgres_gets_more_than_its_default_memory(db):
     with connection.cursor() as cursor:
         cursor.execute("SELECT source FROM pg_settings WHERE name = 'work_mem'")
         assert cursor.fetchone() != ("default",)
+
+
+def test_postgres_knows_a_common_word_from_a_rare_one(db):
+    if not sql.on_postgres():
+        pytest.skip("SQLite has no index of words.")
+    store(*(call(f"c{n}", said(f"It costs w{n}.")) for n in range(200)))
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE {Turn._meta.db_table}")
+
+    def expected(word):
+        plan = Turn.objects.filter(sql.says(word)).explain(format="json")
+        return json.loads(plan)[0]["Plan"]["Plan Rows"]
+
+    assert (expected("costs"), expected("w7")) == (200, 1)
