@@ -13,6 +13,8 @@ from django.db.models.expressions import RawSQL
 from detection_logs.models import Call, Turn
 
 MANY_ROWS = 50_000
+WORDS_OF = "to_tsvector('simple', left({}, 100000))"
+"""Postgres uses the index and the statistics only for a query with this very expression."""
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -183,10 +185,7 @@ def says(words: str) -> models.Q:
     Postgres uses the index of words only if the query also asks for turns that have a day.
     """
     if on_postgres():
-        table = Turn._meta.db_table
-        match = (
-            f"to_tsvector('simple', left({table}.text, 100000)) @@ plainto_tsquery('simple', %s)"
-        )
+        match = WORDS_OF.format(f"{Turn._meta.db_table}.text") + " @@ plainto_tsquery('simple', %s)"
         return models.Q(RawSQL(match, [words], models.BooleanField()))
     return models.Q()
 
@@ -211,7 +210,7 @@ def add_search_indexes(apps: Any, schema_editor: Any) -> None:
         )
         schema_editor.execute(
             "CREATE INDEX turn_words ON detection_logs_turn "
-            "USING gin (to_tsvector('simple', left(text, 100000))) WHERE day IS NOT NULL"
+            f"USING gin ({WORDS_OF.format('text')}) WHERE day IS NOT NULL"
         )
 
 
@@ -222,7 +221,7 @@ def add_word_statistics(apps: Any, schema_editor: Any) -> None:
     if schema_editor.connection.vendor == "postgresql":
         schema_editor.execute(
             "CREATE STATISTICS IF NOT EXISTS turn_word_counts "
-            "ON (to_tsvector('simple', left(text, 100000))) FROM detection_logs_turn"
+            f"ON ({WORDS_OF.format('text')}) FROM detection_logs_turn"
         )
         if apps.get_model("detection_logs", "Turn").objects.exists():
             schema_editor.execute("ANALYZE detection_logs_turn")

@@ -55,8 +55,8 @@ class Table:
         self.names: list[str] = columns.feature_names_
         self.owners, self.marks = np.array(owners, int), np.array(marks, float)
         self.false = np.array([turn.false for turn in turns])
-        self.claims = np.bincount(self.owners, minlength=len(turns)) > 0
-        self._sizes = np.bincount(self.owners, minlength=len(turns)).clip(1)
+        self._sizes = np.bincount(self.owners, minlength=len(turns))
+        self.claims = self._sizes > 0
         self._squares = self.matrix.power(2)
         self.prior = np.array([start.weights.get(name, 0.0) for name in self.names])
 
@@ -73,7 +73,8 @@ class Table:
         placed = np.bincount(self.owners, marked, len(counts))
 
         # Signals are in every row and words in few. On one scale, the search takes far fewer steps.
-        scale = (pull + self._squares.T @ (counts / self._sizes)[self.owners] / 50) ** -0.5
+        shares = counts[self.owners] / self._sizes[self.owners]
+        scale = (pull + self._squares.T @ shares / 50) ** -0.5
 
         def loss(steps: NDArray) -> tuple[float, NDArray]:
             drift = steps * scale
