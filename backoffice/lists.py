@@ -30,6 +30,8 @@ class Admin(ModelAdmin):
     show_full_result_count = False
     show_facets = ShowFacets.NEVER
     list_per_page = 50
+    when_empty = ""
+    """What the list says while it has no rows: why, and what to do next."""
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         actions = super().get_actions(request)

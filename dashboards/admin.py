@@ -31,6 +31,7 @@ class SilenceForm(forms.Form):
 
 @admin.register(Alert)
 class AlertAdmin(ReadOnlyAdmin):
+    when_empty = "No alert has been raised. One appears when a rate jumps or calls stop."
     list_display = ["rule", "agent", "message", "opened_at", "status"]
     list_filter = ["rule", ("agent", admin.RelatedOnlyFieldListFilter)]
     list_select_related = ["agent"]
@@ -57,6 +58,7 @@ class AlertAdmin(ReadOnlyAdmin):
 
 @admin.register(Channel)
 class ChannelAdmin(Admin):
+    when_empty = "Add an email address or a Slack webhook, and alerts are sent there."
     list_display = ["name", "agent", "last_sent_at", "last_failure", "test"]
     fields = ["name", "address", "agent"]
 
@@ -88,5 +90,18 @@ class ChannelAdmin(Admin):
 
 @admin.register(Delivery)
 class DeliveryAdmin(Admin):
+    when_empty = "A delivery sends the report, or stores the table, every week or month."
     list_display = ["name", "every", "recipients", "table", "done_until", "failure"]
     formfield_overrides = CHECKBOXES
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Delivery]:
+        """Only admins send data away. Others could widen a client's report to more agents."""
+        deliveries = super().get_queryset(request)
+        return deliveries if _may_send(request) else deliveries.filter(recipients="")
+
+    def get_exclude(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return [] if _may_send(request) else ["recipients", "with_quotes"]
+
+
+def _may_send(request: HttpRequest) -> bool:
+    return request.user.has_perm("dashboards.change_channel")

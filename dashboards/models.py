@@ -147,7 +147,7 @@ class StoredTable(AgentData):
 
 
 class Delivery(AgentData):
-    """Like a channel, it sends data away, so only admins may edit it."""
+    """A report by email, or a table into storage, for each week or month."""
 
     OWNER = None
 

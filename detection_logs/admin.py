@@ -75,6 +75,7 @@ class AgentForm(forms.ModelForm):
 
 @admin.register(Agent)
 class AgentAdmin(NamedAdmin):
+    when_empty = "An agent appears with its first call. First steps shows how to bring calls in."
     form = AgentForm
     list_display = ["name", "daily_reviews", "judged_by", "retention_days"]
     inlines = [DefaultDetectorInline]
@@ -105,12 +106,14 @@ class AgentAdmin(NamedAdmin):
 
 @admin.register(Detector)
 class DetectorAdmin(NamedAdmin):
+    when_empty = "A detector appears with its first verdict. The true rate needs none."
     list_display = ["name"]
     fields = ["name"]
 
 
 @admin.register(Prompt)
 class PromptAdmin(ReadOnlyAdmin):
+    when_empty = "A prompt appears with the first call that carries it."
     list_display = ["version", "agent", "created_at"]
     list_filter = ["agent"]
     list_select_related = ["agent"]
@@ -141,6 +144,7 @@ class PromptAdmin(ReadOnlyAdmin):
 
 @admin.register(Call)
 class CallAdmin(ReadOnlyAdmin):
+    when_empty = "There are no calls yet. First steps shows how to bring them in."
     list_display = ["key", "agent", "started_at", "prompt", "erased_at"]
     list_filter = ["agent"]
     list_select_related = ["agent", "prompt"]
@@ -192,6 +196,7 @@ class ApiKeyForm(forms.ModelForm):
 
 @admin.register(ApiKey)
 class ApiKeyAdmin(ReadOnlyAdmin):
+    when_empty = "Your own code needs a key to send calls or to read rates."
     list_display = ["name", "prefix", "scopes", "limited_to", "created_at", "revoked_at"]
     list_display_links = None
     fields = ["name", "scopes", "agents"]
@@ -230,4 +235,5 @@ class ApiKeyAdmin(ReadOnlyAdmin):
 
 @admin.register(MaskPattern)
 class MaskPatternAdmin(Admin):
+    when_empty = "Card numbers and other secrets are masked anyway. Add any of your own."
     list_display = ["name", "pattern"]

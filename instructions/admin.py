@@ -37,6 +37,7 @@ class StateFilter(admin.SimpleListFilter):
 
 @admin.register(Pattern)
 class PatternAdmin(ReadOnlyAdmin):
+    when_empty = "None yet. A pattern needs three calls with the same mistake."
     list_display = ["title", "agent", "heard", "confirmed", "unreviewed", "true_rate", "progress"]
     list_filter = [StateFilter, "agent"]
     list_select_related = ["agent"]

@@ -42,6 +42,7 @@ class StateFilter(admin.SimpleListFilter):
 
 @admin.register(Finding)
 class FindingAdmin(ReadOnlyAdmin):
+    when_empty = "None. The audit reads what is under Documents, and lists its defects here."
     list_display = ["summary", "kind", "level", "calls_told", "times_asked", "owner", "state"]
     list_filter = [StateFilter, "kind", "level", "agent"]
     list_select_related = ["agent"]
@@ -138,6 +139,7 @@ def _marked(quote: dict[str, Any]) -> dict[str, Any]:
 
 @admin.register(ExpectedQuestion)
 class ExpectedQuestionAdmin(Admin):
+    when_empty = "Add what callers will ask, and the audit checks that a document answers it."
     list_display = ["text", "agent"]
     list_filter = ["agent"]
     list_select_related = ["agent"]

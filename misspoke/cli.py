@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from misspoke.home import home_folder
+from misspoke.home import SIMULATED_MARK, home_folder
 
 APPS = ("dashboards", "detection_logs", "instructions", "knowledge", "misspoke", "qa", "training")
 NEED_NO_DATABASE = {
@@ -84,6 +84,6 @@ def _usage() -> str:
 
 def _keep_apart_from_real_data() -> None:
     os.environ["MISSPOKE_HOME"] = str(home_folder() / "demo")
-    os.environ["MISSPOKE_SIMULATED"] = "1"
+    (home_folder() / SIMULATED_MARK).touch()
     for name in ("DATABASE_URL", "CELERY_BROKER_URL", "MISSPOKE_URL", "MISSPOKE_LLM_MODEL"):
         os.environ.pop(name, None)

@@ -8,6 +8,9 @@ from tempfile import NamedTemporaryFile
 
 from platformdirs import user_data_path
 
+SIMULATED_MARK = "simulated"
+"""A file in the demo's home, so that every page and report made from it says so."""
+
 
 def home_folder() -> Path:
     home = Path(os.environ.get("MISSPOKE_HOME") or user_data_path("misspoke")).expanduser()

@@ -14,7 +14,7 @@ from django.templatetags.static import static
 from kombu import Exchange, Queue
 
 from misspoke.environment import group_roles
-from misspoke.home import home_folder, secret_key
+from misspoke.home import SIMULATED_MARK, home_folder, secret_key
 
 gc.set_threshold(50_000)  # Starting, and a batch of calls, make many objects and little garbage.
 
@@ -193,7 +193,7 @@ LOGGING = {
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }
 
-SIMULATED = environ.get("MISSPOKE_SIMULATED") == "1"
+SIMULATED = EMBEDDED_DATABASE and (HOME / SIMULATED_MARK).exists()
 
 # After the login a user lands on the first of these pages that they may see.
 FIRST_PAGES = [("dashboards.view_dashboards", "dashboards:home"), ("qa.review", "qa:review")]

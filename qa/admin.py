@@ -14,6 +14,7 @@ from qa.queue.known_answers import set_known
 
 @admin.register(Queue)
 class QueueAdmin(ReadOnlyAdmin):
+    when_empty = "There is no queue until the first draw."
     list_display = ["__str__", "agent", "created_at", "turns", "sampled", "waiting", "started"]
     list_filter = ["agent", "started"]
     list_select_related = ["agent"]
@@ -27,6 +28,7 @@ class QueueAdmin(ReadOnlyAdmin):
 
 @admin.register(FinalLabel)
 class FinalLabelAdmin(ReadOnlyAdmin):
+    when_empty = "No turn has been reviewed yet."
     list_display = ["call", "agent", "flagged", "answer", "how", "updated_at"]
     list_display_links = None
     list_filter = ["hallucination", "second_look_waits", "disputed", "known_answer"]
@@ -84,6 +86,7 @@ class FinalLabelAdmin(ReadOnlyAdmin):
 
 @admin.register(Dispute)
 class DisputeAdmin(FinalLabelAdmin):
+    when_empty = "No dispute waits. A turn comes here when its reviewers disagree."
     list_display = ["call", "agent", "flagged", "updated_at"]
     origin = "?from=disputes"
     list_filter = []

@@ -1,12 +1,26 @@
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
 
+from pydantic import Field
+
 from backoffice import audit
-from backoffice.jobs.arguments import CommandOnly
+from backoffice.jobs.arguments import Choices, CommandOnly
 from backoffice.jobs.kinds import UPKEEP, JobError, Progress, job
 from detection_logs.job_arguments import AgentName, Since, Until
+from detection_logs.models import Agent, Detector
+from qa.rates.slices import Slice
 from training.datasets.recipe import Recipe
 from training.models import Run
+
+REPEATS = "The last day. With none, the export is repeated at night whenever enough labels are new."
+
+
+def _detectors() -> dict[str, str]:
+    return {name: name for name in Detector.objects.order_by("name").values_list("name", flat=True)}
+
+
+DetectorName = Annotated[str, Choices(_detectors)]
 
 
 class Order(Recipe):
@@ -14,7 +28,7 @@ class Order(Recipe):
 
     agent: AgentName = ""
     since: Since = None
-    until: Until = None
+    until: Annotated[date | None, Field(description=REPEATS)] = None
 
 
 @job("export", "Export a dataset", needs="training.add_dataset", long=True)
@@ -55,6 +69,40 @@ def train(progress: Progress, run: int) -> dict[str, Any]:
     runs.train(found, progress)
     made = {"run": found.pk, "detector": str(found.detector), "folder": str(found.folder)}
     return made | found.report
+
+
+@job("train_and_test", "Train a detector and test it", needs="training.add_dataset", long=True)
+def train_and_test(progress: Progress, by: str, agent: AgentName = "") -> dict[str, list[str]]:
+    """It learns from the earlier reviews, and is compared with the live detector on the later."""
+    from training.learning import nightly
+
+    summary, chosen = [], Slice.named(agent).agent
+    for each in [chosen] if chosen else Agent.objects.order_by("name"):
+        try:
+            summary.append(f"{each}: {nightly.train_and_test(each, by, progress)}")
+        except JobError as error:  # One agent's trouble does not hold up the others.
+            summary.append(f"{each}: {error}")
+    return {"summary": summary or ["There are no calls to learn from yet."]}
+
+
+@job("compare", "Compare two detectors", needs="training.promote", long=True)
+def compare(
+    progress: Progress,
+    challenger: Annotated[DetectorName, Field(description="It must have run in shadow.")],
+    against: Annotated[DetectorName, Field(description="Empty is the live detector.")] = "",
+    agent: AgentName = "",
+    since: Since = None,
+    until: Until = None,
+) -> dict[str, Any]:
+    """The turns on which the two disagree can then be sent to blind review."""
+    from training.comparisons import create, promotion, stats, status
+
+    part = Slice.named(agent, since=since, until=until)
+    new = Detector.objects.get(name=challenger)
+    old = Detector.objects.get(name=against) if against else promotion.rival_of(new, part.agent)
+    comparison = create.begin(new, old, part, stats.Limits())
+    advice = status.status_of(comparison).advice
+    return {"comparison": comparison.pk, "summary": [f"{comparison}: {advice}"]}
 
 
 @job(

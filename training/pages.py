@@ -10,19 +10,16 @@ from django.views.decorators.http import require_POST
 
 from backoffice import audit
 from backoffice.jobs.kinds import JobError
-from backoffice.jobs.queue import start
 from backoffice.pages import page, render_page
 from detection_logs.models import Agent
-from qa.rates.slices import Slice
 from training.comparisons import promotion
 from training.comparisons.sample import sample_rates
 from training.comparisons.status import status_of
 from training.curves import HEIGHT, WIDTH, curves_of, learning_curve
 from training.datasets import card, storage
-from training.datasets.recipe import Format, Split
+from training.datasets.recipe import Split
 from training.learning.likely_misses import suspects_of
 from training.models import Comparison, Dataset, Promotion, Run
-from training.trainers.plan import LocalPlan
 
 SHOWN = 20
 CASES_SHOWN = 100
@@ -39,7 +36,6 @@ def overview(request: HttpRequest) -> HttpResponse:
         request,
         "training/overview.html",
         "Training",
-        formats=list(Format),
         datasets=Dataset.objects.order_by("-pk")[:SHOWN],
         proposals=promotion.proposals(),
         runs=[(run, curves_of(run.curve), learning_curve(run.report)) for run in runs],
@@ -52,29 +48,6 @@ def overview(request: HttpRequest) -> HttpResponse:
         .prefetch_related("comparison__challenger__runs")
         .order_by("agent__name", "pk"),
     )
-
-
-@page("training.add_dataset")
-@require_POST
-def export(request: HttpRequest) -> HttpResponse:
-    if (form := request.POST.get("format")) not in list(Format):
-        raise Http404
-    start("export", by=request.user, recipe={"format": form})
-    return redirect("training:overview")
-
-
-@page("training.add_dataset")
-@require_POST
-def train(request: HttpRequest) -> HttpResponse:
-    from training.runs import new_reviews_run  # It loads scikit-learn.
-
-    try:
-        run = new_reviews_run(LocalPlan(), Slice(), request.user)
-    except JobError as error:
-        messages.error(request, str(error))
-    else:
-        start("train", by=request.user, run=run.pk)
-    return redirect("training:overview")
 
 
 @page("qa.review")

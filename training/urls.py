@@ -5,9 +5,7 @@ from training import pages
 app_name = "training"
 urlpatterns = [
     path("training/", pages.overview, name="overview"),
-    path("training/train/", pages.train, name="train"),
     path("review/likely-misses/", pages.likely_misses, name="likely_misses"),
-    path("training/export/", pages.export, name="export"),
     path("training/datasets/<int:pk>/", pages.dataset, name="dataset"),
     path("training/datasets/<int:pk>/download/", pages.download, name="download"),
     path("training/comparisons/<int:pk>/", pages.comparison, name="comparison"),

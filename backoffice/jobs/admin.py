@@ -3,8 +3,9 @@ from typing import Any
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_celery_beat import models as beat
 from unfold.decorators import display
 
@@ -49,6 +50,8 @@ class JobAdmin(ReadOnlyAdmin):
         if not form.is_valid():
             return render_page(request, "jobs/form.html", kind.title, form=form, button="Start")
         job = queue.start(kind.name, by=request.user, **form.params)
+        if url_has_allowed_host_and_scheme(back := request.GET.get("back", ""), None):
+            return HttpResponseRedirect(back)
         return redirect("admin:jobs_job_change", job.pk)
 
     @admin.display(description="job")

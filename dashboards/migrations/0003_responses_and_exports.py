@@ -4,6 +4,7 @@ from django.db import migrations, models
 from backoffice.roles import grant
 
 NEW_RIGHTS = ["handle_alert", "export_turns"]
+NEW_RIGHTS += [f"{verb}_delivery" for verb in ("view", "add", "change", "delete")]
 
 
 class Migration(migrations.Migration):

@@ -25,7 +25,7 @@ class ReportForm(forms.Form):
         Agent.objects.all(),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="None is all of them.",
+        help_text="Tick none for every agent.",
     )
     since = DayField("From")
     until = DayField("To")

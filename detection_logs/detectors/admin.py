@@ -6,6 +6,7 @@ from detection_logs.detectors.models import LlmUsage
 
 @admin.register(LlmUsage)
 class LlmUsageAdmin(ReadOnlyAdmin):
+    when_empty = "No request has been sent to an LLM."
     list_display = [
         "at",
         "purpose",

@@ -80,6 +80,7 @@ class VersionInline(StackedInline):
 
 @admin.register(Document)
 class DocumentAdmin(Admin):
+    when_empty = "Add the articles that your agents answer from, to have them audited."
     form = EditForm
     inlines = [VersionInline]
     list_display = ["key", "title", "owner", "changed_at", "in_use"]

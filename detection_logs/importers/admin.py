@@ -15,6 +15,7 @@ from detection_logs.importers.webhooks import replay
 
 @admin.register(Payload)
 class PayloadAdmin(Admin):
+    when_empty = "What a platform sends is kept here if it cannot be read. Nothing is."
     list_display = ["at", "platform", "call_key", "problem"]
     list_filter = ["platform"]
     readonly_fields = ["at", "platform", "call_key", "problem"]

@@ -188,6 +188,12 @@ def test_a_draw_leases_nothing_and_says_why_it_drew_nothing(login):
     assert "has a label, or is waiting for one" in drawn(50)
 
 
+def test_an_empty_list_says_what_it_is_for_and_a_search_says_that_nothing_matches(login):
+    lead, disputes = login("lee"), "/admin/qa/dispute/"
+    assert "when its reviewers disagree" in lead.get(disputes).text
+    assert "Nothing matches" in lead.get("/admin/detection_logs/call/?q=none").text
+
+
 def test_a_lead_goes_from_one_dispute_to_the_next(login):
     store(*(call(key, said("No.", label(True, "a"), label(False, "b"))) for key in "ab"))
     lee = login("lee")

@@ -158,6 +158,17 @@ def test_a_period_is_delivered_once_reviewers_have_had_time(every, today, since,
     assert list(map(str, last_period(every, date.fromisoformat(today)))) == [since, until]
 
 
+def test_a_lead_schedules_a_table_but_sends_nothing_away(login):
+    mailed = Delivery.objects.create(name="For the inn", recipients="a@x.test")
+    lead, page = login("lee"), "/admin/dashboards/delivery/"
+    form = {"name": "Lake", "every": "week", "table": "csv", "recipients": "b@x.test"}
+    lead.post(f"{page}add/", form)
+    lead.post(f"{page}{mailed.pk}/change/", form)
+    stored = Delivery.objects.order_by("pk").values_list("name", "recipients")
+    assert list(stored) == [("For the inn", "a@x.test"), ("Lake", "")]
+    assert "For the inn" not in lead.get(page).text
+
+
 def test_a_delivery_goes_once_and_is_tried_again_after_a_refusal(settings):
     store(*traffic(3), *traffic(2, prefix="h", agent="hotel"))
     delivery = Delivery.objects.create(name="Inn\nBcc: x", recipients="a@x.test; b@x.test")

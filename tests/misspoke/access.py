@@ -50,8 +50,6 @@ PAGES = {
     "instructions:gate": Page(STAFF),
     "instructions:gate_run": Page(STAFF, ("instructions.gaterun",)),
     "training:overview": Page(STAFF),
-    "training:export": Page(LEADS),
-    "training:train": Page(LEADS),
     "training:likely_misses": Page(LABELLERS),
     "training:dataset": Page(STAFF, ("training.dataset",)),
     "training:download": Page(LEADS, ("training.dataset",)),
@@ -111,7 +109,7 @@ MODELS = {
         buttons={"changelist suggest_now=1": STAFF, "change do=redraft": STAFF},
     ),
     "dashboards.alert": Model(READERS, change=STAFF, buttons={"change acknowledge=1": STAFF}),
-    "dashboards.delivery": Model(ADMINS, ADMINS, ADMINS, ADMINS),
+    "dashboards.delivery": Model(STAFF, STAFF, STAFF, STAFF),
     "dashboards.channel": Model(ADMINS, ADMINS, ADMINS, ADMINS, {}, {"changelist test=0": ADMINS}),
 }
 
@@ -122,6 +120,8 @@ JOBS = {
     "declare_sample": (LEADS, {"agent": "hotel", "since": DAY, "until": DAY, "within_classes": 0}),
     "export": (LEADS, {"recipe": {"format": "sft"}}),
     "train": (LEADS, {"run": 1}),
+    "train_and_test": (LEADS, {}),
+    "compare": (LEADS, {"challenger": "judge@1"}),
     "suggest": (STAFF, {}),
     "replay": (STAFF, {"rewrite": 1}),
     "gate": (STAFF, {"run": 1}),

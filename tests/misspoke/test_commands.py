@@ -23,6 +23,9 @@ def test_the_demo_tells_its_story_apart_from_real_data(tmp_path):
     assert "Prompt v15 began" in message
     assert demo.execute("SELECT count(*) FROM qa_task").fetchone()[0] > 0
     assert demo.execute("SELECT error FROM jobs_job WHERE error != ''").fetchall() == []
+    service.env |= {"MISSPOKE_HOME": str(service.home / "demo"), "DATABASE_URL": ""}
+    service.run("report", "--out", report := tmp_path / "report.html")
+    assert "simulated data" in report.read_text()
 
 
 def test_the_production_settings_pass_the_deployment_checks(service):

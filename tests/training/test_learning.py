@@ -9,6 +9,8 @@ import pytest
 from django.core.management import CommandError
 from django.urls import reverse
 
+from backoffice.jobs.models import Job
+from backoffice.jobs.runner import run as run_job
 from backoffice.jobs.runner import run_now
 from detection_logs.detectors.registry import registered_detectors
 from detection_logs.models import Agent, Label, Source
@@ -130,6 +132,45 @@ def test_the_night_waits_for_labels_then_proposes_on_days_it_never_saw(settings,
     lead.post(f"{comparison.get_absolute_url()}promote/{Agent.objects.get().pk}/")
     assert Agent.objects.get().judged_by == str(Run.objects.get().folder)
     assert "has proved better" not in lead.get("/admin/training/").text
+
+
+def test_a_lead_trains_compares_and_exports_from_the_page(browse):
+    store(*calls("a", 40, 1), *calls("b", 20, 2))
+    page = browse("lee", "/admin/training/")
+
+    def start(title, **choices):
+        page.get_by_role("link", name=title).click()
+        for field, value in choices.items():
+            page.get_by_label(field).select_option(value)
+        page.get_by_role("button", name="Start").click()
+        page.get_by_text(f"{title}: waiting for a worker").wait_for()
+        run_job(Job.objects.get(state=Job.State.QUEUED).pk)
+        page.reload()
+
+    start("Train a detector and test it", Agent="benefits")
+    trained = Run.objects.get(last_day="2026-12-01").detector
+    assert f"benefits: {trained} against judge@1" in page.inner_text(".ms")
+    start("Compare two detectors", Challenger="judge@1", Against=trained.name)
+    assert page.get_by_role("link", name=f"judge@1 against {trained}").is_visible()
+    start("Export a dataset", Format="kto")
+    assert page.get_by_role("link", name="Download").is_visible()
+
+
+def test_a_team_with_no_detector_is_told_how_to_use_the_trained_one():
+    reviewed = [*calls("a", 40, 1), *calls("b", 20, 2)]
+    for call in reviewed:
+        call["turns"][-1]["verdicts"] = []
+    store(*reviewed)
+    [said] = run_now("train_and_test")["summary"]
+    assert said.startswith(f"benefits: {Run.objects.get().detector} is trained.")
+    assert "Judged by" in said
+
+
+def test_a_job_form_leads_back_only_within_the_site(login):
+    form = f"{reverse('admin:jobs_job_add')}?kind=train_and_test&back="
+    lead = login("lee")
+    assert lead.post(f"{form}/admin/training/", {"agent": ""}).url == "/admin/training/"
+    assert lead.post(f"{form}//elsewhere.test/", {"agent": ""}).url.startswith("/admin/jobs/")
 
 
 def test_the_night_asks_for_no_reviews_where_the_sample_shows_no_gain(settings):

@@ -133,7 +133,7 @@ def test_turns_that_a_detector_was_trained_on_are_not_compared():
     ("arguments", "message"),
     [
         (["compare", "new@2"], "Did you mean new@1"),
-        (["compare", "judge@1"], "compared with itself"),
+        (["compare", "judge@1"], "compared against itself"),
         (["compare", "new@1", "--since", "2027-01-01"], "no turn that both"),
         (["compare", "new@1", "--missed-limit", "nan"], "invalid share"),
         (["promote", "new@1"], "has not been compared"),
@@ -169,6 +169,6 @@ def test_the_incumbent_is_that_of_the_agents_that_the_challenger_judged(db):
     store(*shadowed("same", 3, False, False), copay_call("h", verdict(False, "own"), **elsewhere))
     assert run("compare", "new@1")["turns"] == 3
     store(verdict(False, "new@1", shadow=True, call="h", turn=2))
-    with pytest.raises(CommandError, match=r"judge@1, own.*--agent"):
+    with pytest.raises(CommandError, match=r"judge@1, own.*Name an agent"):
         run("compare", "new@1")
     assert run("compare", "new@1", "--agent", "hotel")["turns"] == 1

@@ -39,7 +39,7 @@ def begin(
 ) -> Comparison:
     """The period is by default the days with the challenger's verdicts, after its training."""
     if challenger == incumbent:
-        raise JobError(f"{challenger} cannot be compared with itself. Name another with --against.")
+        raise JobError(f"{challenger} cannot be compared against itself. Name another.")
     first, last = _days_of(challenger, part.agent)
     runs = [*_runs_of(challenger), *_runs_of(incumbent)]
     learned = [run.last_day for run in runs if run.last_day and run.last_day < last]

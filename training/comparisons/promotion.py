@@ -53,7 +53,7 @@ def rival_of(challenger: Detector, chosen: Agent | None) -> Detector:
     if len(rivals) > 1:
         raise JobError(
             f"The agents that {challenger} judged have different live detectors: "
-            f"{', '.join(sorted(map(str, rivals)))}. Choose with --agent or --against."
+            f"{', '.join(sorted(map(str, rivals)))}. Name an agent, or one to test against."
         )
     return rivals.pop()
 
@@ -68,7 +68,7 @@ def latest_comparison(challenger: Detector, agent: Agent) -> Comparison:
     if not (comparison := found.last()):
         raise JobError(
             f"{challenger} has not been compared with {incumbent}, the detector of {agent}. "
-            "Run `misspoke compare` first."
+            "Compare them first, on the Training page or with `misspoke compare`."
         )
     return comparison
 

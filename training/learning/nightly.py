@@ -1,4 +1,4 @@
-"""Each night: retrain, test on days that the candidate never saw, and gather the proof."""
+"""Retrain, test on days that the candidate never saw, and gather the proof. It runs each night."""
 
 from datetime import date, timedelta
 
@@ -51,12 +51,24 @@ def _advance(agent: Agent, progress: Progress) -> str:
             return f"{waiting.comparison}: {waiting.advice}"
     if (new := _new_labels(agent)) < settings.TRAIN_AFTER_LABELS:
         return f"{new:,} of the {settings.TRAIN_AFTER_LABELS:,} new labels that it waits for."
+    return train_and_test(agent, audit.SCHEDULE, progress)
+
+
+def train_and_test(agent: Agent, by: str, progress: Progress) -> str:
+    """What came of it."""
     until = _last_day_to_learn_from(agent)
-    run = runs.new_reviews_run(LocalPlan(), Slice(agent, until=until), audit.SCHEDULE)
+    run = runs.new_reviews_run(LocalPlan(), Slice(agent, until=until), by)
     runs.train(run, progress)
     assert run.detector
     since = _shadow(run, agent, until + timedelta(days=1), progress, with_labelled=True)
-    comparison = begin(run.detector, incumbent_of(agent), Slice(agent, since=since), Limits())
+    try:
+        incumbent = incumbent_of(agent)
+    except JobError:
+        return (
+            f"{run.detector} is trained. There is no live detector to compare it with. To use it, "
+            "choose it under “Judged by” on the agent's page."
+        )
+    comparison = begin(run.detector, incumbent, Slice(agent, since=since), Limits())
     if not errs_less(comparison):
         return f"{comparison}: the sample shows no gain, so no reviews were asked for."
     status = status_of(comparison)
@@ -81,7 +93,9 @@ def _last_day_to_learn_from(agent: Agent) -> date:
     """The latest reviews are kept for the test, since a detector is wanted for what comes next."""
     labelled = FinalLabel.objects.filter(turn__agent=agent, turn__day__isnull=False)
     days = labelled.order_by("turn__day").values_list("turn__day", flat=True)
-    if (latest := days.last()) is None or days.first() == latest:
+    if (latest := days.last()) is None:
+        raise JobError("There is nothing to learn from. No turn has been reviewed.")
+    if days.first() == latest:
         raise JobError("All reviews are of one day's calls. A test needs those of a later day.")
     cut = days[int(days.count() * (1 - HELD_OUT))]
     assert cut

@@ -1,14 +1,33 @@
+from datetime import timedelta
 from typing import Any
+from urllib.parse import urlencode
 
 from django import template
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
 
 from backoffice.jobs.kinds import KINDS
 from backoffice.jobs.models import Job
 
 register = template.Library()
 
+NEWS_FOR = timedelta(hours=1)
+
 
 @register.inclusion_tag("jobs/_status.html")
 def job_status(kind: str) -> dict[str, Any]:
     """Where the newest job of a kind stands, for the page that starts it."""
-    return {"job": Job.objects.filter(kind=kind).order_by("pk").last(), "title": KINDS[kind].title}
+    job = Job.objects.filter(kind=kind).order_by("pk").last()
+    is_news = job and job.finished_at and job.finished_at > timezone.now() - NEWS_FOR
+    return {"job": job, "title": KINDS[kind].title, "is_news": is_news}
+
+
+@register.simple_tag(takes_context=True)
+def job_button(context: template.RequestContext, kind: str) -> str:
+    """Opens the kind's form, which leads back to this page."""
+    if not context.request.user.has_perms([KINDS[kind].permission, "jobs.view_job"]):
+        return ""
+    query = urlencode({"kind": kind, "back": context.request.get_full_path()})
+    form = reverse("admin:jobs_job_add")
+    return format_html('<a class="button" href="{}?{}">{}</a>', form, query, KINDS[kind].title)

@@ -57,6 +57,7 @@ class ConnectionForm(forms.ModelForm):
 @admin.register(Connection)
 @method_decorator(sensitive_post_parameters("key"), name="changeform_view")
 class ConnectionAdmin(Admin):
+    when_empty = "With your platform's API key, Misspoke fetches past calls and new ones."
     form = ConnectionForm
     fields = ["vendor", "key", "since", "keeps_up", "base_url"]
     list_display = ["vendor", "since", "keeps_up", "pulled_at", "problem"]
