@@ -33,12 +33,16 @@ PAIR = re.compile(
     re.VERBOSE,
 )
 # A bare "name" is as often a product's. It is a person's beside keys that only people have.
-PERSONAL_KEY = re.compile(r"""(?:email|phone|dob|birth|ssn|customer|patient|passenger)\w*\\?["']""")
+PERSONAL_KEY = re.compile(
+    r"""(?:email|phone|dob|birth|ssn|customer|patient|passenger)\w*\\?["']\s*:"""
+)
 
 _WORD = r"[^\W\d_]{1,30}(?:['’-][^\W\d_]{2,30})?"
 _CAPITALISED = rf"(?=[^\Wa-z\d_]){_WORD}"
 _NAME = rf"(?P<value>{_CAPITALISED}(?: {_CAPITALISED}){{0,2}})"
 _GREETING = "hi|hello|dear|thanks|thank you|this is|i am|i['’]m|speaking (?:with|to)"
+# "Since this is Main Cabin, ..." gives a reason, and introduces nobody.
+_NO_REASON = "".join(f"(?<!{word} )" for word in ("because", "since", "if", "whether", "unless"))
 _IS = r"(?: is| was|['’]s)?[:# *]{1,6}"
 # Each form has words without which it cannot match. Looking for those first is far quicker.
 FORMS: list[tuple[DetailKind, tuple[str, ...], str]] = [
@@ -95,7 +99,8 @@ FORMS: list[tuple[DetailKind, tuple[str, ...], str]] = [
     (
         DetailKind.NAME,
         ("hi ", "hi,", "hello", "dear", "thank", "this is", "i am", "i'm", "i’m", "speaking"),
-        rf"\b(?i:{_GREETING}),? (?!(?i:{_GREETING})\b){_NAME}(?=[,.!?]|$| from | and | here| call)",
+        rf"\b(?i:{_NO_REASON}(?:{_GREETING})),? (?!(?i:{_GREETING})\b){_NAME}"
+        r"(?=[,.!?]|$| from | and | here| call)",
     ),
 ]
 COMPILED_FORMS = [(kind, hints, re.compile(form)) for kind, hints, form in FORMS]
@@ -190,8 +195,10 @@ def _by_key(text: str) -> Iterator[Piece]:
         kind = _kind_of_key(pair["key"])
         if pair["key"].lower() == "name" and _is_about_a_person(text, pair.start()):
             kind = DetailKind.NAME
-        if kind and _fits(kind, pair[group]):
-            yield Piece(kind, *pair.span(group), pair[group])
+        # A result that was cut short has no closing quote, but a note such as "[cut]".
+        value, start = pair[group].partition(" [")[0], pair.start(group)
+        if kind and _fits(kind, value):
+            yield Piece(kind, start, start + len(value), value)
 
 
 @lru_cache(maxsize=4096)

@@ -66,8 +66,11 @@ def scalars(text: str, keys: tuple[str, ...] = ()) -> Iterator[Scalar]:
 
 
 def without_escapes(text: str) -> str:
-    r"""Spaces in place of escapes, so that the `n` of `\n` is not read as a letter."""
-    return ESCAPE.sub(lambda match: " " * len(match[0]), text)
+    r"""Spaces in place of escapes, so that the `n` of `\n` is not read as a letter.
+
+    A quote stays, or the numbers of a quoted list would run together as one.
+    """
+    return ESCAPE.sub(lambda match: ' "' if match[0] == '\\"' else " " * len(match[0]), text)
 
 
 def _unescaped(escape: re.Match[str]) -> str:

@@ -12,7 +12,7 @@ from grounding.personal.digits import ENGLISH, REPEATS, Group, joined, runs
 from grounding.personal.json_text import without_escapes
 from grounding.personal.pieces import DetailKind, Piece
 from grounding.personal.stand_in_table import WORD, StandInTable, lowered, word_key
-from grounding.personal.words import IMPERSONAL, STAND_IN_NAMES
+from grounding.personal.words import IMPERSONAL, STAND_IN_NAMES, TITLES
 
 TRIES = 30
 """After this many clashes a stand-in may be one character longer than its original."""
@@ -115,7 +115,7 @@ def _personal_words(piece: Piece) -> Iterator[str]:
         return
     for word in map(word_key, WORD.findall(piece.text)):
         is_number = word in ENGLISH or word in REPEATS
-        if not is_number and (piece.kind == DetailKind.NAME or word not in IMPERSONAL):
+        if not is_number and word not in (TITLES if piece.kind == DetailKind.NAME else IMPERSONAL):
             yield word
 
 

@@ -10,7 +10,8 @@ STREET_TYPES = _words(
     terrace circle parkway highway square trail"""
 )
 
-# Where a name ends when capitals don't show it, and what follows a greeting without being one.
+# Where a name ends when capitals don't show it, what follows a greeting without being one, and what
+# a model puts in a name's field when it has none.
 NOT_NAMES = frozenset(
     _words(
         """a about actually again all also am an and are as at been but by calling can correct could
@@ -18,9 +19,12 @@ NOT_NAMES = frozenset(
         is it just listed madam misspelled my no none not now null of ok okay on or please should
         silver sir so sorry spelled spelt still sure team thank thanks that the there this to uh um
         unknown was we what which with would wrong yes you your customer agent assistant
+        missing placeholder undefined pending required tbd n/a
         monday tuesday wednesday thursday friday saturday sunday"""
     )
 )
+
+TITLES = frozenset(_words("mr mrs ms miss dr"))
 
 # Names that are everyday words too. Alone, they are replaced only where they read as names.
 ALSO_WORDS = frozenset(

@@ -47,6 +47,32 @@ def test_a_name_is_replaced_wherever_it_recurs_but_an_everyday_word_is_not():
     assert answer == f"Will you hold? I will bill ${price}. Goodbye, {first} {last.upper()}."
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Because this is Main Cabin, there is a fee.",
+        '{"last_name": "MISSING"} A parameter is missing.',
+        '[{"name": "Headphones", "price": 3}, {"name": "Smartphone"}]',
+    ],
+)
+def test_the_words_of_the_business_are_taken_for_nobodys_name(text):
+    assert swap(text) == [text]
+
+
+def test_a_title_and_the_mark_of_a_cut_stay():
+    greeting, cut = swap("Hello Mr. Okonkwo.", '["{\\"first_name\\": \\"Gabriel [cut]"]')
+    assert (greeting[:10], cut[-8:]) == ("Hello Mr. ", ' [cut]"]')
+    assert "Okonkwo" not in greeting
+    assert "Gabriel" not in cut
+
+
+def test_ids_in_a_quoted_list_stay_equal_to_the_same_ids_alone():
+    ids = ["5753502325", "9851293632"]
+    call = json.dumps(json.dumps({"item_ids": ids, "payment_method": "card"}))
+    sent, *alone = swap(call, *ids)
+    assert json.loads(json.loads(sent))["item_ids"] == alone
+
+
 def test_a_birth_date_stays_one_day_in_every_spelling():
     record, right, wrong = swap('{"dob": "1990-04-05"}', "So 04/05/1990?", "Born April 6, 1990?")
     year, month, day = json.loads(record)["dob"].split("-")
