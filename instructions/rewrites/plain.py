@@ -1,10 +1,9 @@
 """Drafts that need no LLM. There is one only where it is sure to be sound."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from grounding.facts import FactKind, extract
+from grounding.facts import extract
 from grounding.text.sentences import split_sentences
 from instructions.groups.mistakes import MIN_CALLS
 from instructions.rewrites.causes import (
@@ -22,27 +21,12 @@ from instructions.rewrites.examples import Example, plain_words
 from instructions.rewrites.rule_words import BANS_INVENTION, BANS_NOT_KNOWING, INSISTS
 
 ONLY_WHAT_IS_GIVEN = (
-    "Do not invent facts, prices, policies or benefits. If neither these instructions nor a tool "
-    "result gives the answer, say that you do not have that information."
+    "Do not invent facts, prices, policies or benefits, asked or unasked. State a policy or a "
+    "benefit only as these instructions or a tool result give it. If neither gives the answer to a "
+    "question, say that you do not have that information."
 )
 LOOK_IT_UP = (
     "Before you tell a caller anything about {subject}, call {tool}. Say only what it returns."
-)
-COUNT = (
-    "When you give a count from the result of {tool}, go through its entries one by one, and count "
-    "only those that meet the condition that was asked about."
-)
-COPY = (
-    "When you answer from the result of {tool}, find the entry for exactly what was asked about, "
-    "and give its value as it stands there."
-)
-ADD_UP = (
-    "Before you quote a total, take each of its parts from the tool results or these instructions, "
-    "check that none is missing or counted twice, and add them up. Give the parts with the total."
-)
-TOTAL = re.compile(r"\b(?:total|altogether|in all|comes to)\b.*\d", re.I)
-ATTRIBUTION = re.compile(
-    r"(?:(?:as )?per|according to|under|yes|no|well|sure|also)\b[^,]{0,40}, ", re.I
 )
 
 
@@ -65,27 +49,22 @@ def _drafts(
         near = reader.closest(examples)
         after = near.number(outline.prompt) if near else outline.end_of_general_rules
         yield outline.adding(fact, after)
-    for rule in _rules(examples, blame, sources):
+    if rule := _rule(examples, blame, sources):
         yield outline.adding(rule, outline.end_of_general_rules)
 
 
-def _rules(examples: list[Example], blame: Blame, sources: Sources) -> Iterator[str]:
-    """About behaviour. They state no fact."""
-    general = "" if BANS_INVENTION.search(sources.prompt) else ONLY_WHAT_IS_GIVEN
+def _rule(examples: list[Example], blame: Blame, sources: Sources) -> str:
+    """About behaviour, and only one that the prompt lacks.
+
+    A misread result or an ignored rule gets none. "Take care" adds nothing, and a ban on one false
+    sentence puts its words into the prompt, and lets its neighbours pass.
+    """
     if blame.cause == Cause.SKIPPED and blame.tool:
-        yield LOOK_IT_UP.format(subject=subject_of_tool(blame.tool), tool=blame.tool)
-    elif blame.cause == Cause.MISREAD:
-        kinds = Counter(fact.kind for example in examples for fact in example.false_facts)
-        if 2 * sum(bool(TOTAL.search(x.mistake.sentence)) for x in examples) > len(examples):
-            yield ADD_UP
-        elif blame.tool:
-            rule = COUNT if 2 * kinds[FactKind.NUMBER] > kinds.total() else COPY
-            yield rule.format(tool=blame.tool)
-    elif blame.cause in (Cause.SILENT, Cause.BROKEN, Cause.UNKNOWN):
-        if claim := _recurring_claim(examples, sources):
-            yield f"{general} Never say that {claim}.".strip()
-        if general and blame.cause == Cause.SILENT:
-            yield general
+        return LOOK_IT_UP.format(subject=subject_of_tool(blame.tool), tool=blame.tool)
+    invents = blame.cause == Cause.SILENT or (
+        blame.cause in (Cause.BROKEN, Cause.UNKNOWN) and _has_recurring_claim(examples, sources)
+    )
+    return ONLY_WHAT_IS_GIVEN if invents and not BANS_INVENTION.search(sources.prompt) else ""
 
 
 def _corrections(examples: list[Example], lines: Sequence[Line], prompt: str) -> Iterator[Edit]:
@@ -124,19 +103,11 @@ def _agreed_fact(examples: list[Example], sources: Sources) -> str:
     return ""
 
 
-def _recurring_claim(examples: list[Example], sources: Sources) -> str:
+def _has_recurring_claim(examples: list[Example], sources: Sources) -> bool:
     """A statement about the business that was confirmed false, word for word, in several calls."""
     claims = Counter(x.mistake.sentence for x in examples if _is_wholly_false(x))
-    for sentence, count in claims.most_common(1):
-        example = next(x for x in examples if x.mistake.sentence == sentence)
-        if count > 1 and not any(states(known, example) for known in sources.sentences):
-            lead = ATTRIBUTION.match(sentence)
-            first, _, rest = sentence[lead.end() if lead else 0 :].rstrip(".!").partition(" ")
-            is_name = not first[1:].islower() or re.search(
-                rf"[a-z] {re.escape(first)}\b", sources.prompt
-            )
-            return f"{first if is_name and len(first) > 1 else first.lower()} {rest}"
-    return ""
+    recurring = [example for example in examples if claims[example.mistake.sentence] > 1]
+    return bool(recurring) and not any(states(known, recurring[0]) for known in sources.sentences)
 
 
 def _is_wholly_false(example: Example) -> bool:

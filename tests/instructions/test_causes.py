@@ -62,11 +62,9 @@ def test_a_new_demand_that_overrides_a_ban_is_made_to_yield():
     assert drafted.endswith(f"{demand} This never overrides the rule “{BAN}”")
 
 
-def test_a_misread_result_gets_a_rule_about_behaviour_and_no_figure():
-    cause, _, tool, drafted = read("Be brief.", **FEE, correction="It is $25.", turns=[ACCOUNT])
-    assert (cause, tool) == ("misread", "get_account")
-    assert "result of get_account" in drafted
-    assert "25" not in drafted
+def test_a_misread_result_is_named_and_left_to_a_person():
+    found = read("Be brief.", **FEE, correction="It is $25.", turns=[ACCOUNT])
+    assert found == ("misread", [], "get_account", None)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +93,7 @@ def test_a_document_that_says_it_gets_no_draft():
     ("correction", "added"),
     [
         ("We have no pool. You are in room 12.", "We have no pool."),
-        ("", "do not have that information. Never say that we have a heated pool."),
+        ("", "do not have that information."),
     ],
 )
 def test_a_silent_prompt_gets_the_agreed_fact_or_a_ban(correction, added):
@@ -103,6 +101,7 @@ def test_a_silent_prompt_gets_the_agreed_fact_or_a_ban(correction, added):
     cause, _, _, drafted = read(prompt, **POOL | {"span": ""}, correction=correction)
     assert cause == "silent"
     assert drafted.endswith(added)
+    assert "heated" not in drafted
 
 
 def test_flags_that_nobody_confirmed_get_no_draft():
