@@ -42,11 +42,13 @@ class SliceForm(forms.Form):
 
     def __init__(self, query: Any) -> None:
         super().__init__(_with_dates(query.dict()))
-        prompts = Prompt.objects.filter(named=True).order_by("-pk")[:MAX_PROMPTS_OFFERED]
+        prompts = Prompt.objects.filter(named=True).order_by("-pk")
+        if agent := self.data.get("agent", "").replace("\0", ""):
+            prompts = prompts.filter(agent__name=agent)
         for name, options in (
             ("agent", Agent.objects.values_list("name", flat=True)),
             ("detector", Detector.objects.values_list("name", flat=True)),
-            ("prompt", prompts.values_list("version", flat=True)),
+            ("prompt", prompts.values_list("version", flat=True)[:MAX_PROMPTS_OFFERED]),
         ):
             names = dict.fromkeys([*options, *filter(None, [self.data.get(name)])])
             self.fields[name].widget.choices = [("", "All"), *((n, n) for n in names)]
@@ -112,9 +114,11 @@ class DashboardContext:
         return DailyCount.objects.filter(self.part.q(), count__gt=0).exists()
 
     @property
-    def latest_day_elsewhere(self) -> date | None:
-        """Only if these dates have no turns, and others do."""
-        return None if self.has_turns else self.all_days[1]
+    def is_filtered_out(self) -> bool:
+        """There are turns, and the filter leaves none."""
+        if self.has_turns or self.is_of_shadow:
+            return False
+        return DailyCount.objects.filter(count__gt=0).exists()
 
     @cached_property
     def is_of_shadow(self) -> bool:

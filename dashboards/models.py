@@ -178,7 +178,7 @@ class Delivery(AgentData):
 
     def clean(self) -> None:
         if not (self.addresses or self.table):
-            raise ValidationError("Give recipients for the report, or a format for the table.")
+            raise ValidationError("Choose a format for the table, since no report is emailed.")
         for address in self.addresses:
             EmailValidator(f"{address!r} is not an email address.".replace("%", "%%"))(address)
 

@@ -42,7 +42,7 @@ class Dashboard:
         if context.is_of_shadow and not self.shows_shadows:
             blocks: list[Block] = [_shadow(context)]
         else:
-            blocks = [*_other_dates(request.path, context), *self.blocks(context)]
+            blocks = [*_other_turns(request.path, context), *self.blocks(context)]
         return render_page(
             request,
             "dashboards/page.html",
@@ -72,9 +72,13 @@ def _shadow(context: DashboardContext) -> Summary:
     return Summary("", [Point(text, link("detector", context.part), "See how well it would do")])
 
 
-def _other_dates(path: str, context: DashboardContext) -> Iterator[Summary]:
-    """The dates stay when another agent is chosen, and it may have no turns in them."""
-    if latest := context.latest_day_elsewhere:
+def _other_turns(path: str, context: DashboardContext) -> Iterator[Summary]:
+    """The rest of the filter stays when another agent is chosen, and may leave it no turns."""
+    if not context.is_filtered_out:
+        return
+    if latest := context.all_days[1]:
         text = f"No turns are in these dates. The latest are from {latest:%-d %B %Y}."
         there = query(context.narrowed(since=None, until=None), until=latest)
         yield Summary("", [Point(text, f"{path}?{there}", "Go there", "warn")])
+    else:
+        yield Summary("", [Point("No turns match this filter.", path, "Clear it", "warn")])

@@ -34,6 +34,8 @@ def press(pattern: Pattern, form: Mapping[str, Any], user: object) -> str:
             return ""
         case "reviews":
             return f"Turns put in the review queue: {ask_for_reviews(pattern, user)}."
+        case "accept" if typed and typed.warnings:
+            return "Your edit is saved, and not yet accepted. Read its warnings, then press Accept."
         case "accept":
             rewrite = typed or _as_shown(pattern, form)
             version = decisions.accept(rewrite, user, form.get("version", ""))

@@ -16,6 +16,7 @@ from instructions.material import findings_of
 from instructions.mistakes import CONFIRMED, UNREVIEWED, read_mistakes, turns_of
 from instructions.models import Pattern, Rewrite
 from instructions.pattern_json import blamed_lines, cause_in_words
+from instructions.proposals import is_mended
 from instructions.rewrites.edits import merged
 from instructions.side_by_side import side_by_side
 from instructions.trend import Tally, surge, trend
@@ -47,6 +48,7 @@ def card(pattern: Pattern, refused: Mapping[str, Any]) -> dict[str, Any]:
         "findings": findings_of(pattern),
         "earlier": [(each, diff_rows(each.diff)) for each in rewrites if each != rewrite],
         "head": head,
+        "is_mended": is_mended(pattern, head),
         "next_version": next_version(pattern.agent_id, head),
         "has_llm": has_llm(),
         **_box(rewrite, head, refused),

@@ -48,6 +48,12 @@ class Pattern(AgentData):
     def __str__(self) -> str:
         return f"Pattern {self.pk}"
 
+    @property
+    def fault(self) -> str:
+        """The title without its quotation, which may name a caller."""
+        fault, colon, _ = self.title.partition(":")
+        return fault if colon else "A recurring mistake"
+
     def get_absolute_url(self) -> str:
         return reverse("admin:instructions_pattern_change", args=[self.pk])
 

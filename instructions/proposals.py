@@ -11,7 +11,7 @@ from detection_logs.models import Prompt
 from grounding.llm import Budget, Client
 from instructions.erasure import hold
 from instructions.material import findings_of, sources_of
-from instructions.mistakes import mistakes_of
+from instructions.mistakes import CONFIRMED, mistakes_of, turns_of
 from instructions.models import Pattern, Rewrite
 from instructions.patterns import lock, set_aside
 from instructions.recordings import Recordings
@@ -24,7 +24,7 @@ from instructions.rewrites.outline import Outline
 from instructions.rewrites.plain import plain_draft
 from instructions.stored_replays import replayer_for, store_pairs
 from instructions.trend import surge
-from instructions.versions import is_stale
+from instructions.versions import is_stale, live_prompt
 
 MIN_UNSEEN = 6
 
@@ -34,12 +34,27 @@ def is_explained(pattern: Pattern, prompt: Prompt | None) -> bool:
     return pattern.prompt == prompt and pattern.weight < 2 * pattern.explained_count
 
 
+def is_mended(pattern: Pattern, head: Prompt | None) -> bool:
+    """A later version has changed the wrong line, and the mistake has not been seen under it.
+
+    Its calls never had that version, so read against it they would show some other cause.
+    """
+    blame, blamed = blame_of(pattern), pattern.prompt
+    if blame.cause != Cause.WRONG or not (blame.lines and blamed and head and head.text):
+        return False
+    line = blamed.text.split("\n")[blame.lines[-1].number(blamed.text) - 1].strip()
+    if line in map(str.strip, head.text.split("\n")):
+        return False
+    return not turns_of(pattern).filter(CONFIRMED, prompt=head).exists()
+
+
 def read_plainly(
     pattern: Pattern, prompt: Prompt | None, reader: Reader, examples: Sequence[Example]
 ) -> None:
     """Find the cause with no LLM, and draft an edit if one is sure to be sound."""
-    calmer_prompt = rise.previous.text if (rise := surge(pattern, prompt)) else ""
-    blame = reader.blame(examples, calmer_prompt)
+    # The prompt may be one that waits to be shipped, under which nothing can have surged.
+    rise = surge(pattern, prompt) or surge(pattern, live_prompt(pattern.agent_id))
+    blame = reader.blame(examples, rise.previous.text if rise else "")
     if blame.cause != Cause.WRONG and _lies_in_documents(pattern, blame):
         blame = Blame(Cause.DOCUMENT)
     _store_blame(pattern, prompt, blame)
@@ -140,6 +155,10 @@ def replay(
     with transaction.atomic():
         if unchanged.update(outcomes=rewrite.outcomes, method=rewrite.method):
             store_pairs(replayer.telling_pairs(), rewrite=rewrite)
+
+
+def withdraw_draft(pattern: Pattern) -> None:
+    _store_draft(pattern, None, [])
 
 
 def _are_stored(examples: Sequence[Example]) -> bool:

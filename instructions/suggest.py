@@ -63,6 +63,9 @@ class Run:
         if not patterns:
             return []
         prompt, recordings = head_prompt(agent.pk), Recordings(agent.pk)
+        for pattern in [each for each in patterns if proposals.is_mended(each, prompt)]:
+            proposals.withdraw_draft(pattern)
+            patterns.remove(pattern)
         reader = Reader(prompt.text if prompt else "", self.grouper.embedder)
         for done, pattern in enumerate(patterns):
             self.progress(done, len(patterns), f"Finding causes for {agent}")

@@ -61,7 +61,7 @@ class FindingAdmin(ReadOnlyAdmin):
     @admin.display(description="finding")
     def summary(self, finding: Any) -> str:
         if finding.question:
-            count = f"Made-up answers: {finding.hallucinations:,}"
+            count = f"Answers flagged or confirmed as made up: {finding.hallucinations:,}"
             return format_html(
                 "No document answers “{}”<br><small>{}</small>", finding.question, count
             )

@@ -86,7 +86,7 @@ class FinalLabelAdmin(ReadOnlyAdmin):
 
 @admin.register(Dispute)
 class DisputeAdmin(FinalLabelAdmin):
-    when_empty = "No dispute waits. A turn comes here when its reviewers disagree."
+    when_empty = "None. A second look settles most disagreements, and those it cannot come here."
     list_display = ["call", "agent", "flagged", "updated_at"]
     origin = "?from=disputes"
     list_filter = []

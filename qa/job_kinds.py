@@ -13,10 +13,8 @@ from qa.queue import draw
 from qa.queue.declared_samples import declare
 from qa.rates.slices import Slice
 
-Reviews = Annotated[
-    int | None,
-    Field(ge=1, le=draw.MAX_REVIEWS, description="In all. Empty is the agents' daily reviews."),
-]
+WANTED = "How many should be waiting, counting those that are. Empty is the agents' daily reviews."
+Reviews = Annotated[int | None, Field(ge=1, le=draw.MAX_REVIEWS, description=WANTED)]
 
 
 @job("draw", "Draw turns for review", needs="qa.rule")

@@ -52,6 +52,8 @@ class Form(SliceForm):
 
 
 def blocks(context: DashboardContext) -> Iterator[Block]:
+    if context.is_filtered_out:
+        return
     chosen, evidence = context.part.detector, context.evidence
     shadow = chosen if not evidence.checked else None
     everything = Evidence.of(context.narrowed(detector=None)) if chosen else evidence

@@ -37,7 +37,7 @@ def blocks(context: DashboardContext) -> Iterator[Block]:
     evidence = context.evidence
     notes = [Point(note) for note in notes_on(evidence)]
     if not evidence.counted:
-        if not context.latest_day_elsewhere:
+        if not context.is_filtered_out:
             yield Summary("Nothing to measure yet", notes)
         yield _attention(context)
         return

@@ -39,7 +39,8 @@ MULTIPLES = (1, 2, 3, 5, 10)
 def blocks(context: DashboardContext) -> Iterator[Block]:
     whole = context.evidence.all_turns
     if not whole.checked:
-        yield Summary("Nothing to review yet", [Point(note) for note in notes_on(whole)])
+        if not context.is_filtered_out:
+            yield Summary("Nothing to review yet", [Point(note) for note in notes_on(whole)])
         return
     scores = scores_of(context.part)
     sampled = count_cell(len(context.evidence.widest.sampled), context.turns(label="any"))

@@ -25,7 +25,10 @@ def blocks(context: DashboardContext) -> Iterator[Block]:
     found = [turn.pk for turn in islice(matches, MAX_LISTED + 1)]
     page = context.options["page"] or 1
     search = {name: value for name, value in context.options.items() if name != "page"}
-    if context.options["words"] or not found:
+    words = context.options["words"]
+    if call := words and Call.objects.filter(key=words, agent__isnull=False).first():
+        yield Summary("", [Point(f"{call} is a call's id.", call.get_absolute_url(), "Open it")])
+    if words or not found:
         yield from _other_dates(context, search)
     if found:
         yield Summary("", list(_about(context, search, len(found))))
@@ -48,6 +51,8 @@ def _about(context: DashboardContext, search: dict[str, Any], found: int) -> Ite
     if found > MAX_LISTED:
         text = f"More than {MAX_LISTED:,} turns match. The newest are listed. A download has all."
     more = [(context.turns(**search, csv="turns"), "Download the turns")]
+    if not search["flag"]:
+        more.append((context.turns(**search | {"flag": "heard"}), "Only those heard uncorrected"))
     yield Point(text, context.turns(**search, csv="callers"), "Download the callers", more=more)
     if search["label"] in ("hallucination", "clean"):
         yield Point(
@@ -92,11 +97,12 @@ def callers_sheet(context: DashboardContext) -> Spreadsheet:
     """One row for a call, whose metadata is where a team keeps who called."""
     turns, site = found_turns(context.part, context.options, whole=True), Installation.get().url
     by_call = ((call, list(said)) for call, said in groupby(turns, lambda turn: turn.call))
-    return ["Call", "Started", "Agent", "Turns", "The agent said", "Metadata", "Page"], (
+    header = ["Call", "Started", "Agent", "Turns", "The agent said", "Metadata", "Page"]
+    return [*header, "Detector said"], (
         [
             *(call.key, _started(call), str(said[0].agent), len(said)),
             *("\n".join(turn.text for turn in said), _metadata(call)),
-            site + said[0].get_absolute_url(),
+            *(site + said[0].get_absolute_url(), "\n".join(map(_flag, said))),
         ]
         for call, said in by_call
     )

@@ -35,7 +35,7 @@ def todo_page(request: HttpRequest) -> HttpResponse:
     blocks = []
     for title, points in sections.items():
         own = [point for point in points if may_open(request, point.link)]
-        blocks.append(Summary(title, own or [Point("Nothing waits.")]))
+        blocks.append(Summary(title, own or [Point("Nothing waits for you.")]))
     return render_page(request, "dashboards/page.html", "To do", blocks=blocks)
 
 

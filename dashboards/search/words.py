@@ -15,10 +15,10 @@ Term = list[str]
 
 
 def alternatives(typed: str) -> list[list[Term]]:
-    """A turn must hold every term of one of these. OR, in capitals, parts them."""
+    """A turn must hold every term of one of these. OR parts them, unless it is quoted."""
     found: list[list[Term]] = [[]]
     for phrase, word in TERM.findall(typed):
-        if word == "OR":
+        if word.upper() == "OR":
             found.append([])
         elif re.search(r"\w", term := phrase.strip() or word.strip(EDGE_PUNCTUATION)):
             found[-1].append(_spellings(term))

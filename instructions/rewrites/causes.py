@@ -194,7 +194,9 @@ def _documents(example: Example) -> Iterator[str]:
 def _misread(example: Example) -> str:
     """The latest tool that gave the truth, or is on the subject and lacks the false value."""
     mistake, results = example.mistake, example.results[::-1]
-    for turn in results:
+    # The correction of an invented remark repeats the true part of the answer, figures and all.
+    is_remark = mistake.type == Type.FABRICATION and not example.false_facts
+    for turn in () if is_remark else results:
         if any(holds(turn.text, fact) for fact in example.true_facts):
             return turn.name or "a tool"
     asked = example.subject | plain_words(mistake.question)

@@ -46,11 +46,12 @@ PROCEDURES = _any_of(
 )
 PROCEDURE = re.compile(
     rf"{SUBJECT}(?:{PROCEDURES}\b|offer (?:to (?:transfer|check|look)|a transfer)"
-    r"|give (?:its|their|the) )",
+    r"|give (?:its|their|the) |(?:be|stay|sound) \w+(?: and \w+)?\W*$)",
     re.I,
 )
 RESTRICTION = re.compile(
     rf"{SUBJECT}(?:never|do not|don't|not|avoid|only)\b(?! (?:charge|collect|apply|ask for pay))"
+    r"|(?:promise|guarantee|offer|grant) nothing\b"
     r"|(?:this|you|the agent) (?:never|cannot|can't|must not|should not|may not)\b"
     r"|.*\bonly (?:if|when|after|once|what|as|from|the|those)\b",
     re.I,

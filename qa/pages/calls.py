@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from django.contrib import messages
@@ -19,9 +21,8 @@ from detection_logs.models import Call, Label, Source, Turn, Verdict
 from detection_logs.revisions import revisions
 from grounding.text.spans import Place, merged
 from qa.final_labels.rules import ASIDE
-from qa.final_labels.update import false_places
 from qa.models import FinalLabel
-from qa.pages.label_form import LabelForm, turn_context
+from qa.pages.label_form import LabelForm, filled_in, turn_context
 from qa.queue import leases
 from qa.queue.known_answers import set_known
 from qa.queue.sightings import note_sightings
@@ -35,6 +36,16 @@ class Row:
     """Each reviewer's latest."""
     final: FinalLabel | None = None
     shows_heard: bool = False
+
+    @property
+    def telling_verdicts(self) -> list[Verdict]:
+        """Each accusation. A detector that passed every sentence shows once, by its worst."""
+        shown = []
+        for _, group in groupby(self.verdicts, attrgetter("shadow", "detector_id")):
+            its = list(group)
+            accusations = [verdict for verdict in its if verdict.hallucination]
+            shown += accusations or [max(its, key=lambda verdict: verdict.severity or 0)]
+        return shown
 
     @property
     def false_words(self) -> list[Place]:
@@ -93,10 +104,10 @@ def turn_page(request: HttpRequest, pk: int, index: int) -> HttpResponse:
 
 
 def _filled_in(request: HttpRequest, row: Row) -> dict[str, Any]:
-    """The user's own label, so that a correction keeps its details. Or else the final one."""
+    """The user's own label, or else the final one."""
     own = [label for label in row.labels if label.reviewer == request.user.get_username()]
     if own:
-        return {"own": own[0], "given": own[0], "places": false_places(own, row.turn.text, [])}
+        return filled_in(own[0], row.turn)
     if row.final and row.final.hallucination:
         return {"given": row.final.label, "places": row.final.places}
     return {}

@@ -8,6 +8,8 @@ from backoffice.jobs.forms import ArgumentsForm
 from backoffice.jobs.kinds import JobError, kind_named
 from backoffice.jobs.runner import run_now
 from backoffice.pages import page, render_page
+from detection_logs.models import Source
+from qa.models import Task
 
 
 @page("qa.rule")
@@ -22,4 +24,5 @@ def draw_page(request: HttpRequest) -> HttpResponse:
         else:
             (messages.success if drawn["reviews"] else messages.warning)(request, drawn["summary"])
             return redirect("qa:draw")
-    return render_page(request, "qa/draw.html", "Draw turns for review", form=form)
+    waiting = Task.objects.filter(source=Source.QUEUE).count()
+    return render_page(request, "qa/draw.html", "Draw turns for review", form=form, waiting=waiting)

@@ -6,12 +6,13 @@ from django import forms
 from django.utils import timezone
 
 from backoffice import audit
-from detection_logs.models import Source, Turn
+from detection_logs.models import Label, Source, Turn
 from detection_logs.models.calls import choices
 from detection_logs.write_path import write
 from grounding.limits import MAX_SPANS
 from grounding.schema import Claim, Harm, LoneLabel, Type
 from grounding.text.spans import Place, merged
+from qa.final_labels.update import false_places
 from qa.pages.closest_evidence import closest_evidence
 
 ANSWERS = {"clean": False, "hallucination": True, "unsure": None}
@@ -77,6 +78,11 @@ class LabelForm(forms.Form):
             {"text": self.turn.text[start:end], "start": start} for start, end in data["places"]
         ]
         return details | {"spans": spans}
+
+
+def filled_in(own: Label, turn: Turn) -> dict[str, Any]:
+    """The reviewer's earlier label, so that a correction keeps its details."""
+    return {"own": own, "given": own, "places": false_places([own], turn.text, [])}
 
 
 def turn_context(turn: Turn) -> dict[str, Any]:

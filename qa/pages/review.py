@@ -11,7 +11,7 @@ from backoffice import audit
 from backoffice.pages import page, render_page
 from detection_logs.models import Agent, Label, Turn
 from qa.models import Serving
-from qa.pages.label_form import LabelForm, turn_context
+from qa.pages.label_form import LabelForm, filled_in, turn_context
 from qa.queue import leases
 
 
@@ -21,21 +21,24 @@ def review(request: HttpRequest) -> HttpResponse:
     reviewer = request.user.get_username()
     agent = Agent.objects.filter(name=request.GET.get("agent", "").replace("\0", "")).first()
     if request.method == "GET":
-        context = _next(request, reviewer, agent)
+        context = _next(reviewer, agent)
         return render_page(
             request, "qa/review.html", "Review", agents=Agent.objects.all(), **context
         )
+    if request.POST.get("answer") == "undo":
+        if not (undone := leases.undo(reviewer)):
+            return _refusal("There is no label that you can still undo.")
+        return render(request, "qa/_review.html", _next(reviewer, agent, undone))
     if problem := _act(request, reviewer):
-        return HttpResponseBadRequest(problem, content_type="text/plain; charset=utf-8")
-    # An undone turn must show, although it may be of another agent than the one now chosen.
-    agent = None if request.POST["answer"] == "undo" else agent
-    return render(request, "qa/_review.html", _next(request, reviewer, agent))
+        return _refusal(problem)
+    return render(request, "qa/_review.html", _next(reviewer, agent))
+
+
+def _refusal(reason: str) -> HttpResponse:
+    return HttpResponseBadRequest(reason, content_type="text/plain; charset=utf-8")
 
 
 def _act(request: HttpRequest, reviewer: str) -> str:
-    answer = request.POST.get("answer")
-    if answer == "undo":
-        return "" if leases.undo(reviewer) else "There is no label that you can still undo."
     # The turn may be labelled even after its lease ends. If a colleague has done it since, this
     # label overlaps theirs.
     served = Serving.objects.filter(reviewer=reviewer, answered=False).select_related("turn__call")
@@ -43,7 +46,7 @@ def _act(request: HttpRequest, reviewer: str) -> str:
     serving = served.filter(pk=number[:18]).first() if number.isdecimal() else None
     if not serving or look != serving.look:
         return "This turn is no longer yours, perhaps because of another tab. Reload the page."
-    if answer == "skip":
+    if request.POST.get("answer") == "skip":
         leases.skip(serving)
         return ""
     form = LabelForm(request.POST, serving.turn)
@@ -53,8 +56,9 @@ def _act(request: HttpRequest, reviewer: str) -> str:
     return ""
 
 
-def _next(request: HttpRequest, reviewer: str, agent: Agent | None) -> dict[str, Any]:
-    serving = leases.lease_next(reviewer, agent)
+def _next(reviewer: str, agent: Agent | None, undone: Label | None = None) -> dict[str, Any]:
+    # An undone turn must show, although it may be of another agent than the one now chosen.
+    serving = leases.lease_next(reviewer, None if undone else agent)
     midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
     today = Label.objects.filter(reviewer=reviewer, received_at__gte=midnight, withdrawn=False)
     done, left = today.count(), leases.open_to(reviewer, agent).count()
@@ -70,4 +74,7 @@ def _next(request: HttpRequest, reviewer: str, agent: Agent | None) -> dict[str,
         return context | {"idle": leases.why_idle(reviewer, agent)}
     turn = Turn.objects.select_related("call__agent", "call__prompt").get(pk=serving.turn_id)
     audit.record(reviewer, "was served", turn.call, f"turn {turn.index}")
-    return context | turn_context(turn) | {"serving": serving, "places": serving.marked}
+    context |= turn_context(turn) | {"serving": serving, "places": serving.marked}
+    if undone and undone.turn_id == turn.pk and undone.hallucination:
+        context |= filled_in(undone, turn)
+    return context

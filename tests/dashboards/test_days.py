@@ -99,6 +99,8 @@ def test_the_filter_carries_across_pages_and_back_restores_it(browse):
         ("$55.50 OR charge", ["curly", "half", "plain"]),
         ('"we don\'t" fee OR OR', ["plain"]),
         ("or", []),
+        ("$1200 or fee", ["comma", "plain"]),
+        ('"$1200 or fee"', []),
     ],
 )
 def test_search_takes_words_as_people_type_them(login, words, found):
@@ -123,6 +125,28 @@ def test_search_lists_the_newest_says_when_it_cut_and_exports_every_caller(login
         (at, "2") for at in sorted(times)[::-1]
     ]
     assert callers[0]["Page"].startswith("http://127.0.0.1:8000/admin/calls/")
+
+
+def test_search_knows_a_calls_id_and_tells_a_blocked_turn_from_one_that_was_heard(login):
+    blocked = said("It is free.", verdict(True, outcome="blocked"))
+    store(call("c-1", blocked), call("c-2", said("It is free.")))
+    ops = login("olu")
+    assert Call.objects.get(key="c-1").get_absolute_url() in ops.get(SEARCH, {"words": "c-1"}).text
+    [about] = ops.get(SEARCH, {"words": "free"}).context["blocks"][0].points
+    assert "Flagged, blocked" in ops.get(about.link).getvalue().decode()
+    heard = ops.get(about.more[-1][0]).context["blocks"][-1].rows
+    assert [row[0].text for row in heard] == ["c-2"]
+
+
+@pytest.mark.parametrize("page", ["overview", "detector", "review"])
+def test_a_filter_that_leaves_no_turns_says_so_and_asks_for_no_upload(login, page):
+    store(call("a", said("No."), agent="hotel", prompt="Be kind.", prompt_version="v7"))
+    store(call("b", said("No."), agent="gym"))
+    ops, address = login("olu"), f"/admin/dashboard/{page}/"
+    shown = ops.get(address, {"agent": "gym", "prompt": "v7"}).text
+    assert "No turns match this filter" in shown
+    assert "Upload a file" not in shown
+    assert 'value="v7"' not in ops.get(address, {"agent": "gym"}).text
 
 
 def test_an_alert_is_acknowledged_and_silenced_by_name_and_speaks_again_after(login):
@@ -190,7 +214,7 @@ def test_a_draw_leases_nothing_and_says_why_it_drew_nothing(login):
 
 def test_an_empty_list_says_what_it_is_for_and_a_search_says_that_nothing_matches(login):
     lead, disputes = login("lee"), "/admin/qa/dispute/"
-    assert "when its reviewers disagree" in lead.get(disputes).text
+    assert "A second look settles most" in lead.get(disputes).text
     assert "Nothing matches" in lead.get("/admin/detection_logs/call/?q=none").text
 
 

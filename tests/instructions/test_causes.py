@@ -80,6 +80,12 @@ def test_a_skipped_tool_is_named(evidence, tool):
     assert f"call {tool}." in drafted
 
 
+def test_an_invented_remark_is_no_misreading_although_its_correction_has_the_tools_figure():
+    said = {"question": "What is the late fee?", "sentence": "It is $25, the lowest in town."}
+    said |= {"span": "the lowest in town", "correction": "It is $25.", "type": "fabrication"}
+    assert read("Be brief.", **said, turns=[ACCOUNT])[0] == "silent"
+
+
 def test_a_tool_that_changes_something_is_never_urged():
     assert read("Be brief.", **FEE, tools=["charge_late_fee"])[0] == "silent"
 

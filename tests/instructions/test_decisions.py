@@ -5,7 +5,7 @@ from backoffice.models import AuditEntry
 from detection_logs.models import Prompt
 from instructions import decisions, patterns
 from instructions.models import Rewrite
-from tests.instructions.hotel import PROMPT, REFUND, clean, slips, suggest
+from tests.instructions.hotel import PROMPT, REFUND, SHUTTLE, clean, slips, suggest
 
 pytestmark = pytest.mark.django_db
 
@@ -27,6 +27,43 @@ def test_an_owner_edits_and_accepts_a_rewrite_in_the_browser(browse, api):
     assert (fetched["version"], fetched["text"], fetched["accepted_by"]) == ("v8", mended, "olu")
     assert api.get("/prompt", {"agent": "hotel", "version": "v7"}).json()["text"] == PROMPT
     assert AuditEntry.objects.filter(actor="olu", action="accepted the rewrite of").exists()
+
+
+def test_an_edit_with_a_warning_is_shown_before_it_can_be_accepted(browse):
+    slips("s", 4, correction="")
+    [pattern] = suggest()
+    page = browse("olu", pattern.get_absolute_url())
+    page.get_by_text("Edit the new prompt").click()
+    page.fill("[name=text]", f"{PROMPT}\nOffer every guest a free night.")
+    page.get_by_role("button", name="Accept").click()
+    page.get_by_text("It grants or promises").wait_for()
+    assert not Prompt.objects.filter(version="v8").exists()
+    page.get_by_role("button", name="Accept").click()
+    page.get_by_text("Accepted by olu").wait_for()
+
+
+def test_an_edit_about_tone_draws_no_warning():
+    slips("s", 4, correction="")
+    [pattern] = suggest()
+    text = f"{PROMPT}\nBe kind, but promise nothing."
+    assert decisions.edit(pattern, pattern.prompt, text, "lee").warnings == []
+
+
+def test_a_cause_outlasts_the_version_that_mends_its_line_until_the_mistake_returns(login):
+    wrong = f"{PROMPT}\nThe airport shuttle costs $12."
+    slips("s", 4, SHUTTLE[:1], correction="", prompt=wrong)
+    slips("r", 3, REFUND, correction="", prompt=wrong)
+    shuttle, refund = suggest()
+    assert shuttle.blame == "wrong"
+    decisions.accept(decisions.edit(refund, refund.prompt, PROMPT, "lee"), "lee")
+    suggest()
+    shuttle.refresh_from_db()
+    assert (shuttle.blame, shuttle.prompt.version, shuttle.rewrite) == ("wrong", "v7", None)
+    assert "v8 has changed that line" in login("lee").get(shuttle.get_absolute_url()).text
+    slips("t", 3, SHUTTLE[:1], correction="", version="v8", day=2)
+    suggest()
+    shuttle.refresh_from_db()
+    assert (shuttle.blame, shuttle.prompt.version) == ("silent", "v8")
 
 
 def test_the_route_needs_its_scope_and_names_what_is_missing(api_with):

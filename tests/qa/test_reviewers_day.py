@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from detection_logs.importers.pull import recordings
 from detection_logs.importers.pull.connector import Recording
-from detection_logs.models import Label, Source
+from detection_logs.models import Call, Label, Source
 from qa.queue.draw import draw
 from tests.cast import asked, call, said, store, traffic, verdict
 from tests.qa.reviewing import answer, press
@@ -108,6 +108,23 @@ def test_undo_shows_its_turn_whatever_agent_is_chosen(login):
     other = "hotel" if undone.key == "c0" else "benefits"
     page = login("ana").post(f"{REVIEW}?agent={other}", {"answer": "undo"})
     assert page.context["call"] == undone
+    assert page.context["left"] == 1
+
+
+def test_undo_keeps_the_marks_and_the_note(login):
+    store(flight("c"))
+    draw(10)
+    answer("ana", True, span="two", note="It has none.")
+    page = login("ana").post(REVIEW, {"answer": "undo"})
+    assert page.context["places"] == [(25, 28)]
+    assert "It has none." in page.text
+
+
+def test_a_detector_that_passed_every_sentence_shows_once(login):
+    passed = [verdict(chunk=n, severity=n / 10) for n in range(3)]
+    store(call("c", said("One. Two. Three.", *passed)))
+    page = login("lee").get(Call.objects.get().get_absolute_url()).text
+    assert (page.count("not flagged"), page.count("not flagged 0.20")) == (1, 1)
 
 
 def test_a_label_is_found_again_and_corrected_with_its_details(browse):

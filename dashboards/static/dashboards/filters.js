@@ -9,6 +9,12 @@ function setStale(stale) {
 }
 
 form.addEventListener("input", () => setStale(true));
+// A list applies itself. Show must not then put the same page into the history again.
+form.addEventListener("submit", (event) => {
+  if (blocks.classList.contains("stale")) return;
+  event.preventDefault();
+  location.reload();
+});
 // With the keyboard, each arrow press in a closed list is a change, so there Enter applies it.
 let byKeyboard = false;
 form.addEventListener("keydown", () => (byKeyboard = true));
