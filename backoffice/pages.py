@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from django.contrib import admin
 from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import resolve
+from django.urls import resolve, reverse
+
+from backoffice.jobs.kinds import KINDS
 
 View = Callable[..., Any]
 
@@ -26,9 +28,12 @@ def page(permission: str) -> Callable[[View], View]:
 
 def may_open(request: HttpRequest, address: str) -> bool:
     """Whether to show the user a link to one of our pages or lists."""
-    if not (path := urlsplit(address).path):
+    _, _, path, query, _ = urlsplit(address)
+    if not path:
         return bool(address)
     view: Any = resolve(path).func
+    if (kind := dict(parse_qsl(query)).get("kind")) and path == reverse("admin:jobs_job_add"):
+        return request.user.has_perms([KINDS[kind].permission, "jobs.view_job"])
     if listing := getattr(view, "model_admin", None):
         adds = path.endswith("/add/")
         return (listing.has_add_permission if adds else listing.has_view_permission)(request)

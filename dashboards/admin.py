@@ -14,7 +14,18 @@ from backoffice.lists import CHECKBOXES, Admin, ReadOnlyAdmin
 from backoffice.pages import render_page
 from dashboards.alerts import responses
 from dashboards.alerts.notices import send
-from dashboards.models import Alert, Channel, Delivery
+from dashboards.models import Alert, Channel, Delivery, Rule
+
+ADVICE = {
+    Rule.FLAG_RATE: "Read the flags. If they are right, Patterns shows the cause. If they are "
+    "wrong, see what changed in the detector.",
+    Rule.MISSED: "Detector shows what a lower threshold would catch. A lead can train a better "
+    "detector under Training.",
+    Rule.SILENT: "Check that the detector runs, and whether Ingest health shows refused verdicts.",
+    Rule.JUMP: "Read the newest flags. If they are right, undo the agent's latest change.",
+    Rule.SEVERE: "Read the call. If the statement was false, put it right with the caller.",
+    Rule.BACKLOG: "Add reviewers, or lower the daily reviews on the agent's page.",
+}
 
 
 class SilenceForm(forms.Form):
@@ -52,6 +63,7 @@ class AlertAdmin(ReadOnlyAdmin):
         else:
             notices = alert.notices.select_related("channel").order_by("pk")
             shown: dict[str, Any] = {"alert": alert, "form": form, "notices": notices}
+            shown["advice"] = ADVICE[Rule(alert.rule)]
             return render_page(request, "dashboards/alert.html", str(alert), **shown)
         return redirect(request.path)
 

@@ -59,6 +59,12 @@ class DefaultDetectorInline(TabularInline):
         return False
 
 
+WHO_JUDGES = (
+    "Ops set “Judged by”. It covers calls of the last three days, and all new ones. For older "
+    "calls, they start “Judge stored turns” from Ingest health."
+)
+
+
 class AgentForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -81,7 +87,7 @@ class AgentAdmin(NamedAdmin):
     inlines = [DefaultDetectorInline]
     fieldsets = [
         (None, {"fields": ["name", "llm_model", "retention_days"]}),
-        ("Detector", {"fields": ["judged_by", "logs_only_hits"]}),
+        ("Detector", {"fields": ["judged_by", "logs_only_hits"], "description": WHO_JUDGES}),
         ("Review", {"fields": ["guidelines", "daily_reviews"]}),
         ("Alerts", {"fields": ["missed_target", "alert_severity"]}),
     ]

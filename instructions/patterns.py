@@ -109,7 +109,9 @@ def last_day(agent_id: int) -> date | None:
 def describe(agent: Agent) -> None:
     """Bring each pattern's title, counts and frequency up to date."""
     since = (last_day(agent.pk) or date.max) - RECENT + timedelta(days=1)
-    evidence = Evidence.of(Slice(agent=agent, since=since))
+    everything = Evidence.of(Slice(agent=agent, since=since))
+    evidence = everything.widest
+    counted = Q(day__gte=since) & (Q() if evidence is everything.all_turns else Q(state__gt=0))
     reviewed = Member.objects.filter(pattern__agent=agent, turn__final_label__hallucination=True)
     pattern_of = dict(reviewed.values_list("turn", "pattern"))
     for pattern in Pattern.objects.filter(agent=agent).exclude(state=Pattern.State.MERGED):
@@ -117,7 +119,7 @@ def describe(agent: Agent) -> None:
             confirmed=Count("pk", filter=CONFIRMED),
             unreviewed=Count("pk", filter=UNREVIEWED),
             heard=Count("pk", filter=Q(day__gte=since) & PLAYED),
-            known=Count("pk", filter=Q(day__gte=since, state__gt=0) & CONFIRMED),
+            known=Count("pk", filter=counted & CONFIRMED),
         )
         fields["frequency"] = _frequency(evidence, pattern_of, pattern.pk, fields.pop("known"))
         Pattern.objects.filter(pk=pattern.pk).update(**fields)

@@ -95,14 +95,13 @@ def compare(
     until: Until = None,
 ) -> dict[str, Any]:
     """The turns on which the two disagree can then be sent to blind review."""
-    from training.comparisons import create, promotion, stats, status
+    from training.comparisons import create, promotion, stats
 
     part = Slice.named(agent, since=since, until=until)
     new = Detector.objects.get(name=challenger)
     old = Detector.objects.get(name=against) if against else promotion.rival_of(new, part.agent)
     comparison = create.begin(new, old, part, stats.Limits())
-    advice = status.status_of(comparison).advice
-    return {"comparison": comparison.pk, "summary": [f"{comparison}: {advice}"]}
+    return {"comparison": comparison.pk, "summary": [f"{comparison} is ready to open, below."]}
 
 
 @job(

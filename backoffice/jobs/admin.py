@@ -32,6 +32,7 @@ class JobAdmin(ReadOnlyAdmin):
     list_filter = ["state"]
     fields = [*list_display, "params", "result", "started_at", "finished_at"]
     actions = ["retry", "cancel"]
+    change_form_before_template = "jobs/_own_status.html"
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request) and bool(_kinds_for(request))

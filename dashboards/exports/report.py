@@ -49,7 +49,7 @@ def report_html(part: Slice, *, with_quotes: bool = False) -> str:
     def headline(some: Evidence) -> Evidence:
         return some.all_turns if is_of_all else some
 
-    rates = rates_of(evidence)
+    rates, population = rates_of(evidence), evidence.population
     length = until - since + DAY
     earlier = Evidence.of(replace(part, since=since - length, until=since - DAY))
     before = rates_of(headline(earlier)).heard_uncorrected
@@ -64,7 +64,8 @@ def report_html(part: Slice, *, with_quotes: bool = False) -> str:
         "everything": everything,
         "evidence": evidence,
         "is_census": evidence.basis == Basis.CENSUS,
-        "covered": evidence.population.turns,
+        "favours_flags": 0 < population.flagged.heaviest < population.unflagged.heaviest,
+        "covered": population.turns,
         "rates": rates,
         "one_in": rates.heard_uncorrected.estimate and 1 / rates.heard_uncorrected.estimate,
         "before": before,
@@ -138,10 +139,12 @@ def _reviewers(part: Slice, evidence: Evidence) -> dict[str, Any]:
     scores = scores_of(part)
     team = scores.by_reviewer.values()
     known = [right for score in team for right in (*score.known_first, *score.known_second)]
+    overturned = [was for score in team for was in score.overturned]
     seen = [each for each in evidence.population.sensitivity.values() if each.applies]
     return {
         "reviewers": sum(bool(score.answers) for score in team),
         "agreed": (sum(len(set(each)) == 1 for each in scores.overlap), len(scores.overlap)),
+        "overturned": (sum(overturned), len(overturned)),
         "known": (sum(known), len(known)),
         "noticed": (sum(each.found for each in seen), sum(each.catches for each in seen)),
     }

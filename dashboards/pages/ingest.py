@@ -64,6 +64,13 @@ def blocks(context: DashboardContext) -> Iterator[Block]:
             Tile("Waiting", count_cell(waiting, "#waiting-for-their-turn"), "verdicts and labels"),
         ]
     )
+    if unchecked:
+        text = (
+            f"No detector has checked {counted(unchecked, 'turn')}. Ops can have one of ours judge "
+            "them. For new calls, they set “Judged by” on the agent's page."
+        )
+        form = f"{reverse('admin:jobs_job_add')}?kind=detect"
+        yield Summary("", [Point(text, form, "Judge stored turns")])
     yield _volume(context, counts)
     yield _last_seen(context, counts)
     yield Table(

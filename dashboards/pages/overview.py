@@ -149,7 +149,7 @@ def _agents(context: DashboardContext, changed: list[Change]) -> Table:
         rates = rates_of(whole)
         false = context.turns(agent=agent, label="hallucination")
         heard = context.turns(agent=agent, label="hallucination", flag="heard")
-        flagged = evidence.turns(*FLAGGED) / whole.checked if evidence.checked else None
+        flagged = _flag_rate(evidence) if evidence.checked else None
         rows.append(
             [
                 TableCell(agent.name, link("overview", context.narrowed(agent=agent))),
@@ -162,5 +162,5 @@ def _agents(context: DashboardContext, changed: list[Change]) -> Table:
         )
     header = ["Agent", _noun(context).capitalize(), "Flagged", "Hallucinated", "Heard uncorrected"]
     rows.sort(key=lambda row: row[0].text)
-    note = f"Shares of {_noun(context)}. The last two leave out those that have not been sampled."
+    note = f"Flags are shares of checked turns, and the rates of sampled {_noun(context)}."
     return Table("By agent", [*header, "Latest change"], rows, note)

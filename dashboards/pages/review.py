@@ -66,7 +66,7 @@ def _agreement(context: DashboardContext, scores: Scores) -> Tile:
     cell = TableCell("–" if alpha is None else f"{alpha:.2f}", context.turns(source=Source.OVERLAP))
     turns = counted(len(scores.overlap), "turn")
     note = f"Krippendorff's alpha on {turns} that two people got at random"
-    return Tile("Agreement", cell, note if scores.overlap else "It needs two reviewers")
+    return Tile("Agreement", cell, note if scores.overlap else "No turn has had two blind looks")
 
 
 def _seconds(times: Sequence[float]) -> TableCell:

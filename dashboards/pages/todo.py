@@ -62,10 +62,12 @@ def review_work(part: Slice) -> Iterator[Point]:
         yield Point(f"Disputes for a lead: {disputes.count():,}.", f"{url}?from=disputes", "Rule")
     tasks, review = Task.objects.filter(part.q("turn__")), reverse("qa:review")
     review += f"?{urlencode({'agent': part.agent})}" if part.agent else ""
-    if seconds := tasks.filter(source__in=(Source.SECOND, Source.RECHECK)).count():
+    if seconds := tasks.filter(source=Source.SECOND).count():
         text = f"Second looks waiting: {seconds:,}. They keep the intervals wide."
         yield Point(text, review, "Review")
-    if firsts := tasks.filter(source__in=(Source.QUEUE, Source.COMPARISON)).count():
+    if disagreements := tasks.filter(source__in=(Source.COMPARISON, Source.RECHECK)).count():
+        yield Point(f"Looks waiting to compare two detectors: {disagreements:,}.", review, "Review")
+    if firsts := tasks.filter(source=Source.QUEUE).count():
         yield Point(f"First looks waiting: {firsts:,}.", review, "Review")
     elif not Task.objects.filter(Slice(part.agent).q(), source=Source.QUEUE).exists():
         yield Point("No turns are waiting for a first look.", reverse("qa:draw"), "Draw some")

@@ -4,10 +4,12 @@ import re
 
 from django.db.models import Q
 
+from dashboards.search.spoken_amounts import NOT_ITS_END, NOT_ITS_START, NUMBER_WORD, spoken_forms
 from detection_logs import sql
 
 TERM = re.compile(r'["“]([^"“”]+)["”]|(\S+)')
 EDGE_PUNCTUATION = "\"“”'’.,;:!?()"
+HYPHEN = re.compile(r"(?<=[A-Za-z])[-‑](?=[A-Za-z])")
 AMOUNT = re.compile(r"(?<![\w.,])(\d{1,3}(?:,\d{3})+|\d{1,15})(\.00)?(?![\w]|[.,]\d)")
 
 Term = list[str]
@@ -33,13 +35,16 @@ def saying(typed: str) -> Q:
 
 
 def _spellings(term: str) -> Term:
-    """Transcripts differ in their apostrophes, and in whether "$1200" is "$1,200.00"."""
+    """Transcripts differ in their apostrophes and hyphens, and in whether "$1200" is "$1,200.00"
+    or "twelve hundred dollars".
+    """
+    term = HYPHEN.sub(" ", term)
     amounts = [
         AMOUNT.sub(lambda found, form=form: _amount(found, form), term)  # type: ignore[misc]
         for form in ("{}", "{}.00", "{:,}", "{:,}.00")
     ]
     typed = (re.sub("['’]", mark, each) for each in (term, *amounts) for mark in "'’")
-    return list(dict.fromkeys(typed))
+    return list(dict.fromkeys([*typed, *spoken_forms(term)]))
 
 
 def _amount(found: re.Match[str], form: str) -> str:
@@ -54,10 +59,12 @@ def _any_spelling(term: Term) -> Q:
 
 def _whole(phrase: str) -> str:
     """The phrase, and no longer word or number."""
-    pattern = r"\s+".join(map(re.escape, phrase.split()))
+    pattern = r"(?:\s+|[-‑])".join(map(re.escape, phrase.split()))
     for edge, guarded in (
         (r"^\w", r"(?<!\w){}"),
         (r"^\d", r"(?<!\d[.,]){}"),
+        (rf"(?i)^{NUMBER_WORD}\b", NOT_ITS_END + "{}"),
+        (rf"(?i)\b{NUMBER_WORD}$", "{}" + NOT_ITS_START),
         (r"\w$", r"{}(?!\w)"),
         (r"\d$", r"{}(?![.,]\d)"),
     ):

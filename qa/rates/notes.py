@@ -69,8 +69,8 @@ def _on_detectors(evidence: Evidence) -> Iterator[str]:
     if not evidence.checked:
         yield (
             "No detector has checked these turns, so only the rates of all turns can be measured. "
-            "Send a detector's verdicts, or use ours: set “Judged by” on the agent's page, or run "
-            "`misspoke detect --detector facts`."
+            "Send a detector's verdicts, or use ours. Ops can start “Judge stored turns” from "
+            "Ingest health, or run `misspoke detect --detector facts`."
         )
     elif evidence.measured < evidence.checked:
         ids = {row.detector_id for row in evidence.counted if not evidence.is_measured(row)}

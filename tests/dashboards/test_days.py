@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -9,11 +10,15 @@ from django.core import mail
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
+from hypothesis import given
+from hypothesis import strategies as st
+from text_to_num import text2num
 
 from dashboards.alerts.monitor import watch
 from dashboards.alerts.notices import send_notices
 from dashboards.alerts.rules import Calm, Trouble
 from dashboards.models import Alert, Channel, Rule
+from dashboards.search.spoken_amounts import spoken_forms
 from detection_logs.models import ApiKey, Call
 from misspoke.demo.reviews import review_all
 from qa.models import Task
@@ -111,6 +116,41 @@ def test_search_takes_words_as_people_type_them(login, words, found):
     assert sorted(row[0].text for row in rows) == found
 
 
+SPOKEN = {
+    "fee": "There is a seventy-five dollar fee.",
+    "spaced": "It is Seventy five dollars.",
+    "more": "It is one hundred and seventy-five dollars.",
+    "long": "That makes twelve hundred eighty-five dollars, or 5% more.",
+    "share": "You get five percent back.",
+}
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [
+        ("$75", ["fee", "spaced"]),
+        ("75", ["fee", "spaced"]),
+        ("seventy-five", ["fee", "spaced"]),
+        ('"seventy five dollar"', ["fee"]),
+        ("$175.00", ["more"]),
+        ("$1,285", ["long"]),
+        ("5%", ["long", "share"]),
+        ("$5 OR 70 OR $12", []),
+    ],
+)
+def test_search_finds_an_amount_that_was_said_in_words(login, words, found):
+    store(*(call(key, said(text)) for key, text in SPOKEN.items()))
+    for flag in ("", "heard"):
+        rows = login("olu").get(SEARCH, {"words": words, "flag": flag}).context["blocks"][-1].rows
+        assert sorted(row[0].text for row in rows) == found
+
+
+@given(st.integers(0, 999_999))
+def test_every_spoken_form_reads_back_as_its_amount(number):
+    for words in spoken_forms(str(number)):
+        assert text2num(re.sub("^a ", "one ", words), "en") == number
+
+
 def test_search_lists_the_newest_says_when_it_cut_and_exports_every_caller(login, monkeypatch):
     monkeypatch.setattr("dashboards.pages.search.MAX_LISTED", 3)
     times = ["12-01T09:00", "10-20T09:00", "12-01T23:00", "11-30T09:00", "12-01T10:00"]
@@ -187,6 +227,15 @@ def test_ingest_health_counts_every_refused_item_and_request(api, login):
     Client().post("/api/v1/calls", [], "application/json")
     tiles = login("olu").get("/admin/dashboard/ingest/").context["blocks"][1].tiles
     assert [tile.cell.text for tile in tiles if "Refused" in tile.title] == ["102", "3"]
+
+
+def test_unchecked_turns_lead_ops_to_the_judge_and_tell_a_lead_whom_to_ask(login):
+    store(call("c", said("No.")))
+    ops, lead = (login(name).get("/admin/dashboard/ingest/").text for name in ("olu", "lee"))
+    assert ("kind=detect" in ops, "kind=detect" in lead) == (True, False)
+    assert "Ops can have one of ours judge" in lead
+    started = login("olu").post("/admin/jobs/job/add/?kind=detect", {"detector": "facts"})
+    assert "data-reload-when-done" in login("olu").get(started.url).text
 
 
 def test_upload_says_what_it_applied_and_names_the_forms_own_fields(login):

@@ -16,7 +16,16 @@ from instructions.groups.titles import title_of
 from instructions.models import Pattern, Rewrite
 from instructions.pattern_json import blamed_lines
 from tests.cast import label, store, verdict
-from tests.instructions.hotel import PROMPT, REFUND, clean, exchange, slips, suggest
+from tests.instructions.hotel import (
+    CHECK_OUT,
+    PROMPT,
+    REFUND,
+    SHUTTLE,
+    clean,
+    exchange,
+    slips,
+    suggest,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -104,6 +113,14 @@ def test_the_frequency_is_never_below_the_cases_that_were_confirmed(api):
     store(*({"call": turn.call.key, "turn": 1, **label(True)} for turn in unseen))
     frequency = suggest()[0].frequency
     assert 0.25 <= frequency["low"] <= frequency["estimate"] <= frequency["high"]
+
+
+def test_a_team_with_no_detector_gets_a_frequency():
+    question, answer, span = SHUTTLE[0]
+    store(*(exchange(f"s{n}", question, answer, label(True, span=span)) for n in range(3)))
+    store(*(exchange(f"c{n}", *CHECK_OUT, label(False)) for n in range(9)))
+    [pattern] = suggest()
+    assert pattern.frequency["estimate"] == 0.25
 
 
 def test_erasing_a_call_removes_the_title_and_draft_made_from_it():

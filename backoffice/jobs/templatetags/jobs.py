@@ -9,6 +9,7 @@ from django.utils.html import format_html
 
 from backoffice.jobs.kinds import KINDS
 from backoffice.jobs.models import Job
+from backoffice.pages import may_open
 
 register = template.Library()
 
@@ -26,8 +27,7 @@ def job_status(kind: str) -> dict[str, Any]:
 @register.simple_tag(takes_context=True)
 def job_button(context: template.RequestContext, kind: str) -> str:
     """Opens the kind's form, which leads back to this page."""
-    if not context.request.user.has_perms([KINDS[kind].permission, "jobs.view_job"]):
-        return ""
     query = urlencode({"kind": kind, "back": context.request.get_full_path()})
-    form = reverse("admin:jobs_job_add")
-    return format_html('<a class="button" href="{}?{}">{}</a>', form, query, KINDS[kind].title)
+    if not may_open(context.request, form := f"{reverse('admin:jobs_job_add')}?{query}"):
+        return ""
+    return format_html('<a class="button" href="{}">{}</a>', form, KINDS[kind].title)

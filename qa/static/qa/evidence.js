@@ -35,7 +35,7 @@ export function reveal(range) {
     const covered = box.querySelector(".controls")?.offsetHeight ?? 0; // They lie over its foot.
     const height = box.clientHeight - covered;
     const offset = range.getBoundingClientRect().top - top;
-    if (offset < 0 || offset > height - 24) box.scrollTop += offset - height / 2;
+    if (offset < (box.querySelector(":scope > .finder")?.offsetHeight ?? 0) || offset > height - 24) box.scrollTop += offset - height / 2;
   }
 }
 

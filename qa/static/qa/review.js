@@ -24,6 +24,8 @@ function open(next) {
   note.setAttribute("list", mode === "unsure" ? "reasons" : "");
   (mode === "unsure" ? note : conversation).focus({ preventScroll: true });
   conversation.scrollTop = conversation.scrollHeight;
+  // The controls lie over the foot of a form that runs past the window, and would hide the turn's end.
+  if (mode !== "choose") form().scrollIntoView({ block: "nearest" });
 }
 
 function complain(message) {
