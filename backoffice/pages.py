@@ -1,6 +1,7 @@
 """Pages of our own that live inside the admin, behind its login."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -31,13 +32,19 @@ def may_open(request: HttpRequest, address: str) -> bool:
     _, _, path, query, _ = urlsplit(address)
     if not path:
         return bool(address)
-    view: Any = resolve(path).func
-    if (kind := dict(parse_qsl(query)).get("kind")) and path == reverse("admin:jobs_job_add"):
-        return request.user.has_perms([KINDS[kind].permission, "jobs.view_job"])
+    view = _view_at(path)
+    if query.startswith("kind=") and path == reverse("admin:jobs_job_add"):
+        kind = KINDS[dict(parse_qsl(query))["kind"]]
+        return request.user.has_perms([kind.permission, "jobs.view_job"])
     if listing := getattr(view, "model_admin", None):
         adds = path.endswith("/add/")
         return (listing.has_add_permission if adds else listing.has_view_permission)(request)
     return not hasattr(view, "permission") or request.user.has_perm(view.permission)
+
+
+@lru_cache(maxsize=256)  # A dashboard links to the search from each of hundreds of numbers.
+def _view_at(path: str) -> Any:
+    return resolve(path).func
 
 
 def render_page(

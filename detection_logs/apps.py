@@ -11,9 +11,9 @@ class DetectionLogsConfig(AppConfig):
     verbose_name = "Data"
 
     def ready(self) -> None:
-        from detection_logs.sql import allow_memory
+        from detection_logs.sql import tune
         from detection_logs.time_zone import use_stored_zone
 
-        connection_created.connect(allow_memory)
+        connection_created.connect(tune)
         task_prerun.connect(use_stored_zone)
         register_converter(IdConverter, "any_id")

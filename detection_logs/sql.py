@@ -15,6 +15,14 @@ from detection_logs.models import Call, Turn
 MANY_ROWS = 50_000
 WORDS_OF = "to_tsvector('simple', left({}, 100000))"
 """Postgres uses the index and the statistics only for a query with this very expression."""
+SETTINGS = {
+    # With 4 MB, a search remembers only the pages that match, and parses every turn on them again.
+    "work_mem": "64MB",
+    # The default is for spinning disks, and has a million calls read to find the last hour's.
+    "random_page_cost": "1.1",
+    # Compiling takes longer than any of our queries runs.
+    "jit": "off",
+}
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -23,16 +31,14 @@ def on_postgres() -> bool:
     return connection.vendor == "postgresql"
 
 
-def allow_memory(connection: Any, **_: object) -> None:
-    """Raise `work_mem`, unless it has been set.
-
-    With the default 4 MB, a search over millions of turns remembers only the pages that match, and
-    parses every turn on them again.
-    """
+def tune(connection: Any, **_: object) -> None:
+    """Apply those of `SETTINGS` that the server's owner has left at their defaults."""
     if connection.vendor == "postgresql":
         connection.connection.execute(
-            "SELECT set_config(name, '64MB', false) FROM pg_settings "
-            "WHERE name = 'work_mem' AND source = 'default'"
+            "SELECT set_config(name, ours, false) FROM pg_settings "
+            "JOIN unnest(%s::text[], %s::text[]) wanted (name, ours) USING (name) "
+            "WHERE source = 'default'",
+            [list(SETTINGS), list(SETTINGS.values())],
         )
 
 

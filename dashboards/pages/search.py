@@ -16,14 +16,15 @@ from qa.models import ANSWERS
 from qa.rates.words import counted, period
 
 PER_PAGE = 50
-MAX_LISTED = 1000
+MAX_COUNTED, MAX_LISTED = 250, 1000
 Spreadsheet = tuple[list[str], Iterator[list[Any]]]
 
 
 def blocks(context: DashboardContext) -> Iterator[Block]:
-    matches = found_turns(context.part, context.options, limit=MAX_LISTED + 1)
-    found = [turn.pk for turn in islice(matches, MAX_LISTED + 1)]
     page = context.options["page"] or 1
+    sought = min(max(page * PER_PAGE, MAX_COUNTED), MAX_LISTED)
+    matches = found_turns(context.part, context.options, limit=sought + 1)
+    found = [turn.pk for turn in islice(matches, sought + 1)]
     search = {name: value for name, value in context.options.items() if name != "page"}
     words = context.options["words"]
     if call := words and Call.objects.filter(key=words, agent__isnull=False).first():
@@ -31,7 +32,7 @@ def blocks(context: DashboardContext) -> Iterator[Block]:
     if words or not found:
         yield from _other_dates(context, search)
     if found:
-        yield Summary("", list(_about(context, search, len(found))))
+        yield Summary("", list(_about(context, search, len(found), sought)))
     ids = found[(page - 1) * PER_PAGE : min(page * PER_PAGE, MAX_LISTED)]
     turns = with_details(Turn.objects.all()).in_bulk(ids)
     yield Table(
@@ -46,10 +47,12 @@ def blocks(context: DashboardContext) -> Iterator[Block]:
         yield Summary("", [Point(f"Page {page}.", more, "Next page")])
 
 
-def _about(context: DashboardContext, search: dict[str, Any], found: int) -> Iterator[Point]:
+def _about(
+    context: DashboardContext, search: dict[str, Any], found: int, sought: int
+) -> Iterator[Point]:
     text = f"Found {counted(found, 'turn')}, the newest first."
-    if found > MAX_LISTED:
-        text = f"More than {MAX_LISTED:,} turns match. The newest are listed. A download has all."
+    if found > sought:
+        text = f"More than {sought:,} turns match. The newest are listed. A download has all."
     more = [(context.turns(**search, csv="turns"), "Download the turns")]
     if not search["flag"]:
         more.append((context.turns(**search | {"flag": "heard"}), "Only those heard uncorrected"))

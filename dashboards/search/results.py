@@ -1,10 +1,11 @@
 """The turns that match, the newest first."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from dashboards.search.filters import matching_turns
@@ -13,7 +14,7 @@ from detection_logs.models import Agent, Call, Turn
 from qa.final_labels.heard import who_heard
 from qa.rates.slices import Slice
 
-FIRST_WINDOW = timedelta(hours=1)
+FIRST_WINDOW = timedelta(minutes=5)
 GROWTH = 8
 ROWS_PER_FETCH = 500
 
@@ -24,18 +25,19 @@ def found_turns(
     """A call's turns come together. Unless `whole`, little but their ids is loaded.
 
     Sorting every match is slow when most turns match, and walking back through the calls is slow
-    when few do. So it asks for the last hour, and then for ever longer stretches before that.
+    when few do. So it asks for the last minutes, and then for ever longer stretches before that.
     """
-    turns = matching_turns(part, wanted).order_by("-call__started_at", "call", "index")
     hearing = alternatives(wanted["words"]) if wanted["flag"] == "heard" else []
-    turns = (
-        with_details(turns) if whole else turns.only("state", *("text", "heard") * bool(hearing))
-    )
-    for window in _windows(turns, part):
+    for days, window in _windows(part):
+        # Postgres tests conditions in the order given, so the days must come before the words.
+        turns = matching_turns(days, wanted).filter(window)
+        turns = turns.order_by("-call__started_at", "call", "index")
+        few = turns.only("state", *("text", "heard") * bool(hearing))
+        turns = with_details(turns) if whole else few
         if hearing:
-            yield from who_heard(window, hearing)
+            yield from who_heard(turns, hearing)
         else:
-            yield from window[:limit] if limit else window.iterator(ROWS_PER_FETCH)
+            yield from turns[:limit] if limit else turns.iterator(ROWS_PER_FETCH)
 
 
 def with_details(turns: QuerySet[Turn]) -> QuerySet[Turn]:
@@ -43,7 +45,7 @@ def with_details(turns: QuerySet[Turn]) -> QuerySet[Turn]:
     return joined.defer("call__own_prompt", "call__variables", "agent__guidelines")
 
 
-def _windows(turns: QuerySet[Turn], part: Slice) -> Iterator[QuerySet[Turn]]:
+def _windows(part: Slice) -> Iterator[tuple[Slice, Q]]:
     assert part.since
     assert part.until
     first, end = (
@@ -57,10 +59,7 @@ def _windows(turns: QuerySet[Turn], part: Slice) -> Iterator[QuerySet[Turn]]:
     start, length = max(filter(None, latest), default=first), FIRST_WINDOW
     while end > first:
         start = max(first, start - length)
-        yield turns.filter(
-            call__agent__in=agents,
-            call__started_at__gte=start,
-            call__started_at__lt=end,
-            day__range=(timezone.localdate(start), timezone.localdate(end)),
-        )
+        since, until = map(timezone.localdate, (start, end - timedelta.resolution))
+        began = Q(call__agent__in=agents, call__started_at__gte=start, call__started_at__lt=end)
+        yield replace(part, since=since, until=until), began
         end, length = start, length * GROWTH

@@ -16,12 +16,10 @@ UNITS = {
     "%": ["percent"],
 }
 
-# "Five" is not found in "seventy-five", nor "seventy" either. Both databases read these patterns.
+# "Five" is not found in "seventy-five", nor "seventy" either. Both databases read these patterns,
+# and Python needs each look behind to have one length.
 NUMBER_WORD = f"(?:{'|'.join([*SMALL, *TENS, 'hundred', 'thousand'])})"
-NOT_ITS_END = "".join(
-    f"(?<!{before}[ ‑-])"
-    for before in (*TENS, "hundred", "hundred and", "thousand", "thousand and")
-)
+NOT_ITS_END = r"(?<!ty[ ‑-])(?<!(?:hundred|housand)[ ‑-])(?<!(?:hundred|housand) and )"
 NOT_ITS_START = rf"(?![ ‑-]{NUMBER_WORD}(?!\w))"
 
 

@@ -23,7 +23,7 @@ from qa.stats.sample import Population, Sample, Stratum
 
 Key = TypeVar("Key")
 CELL = ("agent_id", "day", "detector_id", "state")
-FLAGS = dict(zip(FLAGGED, stats.OUTCOMES, strict=True))
+FLAGS: dict[int, int] = dict(zip(FLAGGED, stats.OUTCOMES, strict=True))
 
 
 class Basis(StrEnum):
@@ -212,14 +212,14 @@ class Evidence:
         return [row for row in self._labelled if row.weight]
 
     def mask(self, test: Callable[[Reviewed], object]) -> Mask:
-        return np.array([bool(test(row)) for row in self.sampled], bool)
+        return np.fromiter(map(test, self.sampled), bool, len(self.sampled))
 
     @cached_property
     def sample(self) -> Sample:
         rows = self.sampled
         return Sample(
             weight=np.array([row.weight for row in rows], float),
-            flag=np.array([FLAGS.get(State(row.state), stats.UNFLAGGED) for row in rows], int),
+            flag=np.array([FLAGS.get(row.state, stats.UNFLAGGED) for row in rows], int),
             hallucination=self.mask(lambda row: row.hallucination),
             caught=self.mask(lambda row: row.caught),
             heard=self.mask(lambda row: row.outcome == Outcome.PASSED),

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, Protocol
 
-import numpy as np
 import scipy  # Its parts load on first use. Naming them here would slow the start of every command.
 
 from qa.stats.design import Floats, Mask
@@ -119,11 +118,12 @@ def combine(metric: Callable[..., float], *terms: Term) -> Rate:
         corners = map(at, product(*((term.low, term.high) for term in terms)))
         defined = [_clip(value) for value in corners if not math.isnan(value)]
         return Rate(None, min(defined), max(defined)) if defined else UNKNOWN
-    moved = [
-        [centre, *(at([*estimates[:n], end, *estimates[n + 1 :]]) for end in (term.low, term.high))]
-        for n, term in enumerate(terms)
-    ]
-    rise, fall = np.nanmax(moved, axis=1) - centre, centre - np.nanmin(moved, axis=1)
+    rise, fall = [], []
+    for n, term in enumerate(terms):
+        ends = (at([*estimates[:n], end, *estimates[n + 1 :]]) for end in (term.low, term.high))
+        moves = [0, *(end - centre for end in ends if not math.isnan(end))]
+        rise.append(max(moves))
+        fall.append(min(moves))
     return Rate(_clip(centre), _clip(centre - math.hypot(*fall)), _clip(centre + math.hypot(*rise)))
 
 
