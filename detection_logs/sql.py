@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 
@@ -13,6 +14,7 @@ from django.db.models.expressions import RawSQL
 from detection_logs.models import Call, Turn
 
 MANY_ROWS = 50_000
+COUNTS_A_STATEMENT = 100
 WORDS_OF = "to_tsvector('simple', left({}, 100000))"
 """Postgres uses the index and the statistics only for a query with this very expression."""
 SETTINGS = {
@@ -160,28 +162,42 @@ def empty_log() -> None:
 
 
 def update(rows: Sequence[models.Model], columns: Sequence[str]) -> None:
-    if rows:
-        model = type(rows[0])
-        assignments = ", ".join(f'"{column}" = %s' for column in columns)
-        values = map(attrgetter(*columns, "id"), rows)
-        with connection.cursor() as cursor:
+    if not rows:
+        return
+    model, names = type(rows[0]), [*columns, "id"]
+    table, values = model._meta.db_table, map(attrgetter(*names), rows)
+    with connection.cursor() as cursor:
+        if on_postgres():  # One statement, which it plans once.
+            assignments = ", ".join(f'"{column}" = sent."{column}"' for column in columns)
+            cursor.execute(
+                f"UPDATE {table} SET {assignments} FROM json_populate_recordset(NULL::{table}, %s) "
+                f"sent WHERE {table}.id = sent.id AND {table}.id = ANY(%s)",
+                [
+                    json.dumps([dict(zip(names, row, strict=True)) for row in values], default=str),
+                    [row.pk for row in rows],
+                ],
+            )
+        else:
+            assignments = ", ".join(f'"{column}" = %s' for column in columns)
             cursor.executemany(
-                f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s",
-                list(_adapted(model, [*columns, "id"], values)),
+                f"UPDATE {table} SET {assignments} WHERE id = %s",
+                list(_adapted(model, names, values)),
             )
 
 
 def add_counts(model: Any, changes: Mapping[Any, int]) -> None:
     """Add to the `count` of each row named by `model.KEY`, in key order to avoid deadlock."""
+    table, columns = model._meta.db_table, [*model.KEY, "count"]
     rows = [(*key, change) for key, change in sorted(changes.items()) if change]
-    if rows:
-        table, columns = model._meta.db_table, [*model.KEY, "count"]
+    for start in range(0, len(rows), COUNTS_A_STATEMENT):
+        some = list(_adapted(model, columns, rows[start : start + COUNTS_A_STATEMENT]))
+        marks = ", ".join([f"({', '.join(['%s'] * len(columns))})"] * len(some))
         with connection.cursor() as cursor:
-            cursor.executemany(
-                f"INSERT INTO {table} ({_quoted(columns)}) "
-                f"VALUES ({', '.join(['%s'] * len(columns))}) ON CONFLICT ({_quoted(model.KEY)}) "
+            cursor.execute(
+                f"INSERT INTO {table} ({_quoted(columns)}) VALUES {marks} "
+                f"ON CONFLICT ({_quoted(model.KEY)}) "
                 f"DO UPDATE SET count = {table}.count + excluded.count",
-                list(_adapted(model, columns, rows)),
+                list(chain.from_iterable(some)),
             )
 
 

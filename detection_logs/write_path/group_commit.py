@@ -1,8 +1,10 @@
 """Lets small writes that arrive together share one transaction, and go before large ones."""
 
+import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from itertools import islice
 from threading import Condition, Lock
 from typing import Generic, TypeVar
@@ -10,29 +12,37 @@ from typing import Generic, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CROWD = 3
-"""So many writers in one group mean that they are queueing."""
-CALM_SECONDS, PATIENCE_SECONDS = 0.2, 2.0
+PACE_SECONDS = 0.015
+"""Between groups, while several are writing. A group costs about the same whatever its size."""
+LATELY_SECONDS = 0.1
+REST, MAX_REST_SECONDS = 3, 2.0
+"""After a large write, the next one waits so many times as long as it took."""
 
 
 class GroupCommit(Generic[Item, Result]):
-    """One thread stores for all that are waiting. Nobody waits for a group to fill."""
+    """One thread stores for all that are waiting. A lone writer waits for nobody."""
 
     def __init__(self, store: Callable[[Sequence[Item]], Sequence[Result]]) -> None:
         self._store = store
         self._waiting: list[tuple[Sequence[Item], Future[list[Result]]]] = []
-        self._busy, self._changed = False, Condition()
-        self._calm_at, self._giving_way = 0.0, Lock()
+        self._busy, self._changed, self._large = False, Condition(), Lock()
+        self._ended = self._next_group = self._next_large = -math.inf
 
-    def give_way(self) -> None:
-        """Hold a large write back while small ones queue, though not for ever.
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """For a large write. While small ones are arriving, large ones take turns and rest.
 
-        Those held back leave one at a time, or they would make the next crowd together.
+        Each query of a small write must win the interpreter back from every large one under way.
         """
-        with self._giving_way:
-            deadline = time.monotonic() + PATIENCE_SECONDS
-            while (pause := min(self._calm_at, deadline) - time.monotonic()) > 0:
-                time.sleep(pause)
+        if not self._busy and time.monotonic() > self._ended + LATELY_SECONDS:
+            yield
+            return
+        with self._large:
+            _sleep_until(self._next_large)
+            began = time.monotonic()
+            yield
+            ended = time.monotonic()
+            self._next_large = ended + min(REST * (ended - began), MAX_REST_SECONDS)
 
     def submit(self, items: Sequence[Item]) -> list[Result]:
         """The result of each item, once it is committed. A failure is the whole group's."""
@@ -42,9 +52,10 @@ class GroupCommit(Generic[Item, Result]):
             self._changed.wait_for(lambda: mine.done() or not self._busy)
             if mine.done():
                 return mine.result()
-            group, self._waiting, self._busy = self._waiting, [], True
-        if len(group) >= CROWD:
-            self._calm_at = time.monotonic() + CALM_SECONDS
+            self._busy = True
+        _sleep_until(self._next_group)
+        with self._changed:
+            group, self._waiting = self._waiting, []
         try:
             results = iter(self._store([item for part, _ in group for item in part]))
             for part, future in group:
@@ -53,6 +64,13 @@ class GroupCommit(Generic[Item, Result]):
             for _, future in group:
                 future.set_exception(error)
         with self._changed:
-            self._busy = False
+            self._busy, self._ended = False, time.monotonic()
+            if len(group) + len(self._waiting) > 1:
+                self._next_group = self._ended + PACE_SECONDS
             self._changed.notify_all()
         return mine.result()
+
+
+def _sleep_until(moment: float) -> None:
+    if (pause := moment - time.monotonic()) > 0:
+        time.sleep(pause)

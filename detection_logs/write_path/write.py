@@ -1,6 +1,7 @@
 """Stores a batch in one transaction: lock the calls, merge, derive, save."""
 
 from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -71,10 +72,9 @@ def write(items: Sequence[Item], *, source: Source = Source.IMPORTED) -> WriteRe
     is_live = len(items) <= MAX_LIVE_VERDICTS and all(
         isinstance(item, schema.LoneVerdict) and item.turn is not None for item in items
     )
-    if len(items) > MAX_LIVE_VERDICTS and not connection.in_atomic_block:
-        _live_verdicts.give_way()
+    is_large = len(items) > MAX_LIVE_VERDICTS and not connection.in_atomic_block
     limit = current_limit()
-    with unlimited():
+    with _live_verdicts.giving_way() if is_large else nullcontext(), unlimited():
         if limit is not None and are_own(items, limit):
             limit = None
         shared = is_live and limit is None and not connection.in_atomic_block

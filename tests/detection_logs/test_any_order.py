@@ -1,9 +1,11 @@
 import io
 import json
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from random import Random
+from threading import Barrier, BrokenBarrierError
 from unittest.mock import Mock
 
 import pytest
@@ -118,14 +120,28 @@ def test_a_failed_commit_fails_all_who_shared_it_and_no_others():
 
 
 @pytest.mark.parametrize(("writers", "waits"), [(1, False), (16, True)])
-def test_a_large_write_waits_only_for_a_crowd_and_not_for_ever(monkeypatch, writers, waits):
-    monkeypatch.setattr(group_commit, "CALM_SECONDS", 10**6)
-    monkeypatch.setattr(group_commit, "PATIENCE_SECONDS", 0.5)
+def test_a_group_waits_for_company_only_after_a_crowd(monkeypatch, writers, waits):
     commit = GroupCommit(lambda numbers: time.sleep(0.2) or numbers)
+    monkeypatch.setattr(group_commit, "PACE_SECONDS", 1)
     at_once(*[partial(commit.submit, [1])] * writers)
-    monkeypatch.setattr(time, "sleep", sleep := Mock(wraps=time.sleep))
-    commit.give_way()
-    assert sleep.called == waits
+    monkeypatch.setattr(time, "sleep", sleep := Mock())
+    commit.submit([1])
+    assert sleep.call_count == 1 + waits
+
+
+@pytest.mark.parametrize("is_live", [False, True])
+def test_large_writes_take_turns_only_while_small_ones_arrive(monkeypatch, is_live):
+    monkeypatch.setattr(group_commit, "LATELY_SECONDS", 10**6)
+    commit, both, met = GroupCommit(list), Barrier(2), []
+    if is_live:
+        commit.submit([1])
+
+    def large():
+        with commit.giving_way(), suppress(BrokenBarrierError):
+            met.append(both.wait(0.3 if is_live else 30))
+
+    at_once(large, large)
+    assert len(met) == (0 if is_live else 2)
 
 
 def test_what_dump_writes_ingest_reads_back_to_the_same_calls(db, tmp_path):
