@@ -10,6 +10,7 @@ import resource
 import time
 from datetime import date, timedelta
 from functools import partial
+from importlib import import_module
 from random import Random
 from statistics import median
 from typing import Any
@@ -131,6 +132,7 @@ def label_the_queue() -> None:
 
 
 def time_pages() -> None:
+    import_module("misspoke.wsgi")  # As a web process begins.
     _, secret = make_key("benchmark", ["read"], by="benchmark")
     client = Client(headers={"Authorization": f"Bearer {secret}"})
     client.force_login(

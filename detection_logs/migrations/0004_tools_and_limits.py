@@ -165,5 +165,13 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.AddIndex(
+            model_name="turn",
+            index=models.Index(
+                condition=models.Q(("day__isnull", False), ("index__gte", 10)),
+                fields=["index"],
+                name="turn_late_position_search",
+            ),
+        ),
         migrations.RunPython(add_word_statistics, migrations.RunPython.noop),
     ]

@@ -146,6 +146,11 @@ class Turn(AgentData):
             models.Index(
                 fields=["severity"], condition=Q(severity__gte=0.5), name="turn_severity_search"
             ),
+            models.Index(
+                fields=["index"],
+                condition=Q(index__gte=10, day__isnull=False),
+                name="turn_late_position_search",
+            ),
         ]
 
     def __str__(self) -> str:

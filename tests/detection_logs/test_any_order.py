@@ -124,7 +124,7 @@ def test_a_group_waits_for_company_only_after_a_crowd(monkeypatch, writers, wait
     commit = GroupCommit(lambda numbers: time.sleep(0.2) or numbers)
     monkeypatch.setattr(group_commit, "PACE_SECONDS", 1)
     at_once(*[partial(commit.submit, [1])] * writers)
-    monkeypatch.setattr(time, "sleep", sleep := Mock())
+    monkeypatch.setattr(time, "sleep", sleep := Mock(return_value=None))
     commit.submit([1])
     assert sleep.call_count == 1 + waits
 

@@ -22,12 +22,14 @@ def test_select_reads_what_a_queryset_would(db, model):
     assert sql.select(model, id=[]) == []
 
 
-def test_postgres_gets_more_than_its_default_memory(db):
+def test_postgres_is_not_left_at_the_defaults_that_slow_a_search(db):
     if not sql.on_postgres():
         pytest.skip("SQLite has no such setting.")
     with connection.cursor() as cursor:
-        cursor.execute("SELECT source FROM pg_settings WHERE name = 'work_mem'")
-        assert cursor.fetchone() != ("default",)
+        cursor.execute("SELECT source FROM pg_settings WHERE name = ANY(%s)", [list(sql.SETTINGS)])
+        sources = [source for (source,) in cursor.fetchall()]
+    assert len(sources) == len(sql.SETTINGS)
+    assert "default" not in sources
 
 
 def test_postgres_knows_a_common_word_from_a_rare_one(db):
