@@ -14,6 +14,8 @@ Result = TypeVar("Result")
 
 PACE_SECONDS = 0.015
 """Between groups, while several are writing. A group costs about the same whatever its size."""
+ENOUGH = 4
+"""So many writers need not wait for more. Each holds one of the server's few threads."""
 LATELY_SECONDS = 0.1
 REST, MAX_REST_SECONDS = 3, 2.0
 """After a large write, the next one waits so many times as long as it took."""
@@ -38,7 +40,7 @@ class GroupCommit(Generic[Item, Result]):
             yield
             return
         with self._large:
-            _sleep_until(self._next_large)
+            time.sleep(max(0, self._next_large - time.monotonic()))
             began = time.monotonic()
             yield
             ended = time.monotonic()
@@ -49,12 +51,14 @@ class GroupCommit(Generic[Item, Result]):
         mine: Future[list[Result]] = Future()
         with self._changed:
             self._waiting.append((items, mine))
+            if len(self._waiting) == ENOUGH:
+                self._changed.notify_all()
             self._changed.wait_for(lambda: mine.done() or not self._busy)
             if mine.done():
                 return mine.result()
             self._busy = True
-        _sleep_until(self._next_group)
-        with self._changed:
+            pause = max(0, self._next_group - time.monotonic())
+            self._changed.wait_for(lambda: len(self._waiting) >= ENOUGH, pause)
             group, self._waiting = self._waiting, []
         try:
             results = iter(self._store([item for part, _ in group for item in part]))
@@ -69,8 +73,3 @@ class GroupCommit(Generic[Item, Result]):
                 self._next_group = self._ended + PACE_SECONDS
             self._changed.notify_all()
         return mine.result()
-
-
-def _sleep_until(moment: float) -> None:
-    if (pause := moment - time.monotonic()) > 0:
-        time.sleep(pause)

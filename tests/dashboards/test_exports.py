@@ -158,6 +158,23 @@ def test_a_period_is_delivered_once_reviewers_have_had_time(every, today, since,
     assert list(map(str, last_period(every, date.fromisoformat(today)))) == [since, until]
 
 
+def test_a_report_that_is_killed_while_it_writes_leaves_the_last_one_whole(service, tmp_path):
+    (out := tmp_path / "report.html").write_text("The last report.")
+    script = f"""
+import os, pathlib
+from django.core.management import call_command
+def half(path, text, **_):
+    path.write_bytes(text[:100].encode())
+    os.kill(os.getpid(), 9)
+pathlib.Path.write_text = half
+call_command("report", out=pathlib.Path({str(out)!r}))
+"""
+    assert service.run("shell", "-c", script, check=False).returncode == -9
+    assert out.read_text() == "The last report."
+    service.run("report", "--out", out)
+    assert out.read_text().rstrip().endswith("</html>")
+
+
 def test_a_lead_schedules_a_table_but_sends_nothing_away(login):
     mailed = Delivery.objects.create(name="For the inn", recipients="a@x.test")
     lead, page = login("lee"), "/admin/dashboards/delivery/"

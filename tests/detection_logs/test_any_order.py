@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from functools import partial
 from random import Random
 from threading import Barrier, BrokenBarrierError
-from unittest.mock import Mock
 
 import pytest
 from django.core.management import call_command
@@ -119,14 +118,21 @@ def test_a_failed_commit_fails_all_who_shared_it_and_no_others():
     assert commit.submit([1]) == [1]
 
 
-@pytest.mark.parametrize(("writers", "waits"), [(1, False), (16, True)])
-def test_a_group_waits_for_company_only_after_a_crowd(monkeypatch, writers, waits):
-    commit = GroupCommit(lambda numbers: time.sleep(0.2) or numbers)
-    monkeypatch.setattr(group_commit, "PACE_SECONDS", 1)
-    at_once(*[partial(commit.submit, [1])] * writers)
-    monkeypatch.setattr(time, "sleep", sleep := Mock(return_value=None))
+def test_writers_wait_for_company_only_after_a_crowd_and_until_there_are_enough(monkeypatch):
+    def slowly(numbers):
+        groups.append(len(numbers))
+        time.sleep(0.2)
+        return numbers
+
+    def late(seconds):
+        time.sleep(seconds)
+        commit.submit([1])
+
+    monkeypatch.setattr(group_commit, "PACE_SECONDS", 60)
+    commit, groups = GroupCommit(slowly), []
     commit.submit([1])
-    assert sleep.call_count == 1 + waits
+    at_once(*(partial(late, n / 10) for n in range(1 + group_commit.ENOUGH)))
+    assert groups == [1, 1, group_commit.ENOUGH]
 
 
 @pytest.mark.parametrize("is_live", [False, True])
