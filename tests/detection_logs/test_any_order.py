@@ -1,6 +1,7 @@
 import io
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -19,6 +20,7 @@ from detection_logs.write_path.group_commit import GroupCommit
 from qa.queue.draw import draw
 from tests.cast import asked, call, label, said, store, turn_of, verdict
 from tests.ledger import assert_counts_equal_a_recount, at_once
+from tests.service import wait_for
 
 
 def pieces(seed, calls=6):
@@ -119,19 +121,21 @@ def test_a_failed_commit_fails_all_who_shared_it_and_no_others():
 
 
 def test_writers_wait_for_company_only_after_a_crowd_and_until_there_are_enough(monkeypatch):
-    def slowly(numbers):
+    def note(numbers):
         groups.append(len(numbers))
-        time.sleep(0.2)
+        if len(groups) == 2:  # Another writer comes meanwhile.
+            pool.submit(commit.submit, [1])
+            wait_for(lambda: commit._waiting)
         return numbers
 
-    def late(seconds):
-        time.sleep(seconds)
-        commit.submit([1])
-
     monkeypatch.setattr(group_commit, "PACE_SECONDS", 60)
-    commit, groups = GroupCommit(slowly), []
-    commit.submit([1])
-    at_once(*(partial(late, n / 10) for n in range(1 + group_commit.ENOUGH)))
+    commit, groups = GroupCommit(note), []
+    with ThreadPoolExecutor(group_commit.ENOUGH) as pool:
+        commit.submit([1])
+        commit.submit([1])
+        for _ in range(group_commit.ENOUGH - 1):
+            time.sleep(0.05)
+            pool.submit(commit.submit, [1])
     assert groups == [1, 1, group_commit.ENOUGH]
 
 
