@@ -26,7 +26,7 @@ from instructions.mistakes import (
     turns_of,
 )
 from instructions.models import Member, Pattern, Rewrite
-from qa.final_labels.heard import PLAYED
+from qa.final_labels.who_heard import PLAYED
 from qa.rates.evidence import Basis, Evidence
 from qa.rates.slices import Slice
 from qa.stats.rates import frequency

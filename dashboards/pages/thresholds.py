@@ -12,7 +12,7 @@ from dashboards.links import link
 from detection_logs.models import Detector
 from qa.rates.evidence import Evidence
 from qa.rates.report import rates_of
-from qa.rates.shadows import Shadow
+from qa.rates.shadow_detectors import Shadow
 from qa.rates.words import interval, percent
 from qa.stats.rates import calibrate
 from qa.stats.thresholds import Step, advise, threshold_steps

@@ -10,7 +10,7 @@ from dashboards.search.words import saying
 from detection_logs.models import FLAGGED, INFERRED_INDEX, Label, Source, State, Turn, Verdict
 from detection_logs.models.calls import choices
 from grounding.schema import Claim, Outcome, Type
-from qa.final_labels.heard import with_outcome
+from qa.final_labels.who_heard import with_outcome
 from qa.models import FinalLabel
 from qa.rates.slices import Slice, calls_with
 

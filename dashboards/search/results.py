@@ -11,7 +11,7 @@ from django.utils import timezone
 from dashboards.search.filters import matching_turns
 from dashboards.search.words import alternatives
 from detection_logs.models import Agent, Call, Turn
-from qa.final_labels.heard import who_heard
+from qa.final_labels.who_heard import who_heard
 from qa.rates.slices import Slice
 
 FIRST_WINDOW = timedelta(minutes=5)

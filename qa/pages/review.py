@@ -62,7 +62,7 @@ def _next(reviewer: str, agent: Agent | None, undone: Label | None = None) -> di
     midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
     today = Label.objects.filter(reviewer=reviewer, received_at__gte=midnight, withdrawn=False)
     done, left = today.count(), leases.open_to(reviewer, agent).count()
-    context = {
+    context: dict[str, Any] = {
         "agent": agent,
         "blind": True,
         "done": done,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from detection_logs.models import Detector
 from qa.rates.evidence import Basis, Evidence
-from qa.rates.shadows import Shadow
+from qa.rates.shadow_detectors import Shadow
 from qa.rates.words import counted, percent
 from qa.stats.design import SMALLEST_SAMPLE, Mask
 

@@ -9,7 +9,7 @@ from detection_logs.models import FLAGGED, DailyCount, Detector, State
 from grounding.schema import Outcome
 from qa.rates.evidence import Basis, Evidence
 from qa.rates.notes import notes_on, shadow_notes
-from qa.rates.shadows import Shadow
+from qa.rates.shadow_detectors import Shadow
 from qa.rates.slices import Slice
 from qa.stats.intervals import UNKNOWN, Rate
 from qa.stats.rates import Rates, calibrate, live_rates, pooled_rates, share_with_outcome

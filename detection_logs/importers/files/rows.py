@@ -9,8 +9,8 @@ from django.contrib.auth.models import User
 
 from detection_logs.importers.files import cells
 from detection_logs.importers.files.headers import Header
+from detection_logs.importers.files.multi_span_labels import Stretches
 from detection_logs.importers.files.options import Options
-from detection_logs.importers.files.stretches import Stretches
 from detection_logs.importers.files.timelines import Timeline
 from detection_logs.importers.platforms.base import filled
 from detection_logs.importers.transcript import Raw, decoded

@@ -16,7 +16,7 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 from rapidfuzz import fuzz
 
-from backoffice.sealed import seal, unseal
+from backoffice.encryption import seal, unseal
 from detection_logs.importers.models import HeldRecord
 from detection_logs.importers.otlp import dialects
 from detection_logs.importers.otlp.inferences import is_inference

@@ -11,10 +11,10 @@ from django.views.decorators.debug import sensitive_post_parameters
 from unfold.widgets import UnfoldAdminPasswordWidget
 
 from backoffice import audit
+from backoffice.encryption import seal
 from backoffice.jobs.kinds import JobError
 from backoffice.jobs.queue import start
 from backoffice.lists import Admin
-from backoffice.sealed import seal
 from detection_logs.importers.models import Connection
 from detection_logs.importers.pull.keys import account_hash
 

@@ -7,8 +7,8 @@ from hashlib import sha256
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from backoffice.encryption import unseal
 from backoffice.jobs.kinds import JobError
-from backoffice.sealed import unseal
 from detection_logs.importers.models import Connection
 from detection_logs.importers.pull.account import Account
 
