@@ -106,9 +106,13 @@ def last_day(agent_id: int) -> date | None:
     return counts.aggregate(last=Max("day"))["last"]
 
 
+def first_recent_day(agent_id: int) -> date:
+    return (last_day(agent_id) or date.max) - RECENT + timedelta(days=1)
+
+
 def describe(agent: Agent) -> None:
     """Bring each pattern's title, counts and frequency up to date."""
-    since = (last_day(agent.pk) or date.max) - RECENT + timedelta(days=1)
+    since = first_recent_day(agent.pk)
     everything = Evidence.of(Slice(agent=agent, since=since))
     evidence = everything.widest
     counted = Q(day__gte=since) & (Q() if evidence is everything.all_turns else Q(state__gt=0))

@@ -35,15 +35,16 @@ def is_explained(pattern: Pattern, prompt: Prompt | None) -> bool:
 
 
 def is_mended(pattern: Pattern, head: Prompt | None) -> bool:
-    """A later version has changed the wrong line, and the mistake has not been seen under it.
+    """A later version has changed the suspect line, and the mistake has not been seen under it.
 
     Its calls never had that version, so read against it they would show some other cause.
     """
     blame, blamed = blame_of(pattern), pattern.prompt
-    if blame.cause != Cause.WRONG or not (blame.lines and blamed and head and head.text):
+    suspects = {Cause.WRONG: blame.lines[-1:], Cause.UNKNOWN: blame.lines}.get(blame.cause)
+    if not (suspects and blamed and head and head.text):
         return False
-    line = blamed.text.split("\n")[blame.lines[-1].number(blamed.text) - 1].strip()
-    if line in map(str.strip, head.text.split("\n")):
+    old, new = ([line.strip() for line in each.text.split("\n")] for each in (blamed, head))
+    if all(old[line.number(blamed.text) - 1] in new for line in suspects):
         return False
     return not turns_of(pattern).filter(CONFIRMED, prompt=head).exists()
 
@@ -52,9 +53,7 @@ def read_plainly(
     pattern: Pattern, prompt: Prompt | None, reader: Reader, examples: Sequence[Example]
 ) -> None:
     """Find the cause with no LLM, and draft an edit if one is sure to be sound."""
-    # The prompt may be one that waits to be shipped, under which nothing can have surged.
-    rise = surge(pattern, prompt) or surge(pattern, live_prompt(pattern.agent_id))
-    blame = reader.blame(examples, rise.previous.text if rise else "")
+    blame = reader.blame(examples, _above_suspicion(pattern, prompt))
     if blame.cause != Cause.WRONG and _lies_in_documents(pattern, blame):
         blame = Blame(Cause.DOCUMENT)
     _store_blame(pattern, prompt, blame)
@@ -65,6 +64,17 @@ def read_plainly(
     edit = plain_draft(examples, blame, reader, sources) if text else None
     if not now or (now.state, now.base, now.edit) != (Rewrite.State.PROPOSED, prompt, edit):
         _store_draft(pattern, edit, examples, origin=Rewrite.Origin.PLAIN)
+
+
+def _above_suspicion(pattern: Pattern, prompt: Prompt | None) -> str:
+    """After a surge: the version before it, and what `prompt` adds that is not yet shipped."""
+    live = live_prompt(pattern.agent_id)
+    if rise := surge(pattern, prompt):
+        return rise.previous.text
+    if not (prompt and live and (rise := surge(pattern, live))):
+        return ""
+    unshipped = (line for line in prompt.text.split("\n") if line not in live.text)
+    return "\n".join([rise.previous.text, *unshipped])
 
 
 def _lies_in_documents(pattern: Pattern, blame: Blame) -> bool:

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from backoffice.jobs.kinds import KINDS, JobError
+from backoffice.jobs.kinds import JobError
 from backoffice.jobs.models import Job
 from backoffice.jobs.queue import start
 from backoffice.pages import page, render_page
@@ -76,7 +76,6 @@ def gate_run(request: HttpRequest, pk: int) -> HttpResponse:
         str(run),
         run=run,
         job=Job.objects.filter(kind="gate", params__run=run.pk).order_by("pk").last(),
-        job_title=KINDS["gate"].title,
         report=report,
         entries=entries_of(report),
         diff=diff_rows(Edit.between(old, run.text).diff(old, run.base.version)),

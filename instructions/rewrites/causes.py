@@ -157,6 +157,8 @@ class Reader:
             for followed in near:
                 if kept != followed and _opposed(rules[kept], rules[followed], said):
                     return kept, followed
+        if commonest(example.mistake.type for example in examples) == Type.FABRICATION:
+            return ()  # It went against no rule, so a ban that sounds related is not its cause.
         ban = next((line for line in near if FORBIDS.search(rules[line])), None)
         urging = [line for line in new if line != ban and URGES.search(rules[line])]
         return (ban, urging[0]) if ban and len(urging) == 1 else ()

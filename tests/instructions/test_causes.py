@@ -62,6 +62,12 @@ def test_a_new_demand_that_overrides_a_ban_is_made_to_yield():
     assert drafted.endswith(f"{demand} This never overrides the rule “{BAN}”")
 
 
+def test_an_invention_that_surged_is_not_laid_to_a_ban_that_sounds_related():
+    demand = "Always reassure anxious members."
+    found = read(f"{BAN}\n{demand}", calmer=BAN, **COVER | {"type": "fabrication"})
+    assert found[0] != "wrong"
+
+
 def test_a_misread_result_is_named_and_left_to_a_person():
     found = read("Be brief.", **FEE, correction="It is $25.", turns=[ACCOUNT])
     assert found == ("misread", [], "get_account", None)

@@ -9,7 +9,7 @@ from benchmarks.planted_causes import TUNING, planted
 from detection_logs.models import Turn
 from detection_logs.privacy.erasure import remove_text
 from grounding.models.embeddings import load_embedder
-from instructions import patterns, trend
+from instructions import decisions, patterns, trend
 from instructions.groups import clusters
 from instructions.groups.mistakes import Mistake
 from instructions.groups.titles import title_of
@@ -192,6 +192,22 @@ def test_a_pattern_that_surged_with_a_version_says_so(login, later, blamed):
     assert [line["text"] for line in blamed_lines(pattern)] == blamed
     page = login("admin").get(pattern.get_absolute_url()).text
     assert "from 1.0% of checked turns under v7 to 50.0% under v8" in page
+    heard = login("admin").get(pattern.get_absolute_url(), {"turns": "heard"})
+    assert heard.context["turns"].paginator.count == pattern.heard == 11
+
+
+def test_a_line_that_waits_to_be_shipped_is_not_suspected_of_a_surge():
+    later = f"{PROMPT}\nSound upbeat at all times."
+    clean("c", 99)
+    slips("new", 10, version="v8", prompt=later, day=2)
+    slips("r", 3, REFUND, version="v8", prompt=later, day=2)
+    shuttle, refund = suggest()
+    decisions.accept(
+        decisions.edit(refund, refund.prompt, f"{later}\nBe brief today.", "lee"), "lee"
+    )
+    suggest()
+    shuttle.refresh_from_db()
+    assert [line["text"] for line in blamed_lines(shuttle)] == ["Sound upbeat at all times."]
 
 
 def test_a_later_version_is_not_taken_for_the_one_before():
