@@ -12,7 +12,7 @@ from detection_logs import sql
 from detection_logs.flags import Flag, catches, flags_of, outcome_of
 from detection_logs.models import Installation, Label, Source, Turn, Verdict
 from detection_logs.revisions import revisions
-from grounding.text.spans import Place, merged, places_of
+from grounding.text.spans import Place, merged, overlap, places_of
 from qa.final_labels.rules import Decision, decide
 from qa.models import FinalLabel, QueuedTurn, Task
 from qa.queue.frontier import QUEUES_LOCK, advance
@@ -36,8 +36,8 @@ def update_final_labels(turn_ids: Collection[int]) -> None:
     finals, wanted = {}, {}
     for turn in turns.defer("call__own_prompt", "call__metadata", "call__variables"):
         flags = flags_of(turn.text, verdicts[turn.pk])
-        overlap = uniform(f"{seed} overlap", turn.call.key, turn.index) <= OVERLAP_SHARE
-        if decision := _decide(turn, revisions(labels[turn.pk]), flags, overlap):
+        picked = uniform(f"{seed} overlap", turn.call.key, turn.index) <= OVERLAP_SHARE
+        if decision := _decide(turn, revisions(labels[turn.pk]), flags, picked):
             finals[turn.pk] = _final_label(turn, decision, flags)
             if not turn.call.erased_at and (task := _further_look(turn, decision, flags)):
                 wanted[turn.pk] = task
@@ -80,19 +80,23 @@ def _by_turn(opinions: QuerySet[Any]) -> dict[int, list[Any]]:
     return grouped
 
 
-def _decide(turn: Turn, labels: list[Label], flags: list[Flag], overlap: bool) -> Decision | None:
+def _decide(turn: Turn, labels: list[Label], flags: list[Flag], picked: bool) -> Decision | None:
     def fits_detector(label: Label) -> bool:
         if label.hallucination:
             return catches(flags, false_places([label], turn.text, flags))
         return not flags
 
-    return decide(labels, fits_detector, overlap=overlap)
+    return decide(labels, fits_detector, overlap=picked)
 
 
 def _final_label(turn: Turn, decision: Decision, flags: list[Flag]) -> FinalLabel:
     deciding = decision.labels[0]
     # A second look may only say "yes" to words that the first look marked and described.
-    described = next((each for each in decision.labels if each.spans or each.type), deciding)
+    marker = next((each for each in decision.labels if each.spans or each.type), deciding)
+    marked = false_places([marker], turn.text, flags)
+    described = next(
+        (each for each in decision.labels if _describes(each, marked, turn.text, flags)), marker
+    )
     final = FinalLabel(
         turn_id=turn.pk,
         hallucination=decision.hallucination,
@@ -110,11 +114,18 @@ def _final_label(turn: Turn, decision: Decision, flags: list[Flag]) -> FinalLabe
         final.second_look_waits = old.second_look_waits and not final.disputed
     elif final.hallucination:
         # A vote has no deciding voter, so it keeps what any of the majority marked.
-        marking = decision.labels if deciding.source == Source.IMPORTED else [described]
-        final.places = false_places(marking, turn.text, flags)
+        is_vote = deciding.source == Source.IMPORTED
+        final.places = false_places(decision.labels, turn.text, flags) if is_vote else marked
         final.caught = catches(flags, final.places)
         final.outcome = outcome_of(final.places, turn.text, turn.heard, flags)
     return final
+
+
+def _describes(label: Label, false: list[Place], text: str, flags: list[Flag]) -> bool:
+    """Whether it says what is wrong, and of no words but these."""
+    own = false_places([label], text, flags)
+    has_details = any((label.type, label.claim, label.harm, label.correction))
+    return has_details and all(any(overlap(place, other) for other in false) for place in own)
 
 
 def _further_look(turn: Turn, decision: Decision, flags: list[Flag]) -> Task | None:

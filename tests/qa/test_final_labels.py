@@ -106,6 +106,24 @@ def test_a_yes_that_marks_nothing_confirms_the_first_looks_words():
     assert (final.places, final.label.type) == ([[28, 32]], "fabrication")
 
 
+@pytest.mark.parametrize(
+    ("second", "correction"),
+    [
+        ({"span": "$40"}, "It is $25."),
+        ({"span": "is $40"}, "It is $25."),
+        ({"span": "$40", "correction": "It is $20."}, "It is $20."),
+        ({"span": "copay"}, ""),
+    ],
+)
+def test_a_second_look_that_confirms_words_keeps_what_was_said_of_them(second, correction):
+    store(call("c", said("Your copay is $40.", verdict())))
+    draw(10)
+    answer("ana", True, span="$40", type="fabrication", correction="It is $25.")
+    final = answer("ben", True, **second).final_label
+    assert final.label.correction == correction
+    assert ["Your copay is $40."[start:end] for start, end in final.places] == [second["span"]]
+
+
 def test_a_late_verdict_can_ask_for_a_second_look_and_a_shadow_cannot():
     store(call("c0", asked(), said()))
     draw(10)
