@@ -83,7 +83,7 @@ class AgentForm(forms.ModelForm):
 class AgentAdmin(NamedAdmin):
     when_empty = "An agent appears with its first call. First steps shows how to bring calls in."
     form = AgentForm
-    list_display = ["name", "daily_reviews", "judged_by", "retention_days"]
+    list_display = ["name", "daily_reviews", "judge", "retention_days"]
     inlines = [DefaultDetectorInline]
     fieldsets = [
         (None, {"fields": ["name", "llm_model", "retention_days"]}),
@@ -91,6 +91,11 @@ class AgentAdmin(NamedAdmin):
         ("Review", {"fields": ["guidelines", "daily_reviews"]}),
         ("Alerts", {"fields": ["missed_target", "alert_severity"]}),
     ]
+
+    @admin.display(description="judged by")
+    def judge(self, agent: Agent) -> str:
+        names = {folder: name for name, folder in registered_detectors().items()}
+        return names.get(agent.judged_by, agent.judged_by)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         """Leads edit how an agent is reviewed. What it costs or deletes is for ops."""

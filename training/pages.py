@@ -107,6 +107,7 @@ def comparison(request: HttpRequest, pk: int) -> HttpResponse:
         str(found),
         so_far=status,
         changed=status.changed[:CASES_SHOWN],
+        promotions=Promotion.objects.filter(comparison=found, rolled_back_at=None),
         agents=promotion.waiting_on(found),
         sample=sample_rates(found),
         run=run,

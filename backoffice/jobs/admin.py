@@ -57,7 +57,7 @@ class JobAdmin(ReadOnlyAdmin):
 
     @admin.display(description="job")
     def title(self, job: Job) -> str:
-        return KINDS[job.kind].title if job.kind in KINDS else job.kind
+        return job.title
 
     @display(description="state", label=STATE_COLOURS)
     def status(self, job: Job) -> str:

@@ -45,5 +45,9 @@ class Job(MadeUnderLimit):
         return f"{self.kind} #{self.pk}"
 
     @property
+    def title(self) -> str:
+        return KINDS[self.kind].title if self.kind in KINDS else self.kind
+
+    @property
     def queue(self) -> str:
         return KINDS[self.kind].queue if self.kind in KINDS else SHORT_QUEUE

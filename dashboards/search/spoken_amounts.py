@@ -21,6 +21,8 @@ UNITS = {
 NUMBER_WORD = f"(?:{'|'.join([*SMALL, *TENS, 'hundred', 'thousand'])})"
 NOT_ITS_END = r"(?<!ty[ ‑-])(?<!(?:hundred|housand)[ ‑-])(?<!(?:hundred|housand) and )"
 NOT_ITS_START = rf"(?![ ‑-]{NUMBER_WORD}(?!\w))"
+IN_WORDS = rf"{NUMBER_WORD}(?:(?:(?<=hundred|housand) and)? {NUMBER_WORD})+(?:[‑-]\w+)*(?!\w)"
+"""A number of several words, such as "one hundred and five"."""
 
 
 def spoken_forms(term: str) -> list[str]:

@@ -4,10 +4,16 @@ import re
 
 from django.db.models import Q
 
-from dashboards.search.spoken_amounts import NOT_ITS_END, NOT_ITS_START, NUMBER_WORD, spoken_forms
+from dashboards.search.spoken_amounts import (
+    IN_WORDS,
+    NOT_ITS_END,
+    NOT_ITS_START,
+    NUMBER_WORD,
+    spoken_forms,
+)
 from detection_logs import sql
 
-TERM = re.compile(r'["“]([^"“”]+)["”]|(\S+)')
+TERM = re.compile(rf'["“]([^"“”]+)["”]|({IN_WORDS}|\S+)', re.IGNORECASE)
 EDGE_PUNCTUATION = "\"“”'’.,;:!?()"
 HYPHEN = re.compile(r"(?<=[A-Za-z])[-‑](?=[A-Za-z])")
 AMOUNT = re.compile(r"(?<![\w.,])(\d{1,3}(?:,\d{3})+|\d{1,15})(\.00)?(?![\w]|[.,]\d)")

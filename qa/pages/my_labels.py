@@ -9,6 +9,7 @@ from detection_logs.models import Label
 from grounding.fields import storable
 
 PER_PAGE = 50
+SEARCHED = ("call__key", "turn__text", "note", "correction")
 
 
 @page("qa.review")
@@ -18,10 +19,9 @@ def my_labels(request: HttpRequest) -> HttpResponse:
     labels = own.filter(turn__isnull=False).exclude(Exists(revised))
     words = storable(request.GET.get("words", ""))[:200]
     for word in words.split():
-        fields = ("call__key", "turn__text", "note", "correction")
-        labels = labels.filter(
-            Q(*((f"{name}__icontains", word) for name in fields), _connector=Q.OR)
-        )
+        spellings = {word.replace("’", "'"), word.replace("'", "’")}
+        holding = ((f"{name}__icontains", each) for name in SEARCHED for each in spellings)
+        labels = labels.filter(Q(*holding, _connector=Q.OR))
     labels = labels.select_related("turn", "call__agent").order_by("-received_at")
     listed = Paginator(labels.defer("call__own_prompt", "call__variables"), PER_PAGE)
     shown = listed.get_page(request.GET.get("page"))

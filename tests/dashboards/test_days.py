@@ -132,6 +132,8 @@ SPOKEN = {
         ("75", ["fee", "spaced"]),
         ("seventy-five", ["fee", "spaced"]),
         ('"seventy five dollar"', ["fee"]),
+        ("seventy five dollars", ["spaced"]),
+        ("one hundred and seventy-five, dollars", ["more"]),
         ("$175.00", ["more"]),
         ("$1,285", ["long"]),
         ("5%", ["long", "share"]),

@@ -121,6 +121,16 @@ def test_undo_shows_its_turn_whatever_agent_is_chosen(login):
     assert page.context["left"] == 1
 
 
+def test_a_hallucination_is_corrected_to_clean_with_one_key(browse):
+    store(flight("c"))
+    draw(10)
+    turn = answer("ana", True, span="two")
+    page = browse("ana", f"/admin/calls/{turn.call_id}/turns/{turn.index}/?from=mine")
+    with page.expect_navigation():
+        press(page, "c")
+    assert Label.objects.latest("pk").hallucination is False
+
+
 def test_undo_keeps_the_marks_and_the_note(login):
     store(flight("c"))
     draw(10)
@@ -135,6 +145,16 @@ def test_a_detector_that_passed_every_sentence_shows_once(login):
     store(call("c", said("One. Two. Three.", *passed)))
     page = login("lee").get(Call.objects.get().get_absolute_url()).text
     assert (page.count("not flagged"), page.count("not flagged 0.20")) == (1, 1)
+
+
+@pytest.mark.parametrize("typed", ["don't", "don’t"])
+def test_my_labels_are_found_by_either_apostrophe(login, typed):
+    store(flight("a", "Pets don't pay."), flight("b", "Bags don’t pay."), flight("c"))
+    draw(10)
+    for _ in range(3):
+        answer("ana", False)
+    found = login("ana").get(f"{REVIEW}mine/", {"words": typed}).context["labels"]
+    assert sorted(each.call.key for each in found) == ["a", "b"]
 
 
 def test_a_label_is_found_again_and_corrected_with_its_details(browse):

@@ -29,6 +29,10 @@ class Status:
     def needed_for(self, look: int) -> list[Turn]:
         return [turn for place, turn in self.unlabelled if place < look]
 
+    @property
+    def is_asked_for(self) -> bool:
+        return all(hasattr(turn, "task") for turn in self.needed_for(self.outcome.next_look))
+
     def request_reviews(self) -> None:
         turns = self.needed_for(self.outcome.next_look)
         request_looks([turn.pk for turn in turns], self.comparison.challenger)

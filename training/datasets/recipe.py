@@ -55,13 +55,16 @@ class Recipe(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
     format: Format
+    """sft, dpo, kto and grpo suit TRL's trainers of those names. If in doubt, take sft."""
     agent: str = ""
     since: date | None = None
     until: date | None = None
     unreviewed: int = Field(0, ge=0, le=MAX_UNREVIEWED)
     """How many turns to add whose only judge is the live detector."""
     balance: bool = True
+    """Drop some of the commoner class from the training split."""
     whole_turns: bool = False
     """One example for each turn, for a detector that judges turns. It needs no spans."""
     instructions: str = Field(INSTRUCTIONS, min_length=1)
     max_characters: int = Field(MAX_CHARACTERS, ge=MIN_CHARACTERS)
+    """The most evidence that one example holds."""

@@ -21,7 +21,7 @@ def job_status(kind: str) -> dict[str, Any]:
     """Where the newest job of a kind stands, for the page that starts it."""
     job = Job.objects.filter(kind=kind).order_by("pk").last()
     is_news = job and job.finished_at and job.finished_at > timezone.now() - NEWS_FOR
-    return {"job": job, "title": KINDS[kind].title, "is_news": is_news}
+    return {"job": job, "is_news": is_news}
 
 
 @register.simple_tag(takes_context=True)

@@ -57,6 +57,10 @@ async function searchDocuments(input) {
   const panel = document.getElementById("documents");
   panel.innerHTML = html;
   panel.hidden = !html.trim();
+  const passages = panel.querySelectorAll("h3").length;
+  if (!passages) return;
+  document.getElementById("found").append(` Passages in the documents: ${passages}.`);
+  if (!matches.length) panel.scrollIntoView({ block: "nearest" });
 }
 
 document.addEventListener("input", ({ target }) => {

@@ -67,7 +67,7 @@ function targetOf(event) {
   if (mode !== "choose" && event.key === "Escape") return document.getElementById("back");
   if (event.key === "Enter" && !event.target.matches("button, a, summary")) return document.getElementById("save");
   if (isTyping(event)) return null;
-  return [...form().querySelectorAll("[data-key]")].find((part) => part.dataset.key === event.key.toLowerCase());
+  return [...form().querySelectorAll("[data-key]")].find((part) => part.dataset.key === event.key.toLowerCase() && isShown(part));
 }
 
 document.addEventListener("keydown", (event) => {

@@ -12,7 +12,7 @@ from backoffice.jobs.forms import ArgumentsForm
 from backoffice.jobs.kinds import KINDS, JobError
 from backoffice.jobs.models import Job
 from backoffice.models import AuditEntry
-from detection_logs.models import Agent
+from detection_logs.models import Agent, Detector
 from grounding.trained.card import Card
 from tests.cast import asked, call, label, said, store
 
@@ -71,13 +71,14 @@ def test_equal_jobs_are_one_however_they_were_asked_for():
 
 @pytest.mark.parametrize("kind", [name for name, kind in KINDS.items() if kind.listed])
 def test_a_form_left_as_it_opens_gives_the_defaults(kind):
-    required = {"format": "sft", "detector": "facts"} if kind in ("export", "detect") else {}
+    Detector.objects.create(name="new")
+    needed = {"detect": {"detector": "facts"}, "compare": {"challenger": "new"}}
+    required = {**needed, "export": {"format": "sft"}}.get(kind, {})
     shown = {field.name: field.value() for field in ArgumentsForm(KINDS[kind])}
     posted = {name: str(value).replace("\n", "\r\n") for name, value in shown.items() if value}
     form = ArgumentsForm(KINDS[kind], posted | required)
     assert form.is_valid(), form.errors
-    expected = {"export": {"recipe": {"format": "sft"}}, "detect": {"detector": "facts"}}
-    assert form.params == expected.get(kind, {})
+    assert form.params == {**needed, "export": {"recipe": {"format": "sft"}}}.get(kind, {})
 
 
 def test_a_form_shows_a_fault_beside_its_field(login):

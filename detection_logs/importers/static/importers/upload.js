@@ -16,6 +16,7 @@ form.addEventListener("submit", async (event) => {
     const page = new DOMParser().parseFromString(await reply.text(), "text/html");
     result.replaceChildren(...page.getElementById("result").childNodes);
     if (result.textContent.includes("under Options")) document.getElementById("options").open = true;
+    result.firstElementChild?.scrollIntoView({ block: "center" });
   } catch {
     result.textContent =
       "No answer came. Reload the page and choose the file again, since it may have changed. " +
