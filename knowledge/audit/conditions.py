@@ -3,7 +3,7 @@
 from rapidfuzz.distance.Indel import normalized_similarity
 
 from grounding.facts import FactKind
-from knowledge.audit.claims import Claim, stems_of
+from knowledge.audit.claims import Claim, stems_of, terms_of
 from knowledge.audit.vocabulary import LIGHT_STEMS
 
 
@@ -16,6 +16,7 @@ def set_apart(one: Claim, other: Claim) -> bool:
         or (one.value.family == FactKind.NUMBER and len(units) > 1 and nouns_differ)
         or _under_other_conditions(one, other)
         or _side_by_side(one, other)
+        or _in_lists_of_their_own(one, other)
         or _in_parallel(one, other)
     )
 
@@ -38,6 +39,16 @@ def _side_by_side(one: Claim, other: Claim) -> bool:
     is_labelled = one.terms.keys() <= {*one.wording} and not one.beside
     is_same = is_labelled and (one.wording, mine.lead_in) == (other.wording, theirs.lead_in)
     return (mine.document, mine.passage) == (theirs.document, theirs.passage) and not is_same
+
+
+def _in_lists_of_their_own(one: Claim, other: Claim) -> bool:
+    """One document's lists, each brought in as a case that the other item never mentions."""
+
+    def has_own_case(claim: Claim, rival: Claim) -> bool:
+        case = terms_of(claim.statement.lead_in.lower()).keys()
+        return claim.statement.listed and bool(case - rival.context.keys() - LIGHT_STEMS)
+
+    return one.document == other.document and has_own_case(one, other) and has_own_case(other, one)
 
 
 def _in_parallel(one: Claim, other: Claim) -> bool:

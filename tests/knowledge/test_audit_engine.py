@@ -37,6 +37,7 @@ def found(*texts, memory=None, **traffic):
         ("A lost key costs sixty dollars.", "A lost key costs $40."),
         ("The late fee is $25.", "The late fee is $2,500."),
         ("Parking is free.", "Parking costs $12."),
+        ("Late fees:\n- The late fee is $25.\n\nMore on late fees:\n- The late fee is $35.",),
         ("| Service | Price |\n|---|---|\n| Oil change | $49 |", "An oil change costs $59."),
         ("The annual fee is $95.\n\n## More\n\nYou pay a fee of $59 a year.",),
     ],
@@ -65,6 +66,10 @@ def test_two_values_for_one_thing_are_a_contradiction(texts):
         (
             "**Gift card** - by email. Minimum: 500 points ($5).\n\n"
             "**Travel** - by phone. Minimum: 900 points ($9 value).",
+        ),
+        (
+            "Bookings changed in advance:\n- Standard room: $20 change fee plus the difference\n\n"
+            "Bookings changed on arrival day:\n- Standard room with a view: $60 change fee",
         ),
         ("A deposit is required in these cases:", "A deposit is not required in these cases:"),
         ("The specialist copay is $40.", "A visit to urgent care costs $60."),
