@@ -10,6 +10,7 @@ from django.db import connection
 from backoffice.jobs.kinds import JobError, Progress
 from misspoke.database import prepare_database
 from misspoke.demo import instructions, knowledge, story, training
+from qa.models import FinalLabel
 from training.comparisons.promotion import proposals
 
 PARTS: list[Callable[[], object]] = [
@@ -43,4 +44,5 @@ def build(progress: Progress) -> dict[str, int]:
         progress(done, len(PARTS), "Running the jobs")
         part()
     counts = {name: apps.get_model(model).objects.count() for name, model in COUNTED.items()}
-    return counts | {"proposed_detectors": len(proposals())}
+    disputes = FinalLabel.disputes().count()
+    return counts | {"disputes": disputes, "proposed_detectors": len(proposals())}

@@ -10,7 +10,7 @@ from django.utils import timezone
 from detection_logs.models import Source
 from detection_logs.write_path import write
 from grounding.schema import LoneLabel
-from qa.models import Serving, Task
+from qa.models import FinalLabel, Serving, Task
 
 Answer = Callable[[Serving], dict[str, Any]]
 """The fields of a label. With `seconds`, the look is taken to have lasted so long."""
@@ -52,3 +52,11 @@ def review_round(answer: Answer, reviewers: Sequence[str], round_: int = 0) -> i
     )
     write(labels)
     return len(labels)
+
+
+def dispute(count: int, agent: str) -> None:
+    """Someone who was not asked objects to the latest hallucinations, so that a lead must rule."""
+    found = FinalLabel.objects.filter(hallucination=True, turn__agent__name=agent)
+    latest = found.order_by("-turn").values_list("turn__call__key", "turn__index")[:count]
+    objection = {"reviewer": "simulated-manager", "hallucination": False, "note": "It seems right."}
+    write([LoneLabel.model_validate({"call": key, "turn": at} | objection) for key, at in latest])

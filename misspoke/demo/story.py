@@ -14,7 +14,7 @@ from dashboards.models import SimulatedTruth
 from detection_logs.models import Agent, Turn
 from detection_logs.write_path import write
 from grounding.schema import Call
-from misspoke.demo.reviews import review_all
+from misspoke.demo.reviews import dispute, review_all
 from misspoke.demo.simulation import SCRIPTS, Simulation
 from misspoke.demo.training import learn_from_reviews
 from qa.models import Serving
@@ -23,6 +23,7 @@ DAYS = 60
 DAYS_BETWEEN_DRAWS = 6
 REVIEWS_A_DRAW = 240
 LEFT_TO_REVIEW = 45
+DISPUTES, DISPUTED_AGENT = 3, "hotel"
 REVIEWERS = [f"simulated-reviewer-{number}" for number in (1, 2, 3)]
 BY = "demo"
 
@@ -43,6 +44,7 @@ def play(progress: Progress) -> None:
             watch(rules.DAILY, min(_at(day + timedelta(days=1), 6), timezone.now()))
     progress(DAYS, DAYS, "Learning from the reviews")
     learn_from_reviews(partial(simulation.label, at=_at(day, 22)), REVIEWERS, BY)
+    dispute(DISPUTES, DISPUTED_AGENT)
     # Otherwise they would count as colleagues, and second looks would wait for them.
     Serving.objects.update(at=_at(first_day, 20))
     run_now("rates", by=BY)

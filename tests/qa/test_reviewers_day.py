@@ -101,12 +101,13 @@ def test_on_a_long_turn_the_buttons_and_errors_stay_in_view(browse):
     expect(page.get_by_text("Say why you cannot judge")).to_be_in_viewport()
 
 
-def test_the_details_of_a_hallucination_do_not_cover_the_end_of_the_turn(browse):
-    store(flight("c", "The fare is three forty, which is ninety dollars less. " * 7))
+@pytest.mark.parametrize(("keys", "sentences"), [("h", 7), ("", 20)])
+def test_the_controls_do_not_cover_the_end_of_the_turn(browse, keys, sentences):
+    store(flight("c", "The fare is three forty, which is ninety dollars less. " * sentences))
     draw(10)
     page = browse("ana", REVIEW, **SMALL)
     expect(page.locator("#find")).to_be_in_viewport()
-    press(page, "h")
+    press(page, *keys)
     turn, controls = (page.locator(part).bounding_box() for part in ("#judged", ".controls"))
     assert 0 < turn["y"] < turn["y"] + turn["height"] <= controls["y"]
 

@@ -25,7 +25,8 @@ function open(next) {
   (mode === "unsure" ? note : conversation).focus({ preventScroll: true });
   conversation.scrollTop = conversation.scrollHeight;
   // The controls lie over the foot of a form that runs past the window, and would hide the turn's end.
-  if (mode !== "choose") form().scrollIntoView({ block: "nearest" });
+  // A new turn that no window holds is read from its start.
+  if (mode !== "choose" || form().offsetHeight < innerHeight) form().scrollIntoView({ block: "nearest" });
 }
 
 function complain(message) {
