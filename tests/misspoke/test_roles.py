@@ -15,7 +15,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from backoffice.jobs import queue, schedule
 from backoffice.jobs.kinds import KINDS
 from backoffice.jobs.models import Job
-from detection_logs.models import Agent
+from detection_logs.models import Agent, Detector
 from misspoke.api import api as routes
 from tests.misspoke.access import (
     CLIENT,
@@ -124,6 +124,7 @@ def test_a_route_opens_only_to_a_key_with_its_scopes(api_with, login, scopes):
 def test_a_job_needs_the_right_of_its_kind_on_every_path(login, role):
     client, user = login(role), User.objects.get(username=role)
     Agent.objects.create(name="hotel")
+    Detector.objects.create(name="judge@1")
     schedule.install_schedule()
     entries = {schedule.kind_of(entry).name: entry for entry in schedule.entries()}
     listing = reverse("admin:jobs_job_changelist")
@@ -137,7 +138,7 @@ def test_a_job_needs_the_right_of_its_kind_on_every_path(login, role):
                     queue.start(name, by=user, **params)
         with undone():
             form = {"format": "csv" if name == "export_turns" else "sft", "detector": "facts"}
-            client.post(f"{listing}add/", {"kind": name, **form})
+            client.post(f"{listing}add/", {"kind": name, "challenger": "judge@1", **form})
             assert Job.objects.exists() == (allowed and kind.listed), name
         with undone():
             job = queue.start(name, by="someone", **params)

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl
 
 from django.apps import apps
 from django.contrib import admin
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.test import RequestFactory
 from django.urls import reverse
@@ -74,10 +75,13 @@ def admin_name(label, form):
 def requests(newest=False):
     """Who may send it, the address, and for a POST its data. It names the oldest rows."""
 
+    as_admin = RequestFactory().get("/")
+    as_admin.user = User(is_superuser=True)
+
     def row_of(label):
         model = apps.get_model(label)
         listing = admin.site._registry.get(model)
-        rows = listing.get_queryset(RequestFactory().get("/")) if listing else model.objects
+        rows = listing.get_queryset(as_admin) if listing else model.objects
         return rows.order_by("-pk" if newest else "pk")[0].pk
 
     for name, page in PAGES.items():
