@@ -9,7 +9,7 @@ demo: .venv/base
 	$(BIN)/misspoke demo
 
 test: .venv/all
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 $(PYTEST)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal $(PYTEST)
 
 lint: .venv/all
 	$(BIN)/ruff check

@@ -158,6 +158,7 @@ def test_a_period_is_delivered_once_reviewers_have_had_time(every, today, since,
     assert list(map(str, last_period(every, date.fromisoformat(today)))) == [since, until]
 
 
+@pytest.mark.once
 def test_a_report_that_is_killed_while_it_writes_leaves_the_last_one_whole(service, tmp_path):
     (out := tmp_path / "report.html").write_text("The last report.")
     script = f"""
