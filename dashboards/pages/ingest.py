@@ -108,7 +108,8 @@ def _last_seen(context: DashboardContext, counts: Evidence) -> Table:
     rows = []
     for agent in [context.part.agent] if context.part.agent else context.agents.values():
         part = parts.get(agent.pk, Evidence())
-        call = Call.objects.filter(agent=agent).only("started_at").order_by("-started_at").first()
+        calls = Call.objects.filter(agent=agent).only("started_at")
+        call = calls.order_by("-started_at", "-pk").first()
         last = TableCell("Never")
         if call and call.started_at:
             ago = f"{timesince(call.started_at, depth=1)} ago"
