@@ -1,6 +1,7 @@
+import gc
+import re
 import shutil
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 from django.contrib.auth.models import Group, User
@@ -101,7 +102,7 @@ def service(tmp_path, migrated_home):
 
 @pytest.fixture
 def browse(transactional_db, live_server, login, monkeypatch):
-    """`browse("ana", path)` is a Chromium page, logged in through the form.
+    """`browse("ana", path)` is a Chromium page, logged in.
 
     The test fails on any console error, and on any request that leaves the server.
     """
@@ -111,9 +112,7 @@ def browse(transactional_db, live_server, login, monkeypatch):
     Installation.objects.update_or_create(pk=1, defaults={"seed": "test", "time_zone": "UTC"})
     faults = []
 
-    def keep_inside(route):
-        if urlsplit(route.request.url).netloc == urlsplit(live_server.url).netloc:
-            return route.continue_()
+    def refuse(route):
         faults.append(f"outside request: {route.request.url}")
         return route.abort()
 
@@ -121,17 +120,14 @@ def browse(transactional_db, live_server, login, monkeypatch):
         return line.type == "error" and "status of 400" not in line.text  # That is a form's error.
 
     def browse(name, path, **options):
-        login(name)
         options = {"viewport": {"width": 1366, "height": 768}, **options}
         page = browser.new_context(base_url=live_server.url, **options).new_page()
-        page.route("**/*", keep_inside)
+        cookies = [{"name": key, "value": each.value} for key, each in login(name).cookies.items()]
+        page.context.add_cookies([cookie | {"url": live_server.url} for cookie in cookies])
+        page.route(re.compile(f"^(?!{live_server.url}/)"), refuse)
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda line: is_fault(line) and faults.append(line.text))
         page.goto(path)
-        page.fill("[name=username]", name)
-        page.fill("[name=password]", PASSWORD)
-        with page.expect_navigation():
-            page.keyboard.press("Enter")
         return page
 
     with sync_playwright() as playwright:
@@ -156,5 +152,6 @@ def depends_on_the_database(item):
 
 
 def pytest_collection_modifyitems(config, items):
+    gc.freeze()  # Or each full collection would walk all that the tests import.
     if config.getoption("--database-only"):
         items[:] = filter(depends_on_the_database, items)

@@ -12,7 +12,7 @@ from detection_logs.importers.pull import recordings
 from detection_logs.importers.pull.connector import Recording
 from detection_logs.models import Call, Label, Source
 from qa.queue.draw import draw
-from tests.cast import asked, call, said, store, traffic, verdict
+from tests.cast import PASSWORD, asked, call, said, store, traffic, verdict
 from tests.qa.reviewing import answer, press
 
 REVIEW = "/admin/review/"
@@ -42,6 +42,16 @@ def serious_findings(page):
     found = Axe().run(page).response["violations"]
     serious = (each for each in found if each["impact"] in ("serious", "critical"))
     return [(each["id"], node["html"][:150]) for each in serious for node in each["nodes"]]
+
+
+def test_logging_in_by_keyboard_leads_to_the_page_that_was_asked_for(browse):
+    page = browse("ana", f"{REVIEW}mine/")
+    page.context.clear_cookies()
+    page.reload()
+    page.fill("[name=username]", "ana")
+    page.fill("[name=password]", PASSWORD)
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Search your labels")).to_be_visible()
 
 
 def test_the_evidence_that_bears_comes_first_and_search_reaches_each_match(browse):
