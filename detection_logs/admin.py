@@ -83,7 +83,6 @@ class AgentForm(forms.ModelForm):
 class AgentAdmin(NamedAdmin):
     when_empty = "An agent appears with its first call. First steps shows how to bring calls in."
     form = AgentForm
-    list_display = ["name", "daily_reviews", "judge", "retention_days"]
     inlines = [DefaultDetectorInline]
     fieldsets = [
         (None, {"fields": ["name", "llm_model", "retention_days"]}),
@@ -92,10 +91,15 @@ class AgentAdmin(NamedAdmin):
         ("Alerts", {"fields": ["missed_target", "alert_severity"]}),
     ]
 
-    @admin.display(description="judged by")
-    def judge(self, agent: Agent) -> str:
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        """The detectors' names are on disk, so they are read here and not for each row."""
         names = {folder: name for name, folder in registered_detectors().items()}
-        return names.get(agent.judged_by, agent.judged_by)
+
+        @admin.display(description="judged by", ordering="judged_by")
+        def judge(agent: Agent) -> str:
+            return names.get(agent.judged_by, agent.judged_by) or self.get_empty_value_display()
+
+        return ["name", "daily_reviews", judge, "retention_days"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         """Leads edit how an agent is reviewed. What it costs or deletes is for ops."""
