@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -17,7 +17,6 @@ from instructions.card import card, frequency_in_words
 from instructions.mistakes import CONFIRMED, UNREVIEWED, turns_of
 from instructions.models import Pattern, Rewrite
 from instructions.pattern_json import LISTED
-from qa.final_labels.who_heard import PLAYED
 
 TURNS_A_PAGE = 100
 
@@ -109,7 +108,7 @@ class PatternAdmin(ReadOnlyAdmin):
 
 
 def _turns_page(request: HttpRequest, pattern: Pattern) -> HttpResponse:
-    heard = PLAYED & Q(day__gte=patterns.first_recent_day(pattern.agent_id))
+    heard = patterns.heard_since(patterns.first_recent_day(pattern.agent_id))
     kinds = {"confirmed": CONFIRMED, "unreviewed": UNREVIEWED, "heard": heard}
     if (which := request.GET["turns"]) not in kinds:
         raise Http404

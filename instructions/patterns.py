@@ -110,6 +110,10 @@ def first_recent_day(agent_id: int) -> date:
     return (last_day(agent_id) or date.max) - RECENT + timedelta(days=1)
 
 
+def heard_since(day: date) -> Q:
+    return Q(day__gte=day) & PLAYED
+
+
 def describe(agent: Agent) -> None:
     """Bring each pattern's title, counts and frequency up to date."""
     since = first_recent_day(agent.pk)
@@ -122,7 +126,7 @@ def describe(agent: Agent) -> None:
         fields = turns_of(pattern).aggregate(
             confirmed=Count("pk", filter=CONFIRMED),
             unreviewed=Count("pk", filter=UNREVIEWED),
-            heard=Count("pk", filter=Q(day__gte=since) & PLAYED),
+            heard=Count("pk", filter=heard_since(since)),
             known=Count("pk", filter=counted & CONFIRMED),
         )
         fields["frequency"] = _frequency(evidence, pattern_of, pattern.pk, fields.pop("known"))

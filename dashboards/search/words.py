@@ -12,6 +12,7 @@ from dashboards.search.spoken_amounts import (
     spoken_forms,
 )
 from detection_logs import sql
+from grounding.text.words import with_either_apostrophe
 
 TERM = re.compile(rf'["“]([^"“”]+)["”]|({IN_WORDS}|\S+)', re.IGNORECASE)
 EDGE_PUNCTUATION = "\"“”'’.,;:!?()"
@@ -49,7 +50,7 @@ def _spellings(term: str) -> Term:
         AMOUNT.sub(lambda found, form=form: _amount(found, form), term)  # type: ignore[misc]
         for form in ("{}", "{}.00", "{:,}", "{:,}.00")
     ]
-    typed = (re.sub("['’]", mark, each) for each in (term, *amounts) for mark in "'’")
+    typed = (spelt for each in (term, *amounts) for spelt in with_either_apostrophe(each))
     return list(dict.fromkeys([*typed, *spoken_forms(term)]))
 
 

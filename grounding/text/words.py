@@ -60,6 +60,11 @@ def words(text: str) -> list[str]:
     return [word[:MAX_WORD_LENGTH] for word in WORD.findall(lowered)]
 
 
+def with_either_apostrophe(text: str) -> list[str]:
+    """Transcripts differ in which they write."""
+    return list(dict.fromkeys(re.sub("['’]", mark, text) for mark in "'’"))
+
+
 def content_stems(text: str) -> list[str]:
     return [stem(word) for word in words(text) if word not in FUNCTION_WORDS]
 

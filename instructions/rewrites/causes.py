@@ -142,7 +142,7 @@ class Reader:
         self, examples: Sequence[Example], closeness: dict[Line, float]
     ) -> tuple[Line, ...]:
         """A line that demands an answer where the agent has none, so that it invents one."""
-        if commonest(example.mistake.type for example in examples) == Type.FABRICATION:
+        if _are_inventions(examples):
             for line, score in closeness.items():
                 text = self._rules[line]
                 if BANS_NOT_KNOWING.search(text) or (score >= ON_TOPIC and INSISTS.search(text)):
@@ -157,11 +157,15 @@ class Reader:
             for followed in near:
                 if kept != followed and _opposed(rules[kept], rules[followed], said):
                     return kept, followed
-        if commonest(example.mistake.type for example in examples) == Type.FABRICATION:
+        if _are_inventions(examples):
             return ()  # It went against no rule, so a ban that sounds related is not its cause.
         ban = next((line for line in near if FORBIDS.search(rules[line])), None)
         urging = [line for line in new if line != ban and URGES.search(rules[line])]
         return (ban, urging[0]) if ban and len(urging) == 1 else ()
+
+
+def _are_inventions(examples: Sequence[Example]) -> bool:
+    return commonest(example.mistake.type for example in examples) == Type.FABRICATION
 
 
 def is_general_statement(sentence: str) -> bool:

@@ -123,9 +123,10 @@ def _final_label(turn: Turn, decision: Decision, flags: list[Flag]) -> FinalLabe
 
 def _describes(label: Label, false: list[Place], text: str, flags: list[Flag]) -> bool:
     """Whether it says what is wrong, and of no words but these."""
+    if not any((label.type, label.claim, label.harm, label.correction)):
+        return False
     own = false_places([label], text, flags)
-    has_details = any((label.type, label.claim, label.harm, label.correction))
-    return has_details and all(any(overlap(place, other) for other in false) for place in own)
+    return all(any(overlap(place, other) for other in false) for place in own)
 
 
 def _further_look(turn: Turn, decision: Decision, flags: list[Flag]) -> Task | None:

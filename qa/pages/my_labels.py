@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from backoffice.pages import page, render_page
 from detection_logs.models import Label
 from grounding.fields import storable
+from grounding.text.words import with_either_apostrophe
 
 PER_PAGE = 50
 SEARCHED = ("call__key", "turn__text", "note", "correction")
@@ -19,7 +20,7 @@ def my_labels(request: HttpRequest) -> HttpResponse:
     labels = own.filter(turn__isnull=False).exclude(Exists(revised))
     words = storable(request.GET.get("words", ""))[:200]
     for word in words.split():
-        spellings = {word.replace("’", "'"), word.replace("'", "’")}
+        spellings = with_either_apostrophe(word)
         holding = ((f"{name}__icontains", each) for name in SEARCHED for each in spellings)
         labels = labels.filter(Q(*holding, _connector=Q.OR))
     labels = labels.select_related("turn", "call__agent").order_by("-received_at")
